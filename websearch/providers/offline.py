@@ -93,10 +93,11 @@ class Index:
             return []
         quoted = [f'"{word}"' for word in words]
         relevance = self._matches(" OR ".join(quoted))
-        phrase = self._matches(" + ".join(quoted))
+        together = self._matches(f"NEAR({' '.join(quoted)}, {len(words) + 1})")
         best = max(relevance[row] for row in coverage)
         scores = {
-            row: share * (1 + relevance[row] / best + 0.6 * (row in phrase) + _bonus(*self._rows[row], words))
+            row: share
+            * (1 + relevance[row] / best + 0.3 * (row in together) + _bonus(*self._rows[row], words))
             for row, share in coverage.items()
         }
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))
