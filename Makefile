@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo install test test-browser test-data test-services lint bench lock
+
+demo: install
+	$(BIN)/citewell demo
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto
+
+test-browser: .venv/installed-dev
+	$(BIN)/pytest -m browser
+
+test-data: .venv/installed-dev
+	$(BIN)/pytest -m shared_data
+
+test-services: .venv/installed-dev
+	$(BIN)/pytest -m services
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks
+
+# Pins what pyproject.toml names. Needs uv.
+lock:
+	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt
+	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Citewell needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt
+	$(BIN)/pip install -q --no-deps -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class AgentsConfig(AppConfig):
+    name = "agents"
+
+    def ready(self) -> None:
+        from agents.built_in import bring_up_to_date
+
+        post_migrate.connect(bring_up_to_date, sender=self)

@@ -1,0 +1,52 @@
+"""The skills, and the two agents that every organization has."""
+
+from typing import Any
+
+from django_scopes import scopes_disabled
+
+from agents.models import Agent, Skill
+from orgs.models import Organization
+
+SKILLS = {
+    Skill.WEB_SEARCH: (
+        "Web Search",
+        "Searches the web under the organization's rules and cites what it finds.",
+    ),
+    Skill.WEB_FETCH: ("Read a web page", "Opens an address that a person typed or a search returned."),
+    Skill.FILES: ("Files", "Lists, reads, writes and deletes the files of the project that it is in."),
+}
+
+AGENTS = {
+    Agent.RESEARCHER: {
+        "name": "Researcher",
+        "skills": [Skill.WEB_SEARCH],
+        "instructions": (
+            "You research questions on the web. Search before you answer anything that depends on facts, "
+            "and answer from what you find. Lead with the answer and keep it short. Say where sources "
+            "disagree, and say so plainly when they do not settle the question."
+        ),
+    },
+    Agent.ASSISTANT: {
+        "name": "Project Assistant",
+        "skills": [Skill.FILES],
+        "instructions": (
+            "You help people write, plan and think. You cannot search the web: when a question needs "
+            "current facts or sources, say so and suggest asking @researcher."
+        ),
+    },
+}
+
+
+def add_built_in_agents(org: Organization) -> None:
+    Agent.objects.bulk_create(
+        Agent(org=org, handle=handle, built_in=True, **fields) for handle, fields in AGENTS.items()
+    )
+
+
+def bring_up_to_date(**kwargs: Any) -> None:
+    """Runs after `migrate`, so that an upgrade reaches every organization."""
+    for slug, (name, description) in SKILLS.items():
+        Skill.objects.update_or_create(slug=slug, defaults={"name": name, "description": description})
+    with scopes_disabled():
+        for handle, fields in AGENTS.items():
+            Agent.objects.filter(built_in=True, handle=handle).update(**fields)

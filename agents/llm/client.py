@@ -1,0 +1,103 @@
+import asyncio
+import re
+import time
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+import aiohttp
+from django.conf import settings
+
+from agents.llm.base import Json, ModelError, StepEnd, TooLong
+from agents.llm.stream import ChatStream
+from websearch import outbound
+
+BATCH_SECONDS = 0.1
+TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=120)
+RETRY_WAITS = (0.5, 1.5)
+
+_NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|--jinja|support tool use")
+_TOO_LONG = re.compile(
+    r"context[ _](?:length|size|window)|too many tokens|(?:prompt|input) is too long", re.I
+)
+
+
+def model_is_set() -> bool:
+    # Half a configuration is an error to show, not a reason to fall back to quoting.
+    return bool(settings.LLM_BASE_URL or settings.LLM_MODEL or settings.LLM_API_KEY)
+
+
+@dataclass(frozen=True, slots=True)
+class ChatModel:
+    name: str = ""
+
+    async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
+        body = {"model": self.name or settings.LLM_MODEL, "messages": messages, "stream": True}
+        stream = ChatStream()
+        try:
+            async with await _open(body | ({"tools": tools} if tools else {})) as response:
+                while not (stream.done or stream.error) and (data := await response.content.readany()):
+                    if text := stream.feed(data):
+                        yield text
+                        if not (stream.done or stream.error):
+                            await _let_text_gather(response)
+        except TimeoutError:
+            raise ModelError("The model did not answer in time.") from None
+        except aiohttp.ClientConnectorError:
+            raise ModelError("The model's server could not be reached.") from None
+        except aiohttp.ClientError:
+            raise ModelError("The connection to the model broke.") from None
+        if not stream.error and (text := stream.rest()):
+            yield text
+        yield stream.end()
+
+
+async def _let_text_gather(response: aiohttp.ClientResponse) -> None:
+    """Leaves the next chunks in the socket until the next tick, which all replies share.
+
+    Waking up for each chunk is the largest cost of a reply. This is also what makes the batches.
+    """
+    transport = response.connection.transport if response.connection else None
+    if transport is None or not transport.is_reading():
+        return
+    transport.pause_reading()
+    try:
+        await asyncio.sleep(BATCH_SECONDS - time.monotonic() % BATCH_SECONDS)
+    finally:
+        if not transport.is_closing():
+            transport.resume_reading()
+
+
+async def _open(body: Json) -> aiohttp.ClientResponse:
+    if not settings.LLM_BASE_URL:
+        raise ModelError("The model has no address. The operator has to set LLM_BASE_URL.")
+    headers = {"Authorization": f"Bearer {settings.LLM_API_KEY}"} if settings.LLM_API_KEY else {}
+    waits = list(RETRY_WAITS)
+    while True:
+        response = await outbound.session().post(
+            f"{settings.LLM_BASE_URL}/chat/completions",
+            json=body,
+            headers=headers,
+            timeout=TIMEOUT,
+            allow_redirects=False,
+        )
+        if response.status == 200:
+            return response
+        async with response:
+            words = (await outbound.read_up_to(response, 20_000)).decode(errors="replace")
+        if response.status not in (429, 502, 503, 529) or not waits:
+            raise _explain(response.status, words)
+        await asyncio.sleep(waits.pop(0))
+
+
+def _explain(status: int, words: str) -> ModelError:
+    if _NO_TOOLS.search(words):
+        return ModelError("This model cannot call tools. The operator can set LLM_TOOLS=false.")
+    if status == 413 or _TOO_LONG.search(words):
+        return TooLong()
+    if status in (401, 403):
+        return ModelError("The model's server refused the key. The operator has to check LLM_API_KEY.")
+    if status == 404:
+        return ModelError("The model was not found. The operator has to check LLM_BASE_URL and LLM_MODEL.")
+    if status in (402, 429):
+        return ModelError("The model is busy or its quota is used up. Try again in a moment.")
+    return ModelError(f"The model's server answered with an error (HTTP {status}).")

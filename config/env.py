@@ -1,0 +1,62 @@
+"""Reads settings from the environment and `.env`. A blank value counts as unset."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from websearch.sites import clean_sites, parse_address, split_sites
+
+environ.Env.read_env(os.environ.get("CITEWELL_ENV_FILE", ".env"), parse_comments=True, encoding="utf-8-sig")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def choice(name: str, default: str, options: tuple[str, ...]) -> str:
+    value = text(name, default).lower()
+    if value not in options:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+    return value
+
+
+def flag(name: str, default: bool) -> bool:
+    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+    return choice(name, str(default), yes + no) in yes
+
+
+def number(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal():
+        raise ImproperlyConfigured(f"{name} must be a whole number, not {value!r}.")
+    return int(value)
+
+
+def url(name: str, default: str = "") -> str:
+    value = text(name, default).rstrip("/")
+    if value and not (parse_address(value) and "://" in value):
+        raise ImproperlyConfigured(f"{name} must be an address that starts with http:// or https://.")
+    return value
+
+
+def sites(name: str) -> list[str]:
+    cleaned, refused = clean_sites(split_sites(text(name)))
+    if refused:
+        raise ImproperlyConfigured(f"{name}: {refused[0]}")
+    return cleaned
+
+
+def generated_secret(home: Path) -> str:
+    path = home / "secret_key"
+    if not path.exists():
+        # A link appears whole or not at all, so processes that start together agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=home) as new, suppress(FileExistsError):
+            new.write(secrets.token_urlsafe(50))
+            new.flush()
+            os.link(new.name, path)
+    return path.read_text().strip()

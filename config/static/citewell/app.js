@@ -1,0 +1,82 @@
+// The frame of the signed-in pages: drawer, menus, dialogs, theme and shortcuts.
+import { api, element, showTimes, toast } from "./api.js";
+
+function setDrawer(open) {
+  document.body.classList.toggle("drawer-open", open);
+  document.querySelector(".drawer-button").ariaExpanded = open;
+  document.getElementById("main").inert = open;
+  document.querySelector(open ? ".sidebar a" : ".drawer-button").focus();
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (menu === except) continue;
+    if (menu.contains(document.activeElement)) menu.querySelector("summary").focus();
+    menu.open = false;
+  }
+}
+
+function markCurrentPage() {
+  for (const link of document.querySelectorAll(".sidebar a.row")) {
+    const isHere = link.pathname !== "/" && location.pathname.startsWith(link.pathname);
+    link.ariaCurrent = isHere ? "page" : null;
+  }
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const { drawer, open, close, copy } = target.closest("button, .scrim")?.dataset ?? {};
+  closeMenus(open ? null : target.closest(".menu"));
+  if (drawer !== undefined) setDrawer(!document.body.classList.contains("drawer-open"));
+  if (open) document.getElementById(open).showModal();
+  if (close !== undefined) target.closest("dialog").close();
+  if (copy) {
+    try {
+      await navigator.clipboard.writeText(copy);
+      toast("Copied");
+    } catch {
+      toast("The browser did not allow copying.");
+    }
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") {
+    closeMenus();
+    if (document.body.classList.contains("drawer-open")) setDrawer(false);
+  } else if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    if (document.querySelector(".drawer-button").offsetParent) setDrawer(true);
+    document.getElementById("find").select();
+    document.getElementById("find").focus();
+  }
+});
+
+// A form with data-api="METHOD path" is sent to the API, and keeps its values if that fails.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if ("signOut" in form.dataset) sessionStorage.clear();
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
+  if (!form.dataset.api) return;
+  event.preventDefault();
+  try {
+    await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
+    form.dataset.then ? location.assign(form.dataset.then) : location.reload();
+  } catch (error) {
+    form.querySelector(".field-error")?.remove();
+    form.append(element("p", { className: "field-error", role: "alert" }, error.message));
+  }
+});
+
+const theme = document.querySelector("[data-theme-choice]");
+theme.value = document.documentElement.dataset.theme ?? "";
+theme.addEventListener("change", () => {
+  document.documentElement.dataset.theme = theme.value;
+  localStorage.setItem("adminTheme", JSON.stringify(theme.value || "auto"));
+});
+
+document.addEventListener("htmx:afterSwap", () => {
+  markCurrentPage();
+  showTimes(document);
+});
+markCurrentPage();
+showTimes(document);

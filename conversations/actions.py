@@ -1,0 +1,144 @@
+import re
+from datetime import timedelta
+from enum import Enum
+from functools import partial
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from agents.models import HANDLE, Agent
+from conversations import access
+from conversations.engine.runner import runner
+from conversations.engine.store import judge_lease
+from conversations.mentions import mentioned
+from conversations.models import MAX_MESSAGE, Conversation, Message, Reply, Status
+from orgs.errors import Conflict
+from orgs.models import Member
+from orgs.text import one_line, shorten, storable
+from orgs.throttle import throttle
+
+MAX_AGENTS_A_MESSAGE = 5
+MAX_REPLIES_A_MESSAGE = 20
+
+
+class Usual(Enum):
+    AGENT = "the one that answered last, else @assistant"
+
+
+def start_conversation(*, actor: Member) -> Conversation:
+    return Conversation.objects.create(org_id=actor.org_id, owner=actor)
+
+
+def rename_conversation(*, actor: Member, conversation: Conversation, title: str) -> None:
+    conversation.title = one_line(title)
+    if not 0 < len(conversation.title) <= 200:
+        raise ValidationError({"title": "A title has 1 to 200 characters."})
+    conversation.save(update_fields=["title"])
+
+
+@transaction.atomic
+def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
+    running = Reply.objects.filter(message__conversation=conversation, status=Status.RUNNING)
+    for reply_id in running.values_list("id", flat=True):
+        transaction.on_commit(partial(runner.stop, reply_id))
+    conversation.delete()
+
+
+def send_message(
+    *, actor: Member, conversation: Conversation, text: str, agent: str | Usual | None = Usual.AGENT
+) -> tuple[Message, list[Reply]]:
+    """The agents that the text mentions answer, in turn. Without a mention, `agent` does."""
+    text = _valid_text(text)
+    answering = _answering(conversation, text, agent)
+    throttle(actor)
+    with transaction.atomic():
+        conversation.title = conversation.title or _title(text)
+        _touch(conversation, answering)
+        message = Message.objects.create(
+            org_id=actor.org_id, conversation=conversation, author=actor, text=text
+        )
+        return message, _start_replies(actor, message, answering)
+
+
+@transaction.atomic
+def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
+    """Retry, or with `agent`, put the same message to another one."""
+    message = Message.objects.select_for_update().get(id=reply.message_id)
+    earlier = [judge_lease(each) for each in message.replies.all()]
+    if any(each.is_running for each in earlier):
+        raise Conflict("This message is still being answered.")
+    if len(earlier) >= MAX_REPLIES_A_MESSAGE:
+        raise Conflict(f"A message can have {MAX_REPLIES_A_MESSAGE} replies. Send it again as a new one.")
+    answering = _answering(message.conversation, "", agent or reply.handle)
+    throttle(actor)
+    if not agent:
+        Reply.objects.filter(id=reply.id).update(retried=True)
+    _touch(message.conversation, answering)
+    return _start_replies(actor, message, answering)[0]
+
+
+def stop_reply(*, actor: Member, reply: Reply) -> None:
+    # The process that writes the reply saves it, so the text is exactly what was streamed. The mark in
+    # the row reaches that process even if the word does not.
+    if Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(stop_requested=True):
+        runner.stop(reply.id)
+
+
+def _valid_text(text: str) -> str:
+    text = storable(text.replace("\r\n", "\n").replace("\r", "\n")).rstrip().lstrip("\n")
+    if not text:
+        raise ValidationError({"text": "Write a message first."})
+    if len(text) > MAX_MESSAGE:
+        raise ValidationError(
+            {"text": f"A message can have {MAX_MESSAGE:,} characters. This one has {len(text):,}."}
+        )
+    return text
+
+
+def _answering(conversation: Conversation, text: str, agent: str | Usual | None) -> list[Agent]:
+    handles = mentioned(text)[:200]
+    if isinstance(agent, Usual):
+        fallbacks = [conversation.last_agent, Agent.ASSISTANT]
+    else:
+        fallbacks = [agent.removeprefix("@").lower()] if agent else []
+    here = {each.handle: each for each in access.agents(conversation).filter(handle__in=handles + fallbacks)}
+
+    if named := [here[handle] for handle in handles if handle in here]:
+        if len(named) > MAX_AGENTS_A_MESSAGE:
+            raise ValidationError({"text": f"A message can mention {MAX_AGENTS_A_MESSAGE} agents."})
+        return named
+    chosen = [here[handle] for handle in fallbacks if handle in here][:1]
+    if isinstance(agent, str) and fallbacks and not chosen:
+        raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} here."})
+    return chosen
+
+
+def _title(text: str) -> str:
+    line = one_line(text[:400])
+    return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
+
+
+def _touch(conversation: Conversation, answering: list[Agent]) -> None:
+    changes = {"updated_at": timezone.now(), "title": conversation.title}
+    if answering:
+        changes["last_agent"] = answering[-1].handle
+    if not Conversation.objects.filter(id=conversation.id).update(**changes):
+        raise Http404("This conversation has been deleted.")
+
+
+def _start_replies(actor: Member, message: Message, agents: list[Agent]) -> list[Reply]:
+    now = timezone.now()
+    replies = Reply.objects.bulk_create(
+        Reply(
+            org_id=actor.org_id,
+            message=message,
+            agent=agent,
+            handle=agent.handle,
+            created_at=now + timedelta(microseconds=place),
+        )
+        for place, agent in enumerate(agents)
+    )
+    transaction.on_commit(partial(runner.start, actor.org_id, actor.id, [reply.id for reply in replies]))
+    return replies

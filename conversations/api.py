@@ -1,0 +1,150 @@
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from conversations import access, actions
+from conversations.engine import store
+from conversations.engine.events import Event
+from conversations.engine.follow import follow
+from conversations.models import Conversation, Message
+from conversations.serializers import ReplySerializer, reply_json
+from orgs.api import OrgAPIView
+from orgs.threads import Later, in_org
+
+
+class ConversationSerializer(serializers.Serializer):
+    id = serializers.UUIDField(read_only=True)
+    title = serializers.CharField(read_only=True)
+    updated_at = serializers.DateTimeField(read_only=True)
+
+
+class TitleSerializer(serializers.Serializer):
+    title = serializers.CharField()
+
+
+class MessageSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    author = serializers.CharField()
+    text = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    reply = serializers.SerializerMethodField()
+    replies = ReplySerializer(many=True)
+
+    def get_reply(self, message: Message) -> UUID | None:
+        return next((each.id for each in message.replies.all() if not each.retried), None)
+
+
+class NewMessageSerializer(serializers.Serializer):
+    text = serializers.CharField(allow_blank=True, trim_whitespace=False)
+    agent = serializers.CharField(required=False, allow_null=True, max_length=41)
+
+
+class ConversationsView(OrgAPIView):
+    serializer_class = ConversationSerializer
+    ordering = "-created_at"
+
+    def get(self, request: Request) -> Response:
+        return self.many(access.conversations(self.member))
+
+    def post(self, request: Request) -> Response:
+        return self.one(actions.start_conversation(actor=self.member, **self.valid()), status=201)
+
+
+class InConversation(OrgAPIView):
+    @property
+    def conversation(self) -> Conversation:
+        return access.conversation(self.member, self.kwargs["id"])
+
+
+class ConversationView(InConversation):
+    serializer_class = ConversationSerializer
+
+    def get(self, request: Request, id: UUID) -> Response:
+        return self.one(self.conversation)
+
+    def patch(self, request: Request, id: UUID) -> Response:
+        conversation = self.conversation
+        if changes := self.valid(TitleSerializer):
+            actions.rename_conversation(actor=self.member, conversation=conversation, **changes)
+        return self.one(conversation)
+
+    def delete(self, request: Request, id: UUID) -> Response:
+        actions.delete_conversation(actor=self.member, conversation=self.conversation)
+        return Response(status=204)
+
+
+class MessagesView(InConversation):
+    serializer_class = MessageSerializer
+
+    def get(self, request: Request, id: UUID) -> Response:
+        return self.many(access.with_replies(self.conversation.messages.all()))
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        return access.judged(super().paginate_queryset(queryset) or [])
+
+    def post(self, request: Request, id: UUID) -> Response:
+        message, replies = actions.send_message(
+            actor=self.member, conversation=self.conversation, **self.valid(NewMessageSerializer)
+        )
+        return Response({"id": message.id, "reply": replies[0].id if replies else None}, status=202)
+
+
+class ReplyView(OrgAPIView):
+    serializer_class = ReplySerializer
+
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(reply_json(access.reply(self.member, id)))
+
+
+class EventsView(OrgAPIView):
+    def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+        last = request.headers.get("Last-Event-ID", "")
+        after = int(last) if last.isdecimal() and len(last) < 18 else 0
+        return event_stream(_encoded(follow(access.reply(self.member, id), after=after)))
+
+
+class StopView(OrgAPIView):
+    serializer_class = ReplySerializer
+
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        reply = access.reply(self.member, id)
+        actions.stop_reply(actor=self.member, reply=reply)
+
+        async def once_saved() -> HttpResponse:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(5):
+                    async for _ in follow(reply):
+                        pass
+            return JsonResponse(await in_org(reply.org_id, store.as_it_stands, reply.id))
+
+        return Later(once_saved)
+
+
+class AgainSerializer(serializers.Serializer):
+    agent = serializers.CharField(required=False, max_length=41)
+
+
+class RetryView(OrgAPIView):
+    serializer_class = AgainSerializer
+
+    def post(self, request: Request, id: UUID) -> Response:
+        reply = actions.answer_again(actor=self.member, reply=access.reply(self.member, id), **self.valid())
+        return Response({"id": reply.message_id, "reply": reply.id}, status=202)
+
+
+def event_stream(content: AsyncIterator[bytes]) -> StreamingHttpResponse:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(content, content_type="text/event-stream; charset=utf-8", headers=headers)
+
+
+async def _encoded(batches: AsyncIterator[list[Event]]) -> AsyncIterator[bytes]:
+    async for batch in batches:
+        # A comment, so that proxies do not close a quiet stream.
+        yield b"".join(event.encode() for event in batch) or b": waiting\n\n"

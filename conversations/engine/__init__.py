@@ -1,0 +1,1 @@
+"""How a message becomes a reply. docs/architecture.md follows one through these files."""

@@ -1,0 +1,103 @@
+"""A reply while it is being written. Whatever is added to it is also published to its readers."""
+
+import re
+import time
+from dataclasses import asdict
+from typing import Any
+
+from conversations.engine.citations import CitationFilter
+from conversations.engine.events import Feed
+from conversations.engine.markdown import Blocks, render
+from conversations.engine.sources import Sources
+from orgs.text import storable
+from websearch.notices import Notice
+
+_LEADING_SPACE = re.compile(r"\A(?:\s*\n)?(?: {1,3}(?! ))?")
+
+
+class Step:
+    """One thing that the agent does, as the reader is told of it. It never holds a query."""
+
+    def __init__(self, draft: "Draft", tool: str, label: str) -> None:
+        self.draft, self.started = draft, time.monotonic()
+        self.data: dict[str, Any] = {
+            "id": len(draft.steps),
+            "tool": tool,
+            "status": "running",
+            "label": label,
+        }
+        draft.feed.publish("step", dict(self.data))
+
+    def end(self, status: str, label: str, *, sites: list[str] | None = None, **facts: Any) -> None:
+        seconds = round(time.monotonic() - self.started, 2)
+        self.data |= {"status": status, "label": label, "seconds": seconds, **facts}
+        # The sites of results that end up uncited are shown in passing, and not kept.
+        self.draft.feed.publish("step", self.data | {"sites": sites or []})
+
+
+class Draft:
+    def __init__(self, feed: Feed) -> None:
+        self.feed = feed
+        self.sources = Sources()
+        self.text = ""
+        self.notices: list[Notice] = []
+        self.steps: list[Step] = []
+        self.from_web = False
+        self._filter = CitationFilter(self.sources.cite, self.sources.may_link)
+        self._blocks = Blocks()
+        self._gap: str | None = ""
+
+    def write(self, text: str) -> None:
+        text = storable(text)
+        if self._gap is not None:
+            self._gap += text
+            if not self._gap.strip():
+                return
+            text, self._gap = "\n\n" * bool(self.text) + _LEADING_SPACE.sub("", self._gap), None
+        self._show(text, last=False)
+
+    def end_part(self) -> None:
+        """Shows what was held back. Whatever is written next starts a new paragraph."""
+        self._show("", last=True)
+        self._gap = ""
+
+    def _show(self, raw: str, *, last: bool) -> None:
+        announced = len(self.sources.cited)
+        text = self._filter.feed(raw, block=self._blocks.open, last=last)
+        if not text:
+            return
+        if len(self.sources.cited) > announced:
+            for source in self.sources.to_keep()[announced:]:
+                self.feed.publish("source", source)
+        self.text += text
+        self.feed.publish("delta", {"text": text})
+        if finished := self._blocks.add(text):
+            self.feed.publish("block", {"html": self._render(finished), "open": self._blocks.open})
+
+    def _render(self, text: str) -> str:
+        return render(text, self.sources.to_keep(), self.sources.addresses)
+
+    def notice(self, notice: Notice) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+            self.feed.publish("notice", asdict(notice))
+
+    def step(self, tool: str, label: str) -> Step:
+        self.steps.append(Step(self, tool, label))
+        return self.steps[-1]
+
+    def so_far(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "sources": self.sources.to_keep(),
+            "notices": [asdict(notice) for notice in self.notices],
+            "activity": [dict(step.data) for step in self.steps],
+            "from_web": self.from_web,
+        }
+
+    def finish(self) -> dict[str, Any]:
+        self.end_part()
+        for step in self.steps:
+            if step.data["status"] == "running":
+                step.end("stopped", f"{step.data['label']}: stopped")
+        return self.so_far() | {"html": self._render(self.text)}

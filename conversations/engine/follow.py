@@ -1,0 +1,42 @@
+"""Reading a reply's events, whichever process writes it, and whether or not it has finished."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from django.db import DatabaseError
+
+from conversations.engine import store
+from conversations.engine.events import Event, closing_events
+from conversations.engine.feeds import feeds
+from conversations.models import Reply, Status
+from conversations.serializers import reply_json
+from orgs.threads import in_org
+
+QUIET_SECONDS = 10
+ASK_AGAIN_SECONDS = 1.5
+
+
+async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
+    """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
+    if not reply.is_running and reply.id not in feeds.own:
+        yield closing_events(reply_json(reply), after=after)
+        return
+    feed, position = feeds.get(reply.id), 0
+    while True:
+        is_own = reply.id in feeds.own
+        if position == len(feed.events):
+            await feed.wait(QUIET_SECONDS if is_own else ASK_AGAIN_SECONDS)
+        new, position = feed.events[position:], len(feed.events)
+        batch = [event for event in new if event.id > after or event.kind == "done"]
+        if not new and not is_own:
+            # Its writer may be thinking, out of reach or dead. The row says which.
+            feeds.get(reply.id)
+            with suppress(DatabaseError):
+                stored = await in_org(reply.org_id, store.as_it_stands, reply.id)
+                if stored["status"] != Status.RUNNING:
+                    batch = closing_events(stored, after=after)
+        yield batch
+        if batch:
+            after = batch[-1].id
+            if batch[-1].kind == "done":
+                return

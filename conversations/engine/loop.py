@@ -1,0 +1,57 @@
+"""The reply loop: call the model, run the tools that it asks for, and go on until it answers."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from django.conf import settings
+
+from agents.llm.base import Json, Model, ModelError, StepEnd, TooLong
+from agents.llm.client import ChatModel, model_is_set
+from agents.llm.stand_ins import Quoter, WithoutTools
+from agents.models import Agent
+from conversations.engine.run import Run
+from conversations.engine.tools import offers, run_calls
+from conversations.engine.transcript import Transcript
+
+MAX_STEPS = 16
+MAX_TEXT = 100_000
+
+
+def model_for(agent: Agent) -> Model:
+    if not model_is_set():
+        return Quoter()
+    return ChatModel() if settings.LLM_TOOLS else WithoutTools(ChatModel())
+
+
+async def converse(run: Run, transcript: Transcript) -> AsyncGenerator[str | StepEnd]:
+    """Yields the model's text as it comes, and a StepEnd each time that it pauses."""
+    model = model_for(run.agent)
+    written = 0
+    for steps_left in reversed(range(MAX_STEPS)):
+        text, end = "", StepEnd()
+        async with aclosing(_step(model, transcript, offers(run) if steps_left else [])) as parts:
+            async for part in parts:
+                if isinstance(part, StepEnd):
+                    end = part
+                else:
+                    part = part[: MAX_TEXT + 1 - written]
+                    text += part
+                    written += len(part)
+                yield part
+                if written > MAX_TEXT:
+                    raise ModelError(f"The reply was cut off at {MAX_TEXT:,} characters.")
+        if not (end.calls and steps_left):
+            return
+        transcript.add_step(text, end, await run_calls(run, end.calls))
+
+
+async def _step(model: Model, transcript: Transcript, tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
+    while True:
+        try:
+            async with aclosing(model.step(transcript.messages(), tools)) as parts:
+                async for part in parts:
+                    yield part
+            return
+        except TooLong:
+            if not transcript.shrink():
+                raise

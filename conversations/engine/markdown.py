@@ -1,0 +1,139 @@
+"""The one renderer: Markdown with [n] markers, to HTML in which only known addresses are links."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from conversations.engine.sources import find_addresses
+from websearch.sites import Address, parse_address
+
+NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
+
+_MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]")
+_NEXT_BLOCK = re.compile(r"\n\n\S|\n(?:[-*+]|[0-9]{1,9}[.)]) \S")
+
+
+def _read_marker(state: StateInline, silent: bool) -> bool:
+    match = _MARKER.match(state.src, state.pos, state.posMax)
+    if not match or int(match[1]) > state.env.get("markers", 0):
+        return False
+    if not silent:
+        state.push("marker", "", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+def _parser() -> MarkdownIt:
+    options = {"html": False, "breaks": True}
+    return (
+        MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(["reference", "image"])
+    )
+
+
+_markdown = _parser()
+_markdown.inline.ruler.before("link", "marker", _read_marker)
+_blocks_only = _parser().disable("inline")
+
+parse = _markdown.parse
+
+
+def render(text: str, sources: Sequence[dict[str, Any]] = (), addresses: Collection[str] = ()) -> str:
+    tokens = parse(text, {"markers": len(sources)})
+    known = {*addresses, *(source["url"] for source in sources)}
+    for token in tokens:
+        if token.children:
+            token.children = list(_with_links(token.children, sources, known))
+        elif alignment := token.attrs.pop("style", None):
+            # The content security policy allows no style attribute.
+            token.attrs["class"] = str(alignment).replace("text-align:", "align-")
+        elif token.type == "table_open":
+            token.attrs["tabindex"] = "0"
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+    return html.replace("<pre>", '<pre tabindex="0">')
+
+
+def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: set[str]) -> Iterator[Token]:
+    target: str | None = None
+    label: list[Token] = []
+    for token in tokens:
+        if token.type == "link_open":
+            target, label = str(token.attrs["href"]), []
+        elif token.type == "link_close":
+            yield from _link(label, target or "", known)
+            target = None
+        elif target is not None:
+            label.append(_html(f"[{token.content}]") if token.type == "marker" else token)
+        elif token.type == "marker":
+            yield _marker(sources[int(token.content) - 1])
+        elif token.type == "text" and "://" in token.content:
+            yield _html(link_addresses(token.content, known))
+        else:
+            yield token
+
+
+def _marker(source: dict[str, Any]) -> Token:
+    name = escape(f"Source {source['number']}: {source['title']} ({source['site']})")
+    return _html(
+        f'<a class="cite" href="{escape(source["url"])}" title="{name}" {NEW_TAB}>{source["number"]}</a>'
+    )
+
+
+def _link(label: list[Token], target: str, known: set[str]) -> list[Token]:
+    address = _known(target, known)
+    is_bare = "".join(token.content for token in label) == target
+    if not address:
+        return label if is_bare else [*label, _html(escape(f" ({target})"))]
+    if is_bare:
+        return [_html(_bare_link(address))]
+    host = f' <span class="host">({escape(address.host)})</span>'
+    return [_html(f'<a href="{escape(address.url)}" {NEW_TAB}>'), *label, _html(f"{host}</a>")]
+
+
+def link_addresses(text: str, known: Collection[str]) -> str:
+    """Plain text as HTML, with the known addresses as links."""
+    html, position = "", 0
+    for start, found in find_addresses(text):
+        if address := _known(found, known):
+            html += escape(text[position:start]) + _bare_link(address)
+            position = start + len(found)
+    return html + escape(text[position:])
+
+
+def _known(url: str, known: Collection[str]) -> Address | None:
+    address = parse_address(url)
+    return address if address and address.url in known else None
+
+
+def _bare_link(address: Address) -> str:
+    return f'<a href="{escape(address.url)}" {NEW_TAB}>{escape(address.url)}</a>'
+
+
+def _html(content: str) -> Token:
+    return Token("html_inline", "", 0, content=content)
+
+
+class Blocks:
+    """Splits growing text into finished top-level blocks or list items, and the one that is still open."""
+
+    def __init__(self) -> None:
+        self.open = ""
+
+    def add(self, text: str) -> str:
+        """Returns the Markdown that this text has finished."""
+        seen = max(len(self.open) - 14, 0)
+        self.open += text
+        ends = [match.end() for match in _NEXT_BLOCK.finditer(self.open, seen)]
+        if not ends:
+            return ""
+        last_start = max(
+            token.map[0]
+            for token in _blocks_only.parse(self.open[: ends[-1]])
+            if token.map and (token.level == 0 or (token.level == 1 and token.type == "list_item_open"))
+        )
+        whole, self.open = self.open, self.open.split("\n", last_start)[-1]
+        return whole[: len(whole) - len(self.open)]

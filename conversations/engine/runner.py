@@ -1,0 +1,167 @@
+"""The process's one runner. It owns the tasks that write replies, so that no request does."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from contextvars import Context
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import DatabaseError
+
+from agents.llm.base import ModelError
+from conversations.engine import store
+from conversations.engine.answer import answer
+from conversations.engine.bus import EVERYONE, bus
+from conversations.engine.draft import Draft
+from conversations.engine.feeds import feeds
+from conversations.engine.run import Turn
+from conversations.models import Status
+from orgs.threads import in_org
+from websearch import outbound
+from websearch.notices import Notice
+
+log = logging.getLogger(__name__)
+
+SAVE_EVERY = 3.0
+GRACE_SECONDS = 20.0
+
+
+@dataclass(slots=True)
+class Job:
+    draft: Draft
+    work: asyncio.Task[None]
+    if_cancelled: Status = Status.STOPPED
+
+
+class Runner:
+    def __init__(self) -> None:
+        self.jobs: dict[UUID, Job] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        bus.handlers["stop"] = lambda reply: self._cancel(UUID(reply))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self._loop = asyncio.get_running_loop()
+        saving = asyncio.create_task(self._keep_saving())
+        try:
+            async with bus.connected():
+                try:
+                    yield
+                finally:
+                    await self._drain()
+        finally:
+            self._loop = None
+            saving.cancel()
+            await outbound.close()
+
+    def start(self, org_id: UUID, member_id: UUID, reply_ids: list[UUID]) -> None:
+        """From any thread: writes one message's replies, in turn."""
+        self.soon(self._start, Turn(org_id, member_id), reply_ids)
+
+    def stop(self, reply_id: UUID) -> None:
+        """From any thread, and in whichever process the reply is being written."""
+        self.soon(self._cancel, reply_id)
+        self.soon(lambda: bus.send(EVERYONE, "stop", reply=str(reply_id)))
+
+    def soon(self, function: Callable[..., None], *args: Any) -> None:
+        # A fresh context, or the task would inherit the request's scope.
+        if self._loop:
+            self._loop.call_soon_threadsafe(function, *args, context=Context())
+
+    def _start(self, turn: Turn, reply_ids: list[UUID]) -> None:
+        earlier: list[asyncio.Task[None]] = []
+        for reply_id in reply_ids:
+            draft = Draft(feeds.open(reply_id))
+            work = asyncio.create_task(_after(list(earlier), turn, reply_id, draft))
+            self.jobs[reply_id] = Job(draft, work)
+            earlier.append(self._keep(self._see_through(turn, reply_id)))
+
+    def _keep(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(coroutine)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _cancel(self, reply_id: UUID) -> None:
+        if job := self.jobs.get(reply_id):
+            job.work.cancel()
+
+    async def _see_through(self, turn: Turn, reply_id: UUID) -> None:
+        """However the work ends, the reply is saved and its readers are told."""
+        job = self.jobs[reply_id]
+        try:
+            status = await _outcome(job)
+            job.draft.feed.close(await _save(turn.org_id, reply_id, job.draft.finish() | {"status": status}))
+        except Exception as error:
+            _log_failure("A reply could not be saved", error)
+        finally:
+            del self.jobs[reply_id]
+            feeds.retire(reply_id)
+
+    async def _keep_saving(self) -> None:
+        while True:
+            await asyncio.sleep(SAVE_EVERY)
+            if drafts := {reply_id: job.draft.so_far() for reply_id, job in self.jobs.items()}:
+                try:
+                    for reply_id in await in_org(None, store.save_progress, drafts):
+                        self._cancel(reply_id)
+                except Exception as error:
+                    _log_failure("Running replies could not be saved", error)
+
+    async def _drain(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=GRACE_SECONDS)
+        for job in self.jobs.values():
+            job.if_cancelled = Status.FAILED
+            job.work.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=5)
+
+
+async def _after(earlier: list[asyncio.Task[None]], turn: Turn, reply_id: UUID, draft: Draft) -> None:
+    if earlier:
+        await asyncio.wait(earlier)
+    await answer(turn, reply_id, draft)
+
+
+async def _outcome(job: Job) -> Status:
+    await asyncio.wait([job.work])
+    if job.work.cancelled():
+        if job.if_cancelled == Status.FAILED:
+            job.draft.notice(store.INTERRUPTED)
+        return job.if_cancelled
+    error = job.work.exception()
+    if error is None:
+        return Status.DONE
+    if isinstance(error, ModelError):
+        log.warning("A reply failed: %s", error)
+        job.draft.notice(Notice("model_error", str(error)))
+    else:
+        _log_failure("A reply failed", error)
+        job.draft.notice(Notice("model_error", "Something went wrong in Citewell while it wrote this reply."))
+    return Status.FAILED
+
+
+async def _save(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
+    # Long enough for a database to restart.
+    for wait in (0.5, 1, 2, 4, 8, 15):
+        try:
+            return await in_org(org_id, store.finish, reply_id, fields)
+        except DatabaseError:
+            await asyncio.sleep(wait)
+    return await in_org(org_id, store.finish, reply_id, fields)
+
+
+def _log_failure(what: str, error: BaseException) -> None:
+    # Where it happened, but not its message, which may quote a query or what someone wrote.
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    log.error("%s: %s\n%s", what, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
+runner = Runner()

@@ -1,0 +1,83 @@
+"""The sources of one reply, with the numbers that the model sees and those that the reader sees."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from websearch.sites import MAX_URL, parse_address
+
+_ADDRESS = re.compile(r"https?://[^\s<>\"`。，、；「」（）【】]+", re.I)
+
+
+def find_addresses(text: str) -> Iterator[tuple[int, str]]:
+    """Where each address in running text starts, and the address without the punctuation after it."""
+    for match in _ADDRESS.finditer(text):
+        address = match[0][:MAX_URL]
+        while address[-1] in ".,;:!?'*_" or any(
+            address[-1] == close and address.count(close) > address.count(opening)
+            for opening, close in ("()", "[]")
+        ):
+            address = address[:-1]
+        yield match.start(), address
+
+
+def typed_addresses(texts: Iterable[str]) -> set[str]:
+    parsed = (parse_address(found) for text in texts for _, found in find_addresses(text))
+    return {address.url for address in parsed if address}
+
+
+@dataclass(slots=True)
+class Source:
+    url: str
+    site: str
+    title: str
+    age: str = ""
+    passages: list[str] = field(default_factory=list)
+
+
+class Sources:
+    def __init__(self, typed: Iterable[str] = ()) -> None:
+        self.shown: list[Source] = []
+        self.cited: list[Source] = []
+        # What may become a link: what was shown, and what a person typed.
+        self.addresses = set(typed)
+        self._shown_as: dict[str, int] = {}
+        self._cited_as: dict[int, int] = {}
+
+    def show(self, source: Source) -> int:
+        """The number to show the model. One address has one number."""
+        if number := self._shown_as.get(source.url):
+            known = self.shown[number - 1]
+            known.passages += [passage for passage in source.passages if passage not in known.passages]
+            return number
+        self.shown.append(source)
+        self.addresses.add(source.url)
+        self._shown_as[source.url] = len(self.shown)
+        return len(self.shown)
+
+    def cite(self, number: int) -> int | None:
+        """The reader's number for the model's, in order of first use. None if it was never given out."""
+        if not 1 <= number <= len(self.shown):
+            return None
+        if number not in self._cited_as:
+            self.cited.append(self.shown[number - 1])
+            self._cited_as[number] = len(self.cited)
+        return self._cited_as[number]
+
+    def may_link(self, url: str) -> bool:
+        address = parse_address(url)
+        return address is not None and address.url in self.addresses
+
+    def to_keep(self) -> list[dict[str, Any]]:
+        """All that is stored of the results: no passages, and nothing that was not cited."""
+        return [
+            {
+                "number": number,
+                "url": source.url,
+                "site": source.site,
+                "title": source.title,
+                "age": source.age,
+            }
+            for number, source in enumerate(self.cited, 1)
+        ]

@@ -1,0 +1,64 @@
+"""What a tool is, and how its arguments are read. Models are sloppy, so the reading is forgiving."""
+
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from agents.llm.base import Json
+from conversations.engine.run import Run
+
+
+class ToolError(Exception):
+    """Goes back to the model as the tool's result."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(code)
+        self.code, self.detail = code, detail
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    values: Json
+
+    def text(self, name: str, *, may_be_empty: bool = False) -> str:
+        value = self.values.get(name)
+        if not isinstance(value, str) or not (may_be_empty or value.strip()):
+            raise ToolError("invalid_arguments", f"`{name}` is required, as text.")
+        return value
+
+    def number(self, name: str, *, default: int) -> int:
+        value = str(self.values.get(name)).removesuffix(".0")
+        return int(value) if value.isdecimal() and len(value) < 10 and int(value) else default
+
+    def choice(self, name: str, options: Collection[str]) -> Any:
+        value = str(self.values.get(name)).lower()
+        return value if value in options else None
+
+    def texts(self, name: str) -> list[str]:
+        value = self.values.get(name)
+        return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Json
+    call: Callable[[Run, Arguments], Awaitable[Json]]
+
+    @property
+    def offer(self) -> Json:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+def schema(required: Json, **optional: Json) -> Json:
+    return {"type": "object", "properties": required | optional, "required": list(required)}
+
+
+def text(description: str) -> Json:
+    return {"type": "string", "description": description}
+
+
+def texts(description: str) -> Json:
+    return {"type": "array", "items": {"type": "string"}, "description": description}

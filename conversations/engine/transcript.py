@@ -1,0 +1,93 @@
+"""What the model is sent, trimmed to fit its context."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.llm.base import Call, Json, StepEnd
+
+# Bytes of UTF-8 to a token: a little low for English, and about right for Chinese.
+BYTES_A_TOKEN = 3
+SHARE_FOR_INPUT = 0.8
+CUT = " […cut to fit]"
+
+
+def size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+@dataclass(slots=True)
+class Transcript:
+    system: str
+    # Oldest first, each exchange a list of messages that stay or go together.
+    history: list[list[Json]]
+    question: list[Json]
+    budget: int
+    steps: list[Json] = field(default_factory=list)
+
+    def add_step(self, text: str, end: StepEnd, results: list[Json]) -> None:
+        calls = [_echo(call) for call in end.calls]
+        self.steps.append({"role": "assistant", "content": text, "tool_calls": calls, **end.extra})
+        for call, result in zip(end.calls, results, strict=True):
+            self.steps.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+    def messages(self) -> list[Json]:
+        """Old exchanges go first. Only then are the passages of this reply's results shortened."""
+        system = [{"role": "system", "content": self.system}]
+        for longest in (None, 8000, 3000, 1000, 400, 150):
+            current = [*self.question, *(_written_out(step, longest) for step in self.steps)]
+            room = self.budget - _total(system + current)
+            if room >= 0:
+                break
+        kept: list[Json] = []
+        for exchange in reversed(self.history):
+            room -= _total(exchange)
+            if room < 0:
+                break
+            kept[:0] = exchange
+        return system + _alternating(kept + current)
+
+    def shrink(self) -> bool:
+        """For when the server finds it too long after all. False if nothing more can go."""
+        before = _total(self.messages())
+        self.budget = before // 2
+        return _total(self.messages()) < before
+
+
+def _total(messages: list[Json]) -> int:
+    return sum(size(message["content"]) + size(str(message.get("tool_calls", ""))) for message in messages)
+
+
+def _echo(call: Call) -> Json:
+    try:
+        arguments = call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        # Some servers refuse a conversation that holds broken JSON, even their own.
+        arguments = "{}"
+    function = {"name": call.name, "arguments": arguments}
+    return {**call.extra, "id": call.id, "type": "function", "function": function}
+
+
+def _written_out(step: Json, longest: int | None) -> Json:
+    if step["role"] != "tool":
+        return step
+    result = step["content"]
+    if longest and "results" in result:
+        result = result | {"results": [_shortened(each, longest) for each in result["results"]]}
+    return step | {"content": json.dumps(result, ensure_ascii=False)}
+
+
+def _shortened(result: dict[str, Any], longest: int) -> dict[str, Any]:
+    text = " ".join(result["passages"])
+    return result if len(text) <= longest else result | {"passages": [text[:longest] + CUT]}
+
+
+def _alternating(messages: list[Json]) -> list[Json]:
+    """Many chat templates refuse two messages in a row from the same side."""
+    merged: list[Json] = []
+    for message in messages:
+        if merged and merged[-1]["role"] == message["role"] != "tool" and "tool_calls" not in message:
+            merged[-1] = merged[-1] | {"content": f"{merged[-1]['content']}\n\n{message['content']}"}
+        else:
+            merged.append(message)
+    return merged

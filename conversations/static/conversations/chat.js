@@ -1,0 +1,35 @@
+import { api, toast } from "../citewell/api.js";
+import { ask, onSend } from "./composer.js";
+import { followRunning, refresh, running, scrollToEnd, showEarlier, thread } from "./thread.js";
+
+const chat = document.getElementById("chat").dataset;
+
+async function send(message) {
+  chat.conversation ||= (await api("POST", "conversations/", {})).id;
+  const isFirst = !thread.querySelector(".exchange");
+  const sent = await api("POST", `conversations/${chat.conversation}/messages/`, message);
+  if (isFirst) return location.assign(`/c/${chat.conversation}/`);
+  refresh(sent.id).then(scrollToEnd);
+}
+
+async function act(button) {
+  const reply = button.closest(".reply")?.dataset.reply;
+  if (button.dataset.ask) return ask(button.dataset.ask);
+  if (button.dataset.earlier) return showEarlier(button);
+  if (button.id === "stop") {
+    return Promise.all(running().map((each) => api("POST", `replies/${each.dataset.reply}/stop/`)));
+  }
+  if ("again" in button.dataset) {
+    const sent = await api("POST", `replies/${reply}/retry/`, { agent: button.dataset.again || undefined });
+    return refresh(sent.id);
+  }
+}
+
+document.getElementById("chat").addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button) act(button).catch((error) => toast(error.message));
+});
+
+onSend(send);
+followRunning();
+scrollToEnd();

@@ -1,0 +1,49 @@
+// Fills a running reply from its events. Finished blocks come as the server's HTML; all else is text.
+import { element } from "../citewell/api.js";
+
+function span(className, text = "") {
+  return element("span", { className }, String(text));
+}
+
+function stepItem(step) {
+  const item = element("li", {}, step.label);
+  Object.assign(item.dataset, { step: step.id, status: step.status });
+  if (step.remark) item.append(span("remark", step.remark));
+  const sites = [...new Set(step.sites)].map((site) => span("tag", site));
+  if (sites.length) item.append(element("span", { className: "sites" }, ...sites));
+  return item;
+}
+
+function sourceCard(source) {
+  const parts = ["number", "site", "title", "age"].map((name) => span(name, source[name]));
+  const link = { href: source.url, target: "_blank", rel: "noopener noreferrer" };
+  return element("li", {}, source.url ? element("a", link, ...parts) : element("div", {}, ...parts));
+}
+
+export function followReply(article, { around, onEnd }) {
+  const part = (name) => article.querySelector(`.${name}`);
+  const handlers = {
+    delta: ({ text }) => part("open").append(text),
+    block: ({ html, open }) => {
+      part("open").insertAdjacentHTML("beforebegin", html);
+      part("open").textContent = open;
+    },
+    step: (step) => {
+      const shown = article.querySelector(`[data-step="${step.id}"]`);
+      shown ? shown.replaceWith(stepItem(step)) : part("steps").append(stepItem(step));
+    },
+    source: (source) => part("sources").append(sourceCard(source)),
+    notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
+  };
+
+  const events = new EventSource(`/api/v1/replies/${article.dataset.reply}/events/`);
+  for (const [kind, handle] of Object.entries(handlers)) {
+    events.addEventListener(kind, ({ data }) => around(() => handle(JSON.parse(data))));
+  }
+  events.addEventListener("done", () => {
+    events.close();
+    onEnd();
+  });
+  // The browser reconnects by itself, unless it was answered with an error.
+  events.addEventListener("error", () => events.readyState === EventSource.CLOSED && setTimeout(onEnd, 2000));
+}

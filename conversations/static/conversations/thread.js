@@ -1,0 +1,75 @@
+// The messages on the page. The server renders them; this puts them in place and follows running replies.
+import { fragment, showTimes } from "../citewell/api.js";
+import { followReply } from "./live.js";
+
+export const thread = document.getElementById("thread");
+const scroller = document.getElementById("scroller");
+const followed = new WeakSet();
+const latestRequest = new Map();
+
+export const running = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
+export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
+
+// Stays at the end only for a reader who is there already.
+function keepingPlace(change) {
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  change();
+  if (atEnd) scrollToEnd();
+}
+
+function place(exchange) {
+  const shown = document.getElementById(exchange.id);
+  for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
+    const live = document.getElementById(reply.id);
+    if (followed.has(live)) reply.replaceWith(live);
+  }
+  if (shown) return shown.replaceWith(exchange);
+  const later = [...thread.querySelectorAll(".exchange")].find((each) => +each.dataset.at > +exchange.dataset.at);
+  thread.insertBefore(exchange, later ?? null);
+  document.getElementById("welcome")?.remove();
+}
+
+export function placeAll(content) {
+  showTimes(content);
+  keepingPlace(() => content.querySelectorAll(".exchange").forEach(place));
+  followRunning();
+}
+
+export async function refresh(messageId) {
+  const request = Symbol();
+  latestRequest.set(messageId, request);
+  try {
+    const content = await fragment(`/messages/${messageId}/`);
+    if (latestRequest.get(messageId) === request) placeAll(content);
+  } catch (error) {
+    if (error.status === 401 || error.status === 404) location.reload();
+    else setTimeout(refresh, 2000, messageId);
+  }
+}
+
+export async function showEarlier(button) {
+  const content = await fragment(`/messages/${button.dataset.earlier}/?earlier`);
+  const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+  showTimes(content);
+  button.replaceWith(content);
+  scroller.scrollTop = scroller.scrollHeight - fromEnd;
+  followRunning();
+}
+
+export function followRunning() {
+  document.getElementById("stop").hidden = !running().length;
+  // A browser has about six connections to a server, so later replies wait their turn.
+  for (const reply of running().slice(0, 3)) {
+    if (followed.has(reply)) continue;
+    followed.add(reply);
+    const { message } = reply.closest(".exchange").dataset;
+    followReply(reply, {
+      around: keepingPlace,
+      onEnd: () => {
+        followed.delete(reply);
+        document.getElementById("announcer").textContent = `${reply.ariaLabel} has finished.`;
+        refresh(message);
+      },
+    });
+  }
+}

@@ -1,0 +1,82 @@
+"""The chat pages. They only read: their scripts write through the API."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from agents.llm.client import model_is_set
+from agents.models import Agent
+from conversations import access, mentions
+from conversations.models import MAX_MESSAGE, Conversation, Message
+from orgs.auth import MemberRequest, member_page
+from orgs.text import one_line
+from websearch.policy import Policy
+from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
+
+MESSAGES_A_PAGE = 30
+
+
+@member_page
+def chat(request: MemberRequest, id: UUID | None = None) -> HttpResponse:
+    conversation = access.conversation(request.member, id) if id else None
+    return render(request, "conversations/chat.html", chat_context(request, conversation))
+
+
+def chat_context(request: MemberRequest, conversation: Conversation | None) -> dict[str, Any]:
+    policy = Policy.current()
+    search_off = policy.why_off()
+    agents = list(access.agents(conversation).values("handle", "name"))
+    handles = [agent["handle"] for agent in agents]
+    preferred = [
+        conversation and conversation.last_agent,
+        not search_off and Agent.RESEARCHER,
+        Agent.ASSISTANT,
+    ]
+    return {
+        "conversation": conversation,
+        **(_latest(conversation.messages.all()) if conversation else {}),
+        "agents": agents,
+        "usual_agent": next((handle for handle in preferred if handle in handles), ""),
+        "has_researcher": Agent.RESEARCHER in handles,
+        "mention_patterns": {"mention": mentions.MENTION, "code": mentions.CODE},
+        "max_message": MAX_MESSAGE,
+        "search_off": search_off,
+        "offline": not search_off and policy.settings.provider == "offline",
+        "offline_covers": COVERS,
+        "suggestions": SUGGESTED_QUESTIONS,
+        "no_model": not model_is_set(),
+    }
+
+
+@member_page
+def message(request: MemberRequest, id: UUID) -> HttpResponse:
+    """One message with its replies or, with ?earlier, the page of messages before it."""
+    found = get_object_or_404(access.messages(request.member).select_related("conversation"), id=id)
+    others = found.conversation.messages
+    shown = (
+        others.filter(created_at__lt=found.created_at) if "earlier" in request.GET else others.filter(id=id)
+    )
+    has_researcher = access.agents(found.conversation).filter(handle=Agent.RESEARCHER).exists()
+    context = {**_latest(shown), "conversation": found.conversation, "has_researcher": has_researcher}
+    return render(request, "conversations/messages.html", context)
+
+
+def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
+    latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_A_PAGE + 1])
+    return {
+        "thread": access.judged(latest[:MESSAGES_A_PAGE][::-1]),
+        "has_earlier": len(latest) > MESSAGES_A_PAGE,
+    }
+
+
+@member_page
+def conversation_list(request: MemberRequest) -> HttpResponse:
+    skip = request.GET.get("skip", "")
+    context = {
+        "words": one_line(request.GET.get("q", ""))[:200],
+        "skip": int(skip) if skip.isdecimal() and len(skip) < 7 else 0,
+    }
+    return render(request, "conversations/list.html#results", context)

@@ -1,0 +1,63 @@
+import hashlib
+import secrets
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from orgs.audit import record, record_change
+from orgs.models import Member, Organization, Role, Token, User
+
+
+def lock_organization(actor: Member) -> None:
+    """Makes concurrent edits of one organization take turns, so that what they count is exact."""
+    Organization.objects.select_for_update(no_key=True).get(id=actor.org_id)
+
+
+@transaction.atomic
+def add_member(*, actor: Member, email: str, role: str = Role.MEMBER) -> Member:
+    """Adds the person or takes them back. A present member keeps their role."""
+    actor.require_admin()
+    lock_organization(actor)
+    user = User.objects.for_email(email)
+    member = Member.objects.filter(user=user).first() or Member(org=actor.org, user=user, is_active=False)
+    if not member.is_active:
+        member.is_active, member.role = True, role
+        member.save()
+        record(actor, "member.added", user, after={"role": role})
+    return member
+
+
+@transaction.atomic
+def set_role(*, actor: Member, member: Member, role: str) -> None:
+    actor.require_admin()
+    lock_organization(actor)
+    member.refresh_from_db()
+    if role != Role.ADMIN:
+        _keep_an_admin(member)
+    record_change(actor, "member.role_changed", member, before={"role": member.role}, after={"role": role})
+    member.role = role
+    member.save(update_fields=["role"])
+
+
+def _keep_an_admin(leaving: Member) -> None:
+    others = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True).exclude(
+        id=leaving.id
+    )
+    if leaving.is_admin and not others.exists():
+        raise ValidationError(f"{leaving} is the last org admin. Make someone else an admin first.")
+
+
+def digest(secret: str) -> str:
+    # A secret of 256 random bits needs no salt and no slow hash.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+@transaction.atomic
+def create_token(*, actor: Member, name: str) -> str:
+    """Returns the token itself, which is stored nowhere."""
+    secret = "cw_" + secrets.token_urlsafe(32)
+    token = Token.objects.create(
+        org_id=actor.org_id, member=actor, name=name, digest=digest(secret), ending=secret[-4:]
+    )
+    record(actor, "token.created", token)
+    return secret

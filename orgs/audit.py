@@ -1,0 +1,26 @@
+from typing import Any
+
+from orgs.models import AuditEvent, Member
+
+Values = dict[str, Any]
+
+
+def record(
+    actor: Member, action: str, target: object, *, before: Values | None = None, after: Values | None = None
+) -> None:
+    AuditEvent.objects.create(
+        org_id=actor.org_id,
+        actor=str(actor),
+        via=actor.via,
+        action=action,
+        target=str(target)[:300],
+        before=before or {},
+        after=after or {},
+    )
+
+
+def record_change(actor: Member, action: str, target: object, *, before: Values, after: Values) -> None:
+    """Records the values that differ, and nothing if none does."""
+    if changed := [name for name in after if before.get(name) != after[name]]:
+        before, after = ({name: values.get(name) for name in changed} for values in (before, after))
+        record(actor, action, target, before=before, after=after)

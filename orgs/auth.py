@@ -1,0 +1,80 @@
+"""Finds the member behind a request: by token, or by the signed-in person's current organization."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.sessions.backends.base import SessionBase
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django_scopes import scope, scopes_disabled
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from orgs.actions import digest
+from orgs.models import Member, User
+
+CURRENT_ORG = "org"
+
+View = Callable[..., HttpResponseBase]
+
+
+class MemberRequest(HttpRequest):
+    member: Member
+    memberships: list[Member]
+
+
+def memberships(user: User, session: SessionBase) -> list[Member]:
+    """The signed-in person's memberships, the current one first."""
+    with scopes_disabled():
+        members = list(Member.objects.filter(user=user, is_active=True).select_related("org"))
+    for member in members:
+        member.user, member.via = user, "pages"
+    current = session.get(CURRENT_ORG)
+    return sorted(members, key=lambda member: (str(member.org_id) != current, member.created_at))
+
+
+def member_page(view: View) -> View:
+    """Runs a page for the signed-in member, inside their organization's scope."""
+
+    @login_required
+    @wraps(view)
+    def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        request.memberships = memberships(request.user, request.session)
+        if not request.memberships:
+            return render(request, "orgs/no_organization.html", status=403)
+        request.member = request.memberships[0]
+        with scope(org=request.member.org_id):
+            return view(request, *args, **kwargs)
+
+    return scoped
+
+
+class TokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, Member] | None:
+        kind, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if kind.lower() != "bearer":
+            return None
+        with scopes_disabled():
+            members = Member.objects.select_related("user").filter(tokens__digest=digest(secret.strip()))
+            member = next(iter(members), None)
+        if not (member and member.is_active and member.user.is_active):
+            raise AuthenticationFailed("This token is wrong or has been revoked.")
+        member.via = "api"
+        return member.user, member
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class PageAuthentication(SessionAuthentication):
+    """Lets Citewell's own pages call the API."""
+
+    def authenticate(self, request: Request) -> tuple[User, Member] | None:
+        signed_in = super().authenticate(request)
+        if signed_in and (members := memberships(signed_in[0], request.session)):
+            return members[0].user, members[0]
+        return None

@@ -1,0 +1,23 @@
+"""Actions raise Django's own errors. This gives them the API's shape."""
+
+from typing import Any
+
+from django.core import exceptions as django
+from rest_framework import exceptions
+from rest_framework.response import Response
+from rest_framework.serializers import as_serializer_error
+from rest_framework.views import exception_handler
+
+
+class Conflict(exceptions.APIException):
+    status_code = 409
+
+
+def to_response(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, django.ValidationError):
+        error = exceptions.ValidationError(as_serializer_error(error))
+    elif isinstance(error, RecursionError):
+        error = exceptions.ParseError("The JSON is nested too deeply.")
+    elif isinstance(error, django.RequestDataTooBig):
+        return Response({"detail": "The request is too large."}, status=413)
+    return exception_handler(error, context)

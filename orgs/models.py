@@ -1,0 +1,149 @@
+import uuid
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import PermissionDenied
+from django.core.validators import validate_email
+from django.db import models
+from django.utils import timezone
+from django_scopes import ScopedManager
+
+
+class Identified(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField("created", default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class UserManager(BaseUserManager["User"]):
+    def for_email(self, email: str) -> "User":
+        """The account with this address; a new one has no password yet."""
+        email = email.strip().lower()
+        validate_email(email)
+        blank = User()
+        blank.set_unusable_password()
+        return self.get_or_create(email=email, defaults={"password": blank.password})[0]
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        user = self.for_email(email)
+        user.is_superuser = True
+        user.set_password(password)
+        user.save()
+        return user
+
+
+class User(Identified, AbstractBaseUser):
+    """A person, who may be a member of several organizations."""
+
+    email = models.EmailField("e-mail address", unique=True)
+    is_active = models.BooleanField("may sign in", default=True)
+    is_superuser = models.BooleanField("operator", default=False, help_text="Manages every organization.")
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class Organization(Identified):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class OrgOwned(Identified):
+    """A tenant's row. Reading one outside `scope(org=...)` raises."""
+
+    org = models.ForeignKey(Organization, models.CASCADE, related_name="+", verbose_name="organization")
+
+    if TYPE_CHECKING:
+        objects = models.Manager()
+    else:
+        objects = ScopedManager(org="org_id")
+
+    class Meta:
+        abstract = True
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin", "Org admin"
+    AUTHOR = "author", "Agent author"
+    MEMBER = "member", "Member"
+
+
+class Member(OrgOwned):
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    # A removed member's row stays, so that what they wrote keeps its author.
+    is_active = models.BooleanField(default=True)
+
+    # The interface that this request came through, for the audit log.
+    via = "command"
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["org", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return self.user.email if self.user_id else "the operator"
+
+    @classmethod
+    def operator(cls, org: Organization, user: User | None = None) -> "Member":
+        """An unsaved stand-in, with which the operator calls the same actions as an org admin."""
+        member = cls(org=org, role=Role.ADMIN)
+        if user:
+            member.user = user
+        return member
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+    @property
+    def is_author(self) -> bool:
+        return self.role in (Role.ADMIN, Role.AUTHOR)
+
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise PermissionDenied("Only an org admin can do this.")
+
+    def require_author(self) -> None:
+        if not self.is_author:
+            raise PermissionDenied("Only an agent author or an org admin can do this.")
+
+
+class Token(OrgOwned):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4)
+
+    def __str__(self) -> str:
+        return f"{self.name} (…{self.ending})"
+
+
+class AuditEvent(OrgOwned):
+    # Text, not links: an entry has to outlive the person and the thing that it names.
+    actor = models.CharField("who", max_length=254)
+    via = models.CharField("through", max_length=20)
+    action = models.CharField(max_length=50)
+    target = models.CharField("what", max_length=300)
+    before: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    after: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["org", "-created_at"])]
+        verbose_name = "audit log entry"
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return self.action

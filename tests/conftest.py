@@ -1,0 +1,95 @@
+"""Tests talk to a real uvicorn, which talks to fake model and search servers, all on loopback.
+
+The server's threads have to see what a test stores, so nothing is rolled back: each test has its own
+organization instead.
+"""
+
+import secrets
+import socket
+import threading
+from pathlib import Path
+
+import pytest
+import uvicorn
+from django.db import connection
+from hypothesis import settings as hypothesis
+
+from tests.fakes import brave as fake_brave
+from tests.fakes.model import FakeModel
+from tests.people import Org, eventually
+
+hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    return Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def database(django_test_environment, django_db_modify_db_settings, django_db_blocker):
+    with django_db_blocker.unblock():
+        name = connection.settings_dict["NAME"]
+        connection.creation.create_test_db(verbosity=0, autoclobber=True)
+        yield
+        connection.creation.destroy_test_db(name, verbosity=0)
+
+
+@pytest.fixture(scope="session")
+def server(database):
+    listener = socket.create_server(("127.0.0.1", 0))
+    config = uvicorn.Config("config.asgi:application", log_config=None, access_log=False, ws="none")
+    config.timeout_keep_alive, config.timeout_graceful_shutdown = 600, 1
+    running = uvicorn.Server(config)
+    thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
+    thread.start()
+    eventually(lambda: running.started)
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    running.should_exit = True
+    thread.join(30)
+
+
+@pytest.fixture(scope="session")
+def fakes():
+    return {"model": FakeModel().start(), "brave": fake_brave.FakeBrave().start()}
+
+
+@pytest.fixture
+def model(fakes, settings):
+    fakes["model"].reset()
+    settings.LLM_BASE_URL, settings.LLM_MODEL = f"{fakes['model'].url}/v1", "fake"
+    return fakes["model"]
+
+
+@pytest.fixture
+def brave(fakes, settings):
+    fakes["brave"].reset()
+    settings.BRAVE_BASE_URL = f"{fakes['brave'].url}/res/v1"
+    # A key of its own, because the pace that a provider asks for is remembered by key.
+    settings.BRAVE_API_KEY = f"{fake_brave.KEY}-{secrets.token_hex(4)}"
+    return fakes["brave"]
+
+
+@pytest.fixture
+def new_org(server, model, brave):
+    """Makes an organization as it is at first, with Web Search off."""
+    return lambda plan="business": Org(server, plan)
+
+
+@pytest.fixture
+def org(new_org):
+    """An organization with Web Search on."""
+    made = new_org()
+    made.configure(enabled=True)
+    return made
+
+
+@pytest.fixture
+def admin(org):
+    return org.admin
+
+
+@pytest.fixture
+def member(org):
+    return org.add("member")

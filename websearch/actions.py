@@ -1,0 +1,97 @@
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from billing.models import Subscription
+from orgs.actions import lock_organization
+from orgs.audit import record, record_change
+from orgs.models import Member
+from websearch.models import SearchSettings, SiteRule
+from websearch.policy import plan_lacks_search
+from websearch.sites import clean_sites
+
+MAX_ERRORS_SHOWN = 20
+
+
+def valid_sites(typed: Iterable[str], *, limit: int | None = None) -> list[str]:
+    """The one validator of site lists. Raises ValidationError, naming each entry that it refuses."""
+    sites, refused = clean_sites(typed)
+    if refused:
+        raise ValidationError([str(error) for error in refused[:MAX_ERRORS_SHOWN]])
+    if limit is not None:
+        require_room(len(sites), limit)
+    return sites
+
+
+def require_room(total: int, limit: int) -> None:
+    if total > limit:
+        raise ValidationError(f"That makes {total:,} sites, {total - limit:,} over the limit of {limit:,}.")
+
+
+@transaction.atomic
+def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
+    """`enabled=True` is the consent, to the provider that results."""
+    actor.require_admin()
+    lock_organization(actor)
+    current = SearchSettings.objects.get()
+    if changes.get("provider", current.provider) != current.provider:
+        changes.setdefault("enabled", False)
+    before = {name: getattr(current, name) for name in changes}
+    for name, value in changes.items():
+        setattr(current, name, value)
+    current.clean_fields()
+
+    if changes.get("enabled"):
+        plan = Subscription.current().plan
+        if not plan.has_web_search:
+            raise ValidationError({"enabled": plan_lacks_search(plan)}, code="plan_lacks_search")
+        if not before["enabled"] or before.get("provider", current.provider) != current.provider:
+            current.agreed_by, current.agreed_at = str(actor), timezone.now()
+            record(actor, "search.consent_given", current.service.name, after={"provider": current.provider})
+    current.save()
+    record_change(actor, "search.settings_changed", current, before=before, after=changes)
+    return current
+
+
+@transaction.atomic
+def add_sites(*, actor: Member, kind: str, sites: Iterable[str], note: str = "") -> list[str]:
+    """Adds all of them or, past the plan's limit, none. Returns those that were new."""
+    actor.require_admin()
+    lock_organization(actor)
+    present = set(SiteRule.sites(kind))
+    new = [site for site in valid_sites(sites) if site not in present]
+    if new:
+        require_room(len(present) + len(new), Subscription.current().plan.max_sites)
+        now, shared = (
+            timezone.now(),
+            {"org_id": actor.org_id, "kind": kind, "note": note, "added_by": str(actor)},
+        )
+        SiteRule.objects.bulk_create(
+            # A microsecond apart, so that the list keeps the order that it was given in.
+            SiteRule(site=site, created_at=now + timedelta(microseconds=place), **shared)
+            for place, site in enumerate(new)
+        )
+        record(actor, "sites.added", f"{kind} sites", after={kind: new})
+    return new
+
+
+@transaction.atomic
+def remove_sites(*, actor: Member, kind: str, sites: Iterable[str]) -> None:
+    actor.require_admin()
+    lock_organization(actor)
+    if gone := sorted(set(sites).intersection(SiteRule.sites(kind))):
+        SiteRule.objects.filter(kind=kind, site__in=gone).delete()
+        record(actor, "sites.removed", f"{kind} sites", before={kind: gone})
+
+
+@transaction.atomic
+def replace_sites(*, actor: Member, kind: str, sites: Iterable[str]) -> None:
+    actor.require_admin()
+    lock_organization(actor)
+    wanted = valid_sites(sites)
+    remove_sites(actor=actor, kind=kind, sites=set(SiteRule.sites(kind)).difference(wanted))
+    add_sites(actor=actor, kind=kind, sites=wanted)

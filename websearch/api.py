@@ -1,0 +1,87 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpResponse, JsonResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orgs.api import OrgAPIView
+from orgs.text import one_line
+from orgs.threads import Later
+from orgs.throttle import throttle
+from websearch import actions
+from websearch.models import Kind, SearchSettings, SiteRule
+from websearch.notices import Refused
+from websearch.search import Ask, Caller, search
+
+MAX_TYPED_SITES = 5000
+MAX_TYPED_QUERY = 2000
+
+
+class SitesField(serializers.ListField):
+    child = serializers.CharField(allow_blank=True, max_length=2000)
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=MAX_TYPED_SITES, required=False, **kwargs)
+
+
+class SettingsSerializer(serializers.ModelSerializer):
+    blocked_domains = SitesField()
+    allowed_domains = SitesField()
+
+    class Meta:
+        model = SearchSettings
+        fields = ["enabled", "provider", "blocked_domains", "allowed_domains", "send_allow_list"]
+
+    def to_representation(self, instance: SearchSettings) -> dict[str, Any]:
+        lists = {f"{kind}_domains": SiteRule.sites(kind) for kind in Kind.values}
+        return super().to_representation(instance) | lists
+
+
+class SettingsView(OrgAPIView):
+    serializer_class = SettingsSerializer
+
+    def get(self, request: Request) -> Response:
+        return self.one(SearchSettings.objects.get())
+
+    def patch(self, request: Request) -> Response:
+        self.member.require_admin()
+        changes = self.valid()
+        with transaction.atomic():
+            for kind in Kind.values:
+                if (sites := changes.pop(f"{kind}_domains", None)) is not None:
+                    try:
+                        actions.replace_sites(actor=self.member, kind=kind, sites=sites)
+                    except ValidationError as error:
+                        raise ValidationError({f"{kind}_domains": error.messages}) from None
+            return self.one(actions.change_settings(actor=self.member, **changes))
+
+
+class QuerySerializer(serializers.Serializer):
+    query = serializers.CharField(max_length=MAX_TYPED_QUERY)
+
+    def validate_query(self, query: str) -> str:
+        return one_line(query) or self.fields["query"].fail("blank")
+
+
+class SearchView(OrgAPIView):
+    serializer_class = QuerySerializer
+
+    def post(self, request: Request) -> HttpResponse:
+        ask = Ask(self.valid()["query"])
+        throttle(self.member)
+        caller = Caller(self.member.org_id, self.member.id)
+
+        async def answer() -> HttpResponse:
+            try:
+                found = await search(caller, ask)
+            except Refused as refused:
+                return JsonResponse(asdict(refused.notice), status=refused.notice.http_status)
+            return JsonResponse(
+                {"results": [asdict(each) for each in found.results], "removed": found.removed}
+            )
+
+        return Later(answer)

@@ -1,0 +1,17 @@
+"""For whoever runs Citewell: the likely cause of each failure, and its cure."""
+
+from websearch.providers import Service
+
+_CURES = {
+    "not_configured": "{name} is not set up. Set {key}.",
+    "invalid_key": "{name} refused the key: it is mistyped, revoked or for another product. Replace {key}.",
+    "provider_quota": "The quota or credit at {name} is used up. Raise it in your account there.",
+    "rate_limited": "People search faster than {name} allows this key to. A larger plan there cures it.",
+    "timeout": "{name} did not answer in 15 seconds. Check its status page, and the server's firewall.",
+    "provider_error": "{name} was out of reach, or gave a broken answer. Check its status page and {url}.",
+}
+
+
+def cure(code: str, service: Service) -> str:
+    key = service.key_setting or service.url_setting
+    return _CURES[code].format(name=service.name, key=key, url=service.url_setting)

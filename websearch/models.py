@@ -1,0 +1,49 @@
+from django.db import models
+
+from orgs.models import OrgOwned
+from websearch.providers import PROVIDERS, Service
+
+
+def provider_choices() -> list[tuple[str, str]]:
+    return [(slug, service.name) for slug, service in PROVIDERS.items()]
+
+
+class SearchSettings(OrgOwned):
+    enabled = models.BooleanField(default=False)
+    provider = models.CharField(max_length=20, choices=provider_choices, default="brave")
+    send_allow_list = models.BooleanField(default=True)
+    agreed_by = models.CharField(max_length=254, blank=True)
+    agreed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "Web Search"
+        constraints = [models.UniqueConstraint(fields=["org"], name="one_search_settings")]
+
+    def __str__(self) -> str:
+        return "Web Search"
+
+    @property
+    def service(self) -> Service:
+        return PROVIDERS[self.provider]
+
+
+class Kind(models.TextChoices):
+    BLOCKED = "blocked"
+    ALLOWED = "allowed"
+
+
+class SiteRule(OrgOwned):
+    kind = models.CharField(max_length=10, choices=Kind)
+    site = models.CharField(max_length=253)
+    note = models.CharField(max_length=200, blank=True)
+    added_by = models.CharField(max_length=254)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["org", "kind", "site"], name="one_rule_a_site")]
+
+    def __str__(self) -> str:
+        return self.site
+
+    @classmethod
+    def sites(cls, kind: str) -> list[str]:
+        return list(cls.objects.filter(kind=kind).order_by("created_at").values_list("site", flat=True))

@@ -1,0 +1,37 @@
+"""The process's one HTTP client for models and search providers. The runner closes it."""
+
+import asyncio
+from weakref import WeakKeyDictionary
+
+import aiohttp
+
+USER_AGENT = "Citewell"
+
+_sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, aiohttp.ClientSession] = WeakKeyDictionary()
+
+
+def session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        _sessions[loop] = aiohttp.ClientSession(
+            # Each running reply holds a connection, so a limit here would be a hidden queue.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            # Every organization shares this client, so it must remember nothing.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": USER_AGENT},
+            timeout=aiohttp.ClientTimeout(sock_connect=10),
+        )
+    return _sessions[loop]
+
+
+async def close() -> None:
+    if client := _sessions.pop(asyncio.get_running_loop(), None):
+        await client.close()
+
+
+async def read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    """The decompressed body, cut at `limit` bytes."""
+    try:
+        return await response.content.readexactly(limit)
+    except asyncio.IncompleteReadError as whole:
+        return whole.partial

@@ -1,0 +1,50 @@
+"""An organization's say over the web, as it stands at this moment."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from billing.models import Plan, Subscription
+from websearch.models import Kind, SearchSettings, SiteRule
+from websearch.notices import SWITCH_PATH, Notice, Refused
+from websearch.sites import Rules, parse_address
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    settings: SearchSettings
+    subscription: Subscription
+
+    @classmethod
+    def current(cls) -> "Policy":
+        return cls(SearchSettings.objects.get(), Subscription.current())
+
+    def why_off(self) -> Notice | None:
+        if not self.subscription.plan.has_web_search:
+            return Notice("plan_lacks_search", plan_lacks_search(self.subscription.plan))
+        return None if self.settings.enabled else Notice.of("search_off")
+
+    def require_on(self) -> None:
+        if notice := self.why_off():
+            raise Refused(notice.code, notice.detail)
+
+
+def plan_lacks_search(plan: Plan) -> str:
+    others = " or ".join(Plan.objects.filter(has_web_search=True).values_list("name", flat=True))
+    return (
+        f"Web Search is not part of your organization's {plan} plan. Once the operator has moved it to the "
+        f"{others or 'right'} plan, an org admin can turn it on under {SWITCH_PATH}."
+    )
+
+
+def own_sites() -> list[str]:
+    address = parse_address(settings.SITE_URL)
+    return [*settings.OWN_DOMAINS, *([address.host] if address else [])]
+
+
+def org_rules() -> Rules:
+    listed = list(SiteRule.objects.values_list("kind", "site"))
+    return Rules().narrowed(
+        never=own_sites() + [site for kind, site in listed if kind == Kind.BLOCKED],
+        only=[site for kind, site in listed if kind == Kind.ALLOWED],
+    )

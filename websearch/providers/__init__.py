@@ -1,0 +1,42 @@
+"""The search providers that an organization can agree to."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from websearch.providers.base import Provider
+from websearch.providers.brave import Brave
+from websearch.providers.offline import Offline
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    name: str
+    provider: Provider
+    keeps: str
+    key_setting: str = ""
+    url_setting: str = ""
+
+    @property
+    def installation_key(self) -> str:
+        return getattr(settings, self.key_setting) if self.key_setting else ""
+
+    @property
+    def is_set_up(self) -> bool:
+        return bool(self.installation_key if self.key_setting else self.url or not self.url_setting)
+
+    @property
+    def url(self) -> str:
+        return getattr(settings, self.url_setting) if self.url_setting else ""
+
+
+PROVIDERS = {
+    "brave": Service(
+        "Brave Search",
+        Brave(),
+        keeps="Brave keeps queries for up to 90 days, unless your contract with it says otherwise.",
+        key_setting="BRAVE_API_KEY",
+        url_setting="BRAVE_BASE_URL",
+    ),
+    "offline": Service("the offline index", Offline(), keeps="Queries stay on this server and are not kept."),
+}

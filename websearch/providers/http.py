@@ -1,0 +1,84 @@
+"""One request to a provider, and the pace that providers ask for."""
+
+import asyncio
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+
+from websearch import outbound
+from websearch.providers.base import ProviderError
+
+MAX_BODY = 5 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: Any  # None unless it was JSON
+
+    def failure(self) -> ProviderError:
+        """What the status alone says."""
+        if self.status == 429:
+            return ProviderError("rate_limited", retry_after=seconds(self.headers.get("Retry-After")) or 1)
+        if self.status == 200:
+            return ProviderError("provider_error", "The answer was not the JSON that was expected.")
+        return ProviderError("provider_error", f"The provider answered with HTTP {self.status}.")
+
+
+async def post(url: str, **request: Any) -> Answer:
+    try:
+        # A redirect would take the query and the key to a host that nobody agreed to.
+        async with outbound.session().post(url, allow_redirects=False, **request) as response:
+            raw = await outbound.read_up_to(response, MAX_BODY)
+    except TimeoutError:
+        raise ProviderError("timeout") from None
+    except (aiohttp.ClientError, ValueError) as error:
+        raise ProviderError("provider_error", f"The connection failed ({type(error).__name__}).") from None
+    try:
+        body = json.loads(raw)
+    except (ValueError, RecursionError):
+        body = None
+    return Answer(response.status, response.headers, body)
+
+
+def dig(value: Any, *path: str) -> Any:
+    """value[a][b], or None where the JSON has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def seconds(header: str | None) -> int:
+    """A header's first whole number, or 0."""
+    first = (header or "").partition(",")[0].strip()
+    return int(first) if first.isdecimal() and len(first) < 10 else 0
+
+
+class Pace:
+    """Spaces the calls made with one key, but only while its provider has lately asked for that."""
+
+    GAP = 1.1
+
+    def __init__(self) -> None:
+        self.next_turn = 0.0
+
+    def hold(self, wait: float) -> None:
+        self.next_turn = max(self.next_turn, time.monotonic() + wait + 0.1)
+
+    async def take_turn(self, *, deadline: float) -> None:
+        now, turn = time.monotonic(), self.next_turn
+        if turn <= now:
+            return
+        if turn > deadline - 1:
+            raise ProviderError("rate_limited")
+        self.next_turn = turn + self.GAP
+        await asyncio.sleep(turn - now)

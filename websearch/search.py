@@ -1,0 +1,170 @@
+"""`search()`, the only way to a provider."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from billing import allowance
+from billing.models import Search
+from orgs.text import one_line
+from orgs.threads import in_org
+from websearch.notices import Refused
+from websearch.policy import Policy, org_rules
+from websearch.providers import Service
+from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
+from websearch.providers.http import Pace
+from websearch.sites import MAX_URL, Rules, parse_address
+
+log = logging.getLogger(__name__)
+
+DEADLINE = 15.0
+ATTEMPTS = 5
+MAX_QUERY = 400
+MAX_RESULTS = 20
+
+_paces: defaultdict[tuple[str, str], Pace] = defaultdict(Pace)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who asks, and the limits that they bring."""
+
+    org_id: UUID
+    member_id: UUID | None = None
+    agent: str = ""
+    rules: Rules = field(default_factory=Rules)
+    max_results: int = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """One search, as a model or a person words it."""
+
+    query: str = field(repr=False)
+    max_results: int = MAX_RESULTS
+    topic: Topic = "general"
+    time_range: TimeRange | None = None
+    depth: Depth = "basic"
+    only_sites: tuple[str, ...] = ()
+    never_sites: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    url: str
+    site: str
+    title: str
+    age: str
+    passages: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    results: list[Result]
+    removed: int = 0
+    provider: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Admitted:
+    slug: str
+    service: Service
+    key: str = field(repr=False)
+    query: Query
+    rules: Rules
+    reserved: Search
+
+
+async def search(caller: Caller, ask: Ask) -> Found:
+    """Raises Refused, with the notice to show, when no search was made or it failed."""
+    admitted = await in_org(caller.org_id, _admit, caller, ask)
+    if admitted is None:
+        return Found([])
+    try:
+        hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
+    except ProviderError as error:
+        log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
+        await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=error.code, hint=error.hint)
+        raise Refused(error.code) from None
+    results, removed = apply_rules(hits, admitted.rules)
+    return Found(results[: min(ask.max_results, caller.max_results)], removed, admitted.slug)
+
+
+def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
+    """Checks everything and reserves one search. None if no site could pass the rules."""
+    policy = Policy.current()
+    policy.require_on()
+    service = policy.settings.service
+    key = service.installation_key
+    if service.key_setting and not key:
+        raise Refused("not_configured", f"Web Search has no key for {service.name}. Tell an org admin.")
+
+    # The model's allow list counts only where the agent has none of its own.
+    only = () if caller.rules.allow_lists else ask.only_sites
+    rules = (org_rules() & caller.rules).narrowed(only=only, never=ask.never_sites)
+    common_sites = rules.common_sites()
+    if rules.allow_lists and not common_sites:
+        return None
+
+    wanted = min(ask.max_results, caller.max_results)
+    query = Query(
+        text=_fit(ask.query),
+        # Rules are applied here, so ask for enough to have some left.
+        count=MAX_RESULTS if rules.blocked or rules.allow_lists else min(wanted + 3, MAX_RESULTS),
+        only_sites=common_sites if policy.settings.send_allow_list else (),
+        topic=ask.topic,
+        time_range=ask.time_range,
+        depth=ask.depth,
+    )
+    try:
+        reserved = allowance.reserve(policy.subscription, member_id=caller.member_id, agent=caller.agent)
+    except allowance.Spent as spent:
+        raise Refused("monthly_limit", str(spent)) from None
+    return _Admitted(policy.settings.provider, service, key, query, rules, reserved)
+
+
+def _fit(query: str) -> str:
+    query = one_line(query)
+    return query if len(query) <= MAX_QUERY else query[: MAX_QUERY + 1].rsplit(" ", 1)[0][:MAX_QUERY]
+
+
+async def ask_provider(service: Service, query: Query, *, key: str) -> list[Hit]:
+    """Waits and tries again where the provider says so, inside one deadline. Raises only ProviderError."""
+    pace, deadline = _paces[service.name, key], time.monotonic() + DEADLINE
+    try:
+        async with asyncio.timeout(DEADLINE):
+            for _ in range(ATTEMPTS):
+                await pace.take_turn(deadline=deadline)
+                try:
+                    return await service.provider.search(query, key=key)
+                except ProviderError as error:
+                    if error.retry_after is None:
+                        raise
+                    pace.hold(min(error.retry_after, 60))
+            raise ProviderError("rate_limited")
+    except ProviderError:
+        raise
+    except TimeoutError:
+        raise ProviderError("timeout") from None
+    except Exception as error:
+        # Only the type: the message of an error that we did not foresee may quote the query.
+        raise ProviderError(
+            "provider_error", f"The answer could not be read ({type(error).__name__})."
+        ) from None
+
+
+def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[Result], int]:
+    """The hits that may be shown, one for each address, and how many may not."""
+    results: dict[str, Result] = {}
+    removed = 0
+    for hit in hits:
+        address = parse_address(hit.url) if len(hit.url) <= MAX_URL else None
+        if address and rules.allows(address.host):
+            result = Result(address.url, address.host, hit.title or address.host, hit.age, hit.passages)
+            results.setdefault(address.url, result)
+        else:
+            removed += 1
+    return list(results.values()), removed
