@@ -1,0 +1,182 @@
+"""Lists of sites as people have them: typed, a hosts file, uBlacklist or adblock rules, or a CSV."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from orgs.text import storable
+from websearch.site_tables import COMMON_ENDINGS, Unreadable, names_a_site, read_table
+from websearch.sites import NotASite, clean_site, split_sites
+
+__all__ = ["MAX_BYTES", "Entry", "Unreadable", "read_file", "read_text"]
+
+MAX_BYTES = 2 * 1024 * 1024
+
+_NOT_A_LIST = re.compile(r"\0|\A\s*(?:%PDF|\{|\[\s*\{|<(?:!doctype|html|\?xml))", re.I)
+_FRONT_MATTER = re.compile(r"\A\s*---.*\n(?:(?:[\w\"-]+:(?!//)|[ \t#]|- ).*\n|\n)*+---.*")
+_COMMENT = re.compile(r"#(?![@?$%]*#[^\s#])|!|//|```|;\s|\[[^\]\".]*\]$|\[adblock|sep=.?$|[-=_*\s]*$", re.I)
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
+_QUOTES = "\"'“”‘’"
+_HOSTS_LINE = re.compile(r"(\d+(?:\.\d+){3}|[\da-f]*:[\da-f]*:[\w:%]*)\s+([^#]+)", re.I)
+_NOWHERE = re.compile(r"0\.0\.0\.0|127\..*|[0:]+1?")
+_OWN_MACHINE = re.compile(r"local|localhost(?:\.localdomain)?|broadcasthost|ip6-\w+|0\.0\.0\.0")
+_HAS_OPTIONS = re.compile(r"[^\s$]*\$(?:[a-z~]|[13]p)")
+_WHOLE_SITE_OPTIONS = {"", "all", "doc", "document", "important"}
+_HEADING = re.compile(r"(?:(?:web)?site|domain|host|hostname|name|url|link|email|\w*list)s?|id|address")
+_ONLY_IN_RULES = re.compile(r"^(?:@@|\|\|[\w.*-]+\^|(?:[\w*~-]++\.[\w.*-]++,)++[\w.*~-]++#@?#)", re.M)
+_OTHER_RULES = {
+    "it is an exception to other rules": re.compile(r"@"),
+    "it hides a part of a page": re.compile(r"[^\s#]*#[@?$%]*#"),
+    "it is a pattern or a condition": re.compile(r"[/(]|(?:title|url)/|\$?\w+\s*[$^*]?=|\S+\s+@if"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One thing that a list names. Without a `site` it was refused, for `reason`."""
+
+    line: int
+    typed: str
+    site: str = ""
+    reason: str = ""
+    suggestion: str = ""
+    note: str = ""
+
+
+def read_file(data: bytes) -> list[Entry]:
+    """Raises Unreadable."""
+    from charset_normalizer import from_bytes
+
+    _check_size(len(data))
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    return _read("\0" if text is None else str(text))
+
+
+def read_text(text: str) -> list[Entry]:
+    """Every entry in order, repeats included. Raises Unreadable."""
+    _check_size(len(text))
+    return _read(text)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable("The list is larger than 2 MB. Split it, or keep only the sites that you need.")
+
+
+def _read(text: str) -> list[Entry]:
+    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
+    if _NOT_A_LIST.search(text):
+        raise Unreadable("This holds binary data or markup, not a list. Save it as text or CSV, in UTF-8.")
+    lines = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), storable(text)).split("\n")
+    written = [(n, line) for n, line in enumerate(map(_bare, lines), 1) if not _COMMENT.match(line)]
+    # Rules hold commas and tabs of their own, which are not between columns.
+    mostly_rules = 2 * sum(_is_rule(line) for _, line in written) > len(written)
+    if not (mostly_rules or _ONLY_IN_RULES.search(text)) and (cells := read_table(lines)) is not None:
+        return [replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells]
+    return list(_read_list(written))
+
+
+def _bare(line: str) -> str:
+    """The line without what a spreadsheet or a word processor puts around it."""
+    line = line.strip().rstrip(",;\t ")
+    if line[:1] == line[-1:] == '"' and '"' not in line[1:-1].replace('""', ""):
+        line = line[1:-1].replace('""', '"').strip()
+    return _BULLET.sub("", line)
+
+
+def _is_rule(line: str) -> bool:
+    return bool(_HOSTS_LINE.match(line) or _HAS_OPTIONS.match(line) or _other_rule(line))
+
+
+def _other_rule(line: str) -> str:
+    return next((reason for reason, pattern in _OTHER_RULES.items() if pattern.match(line)), "")
+
+
+def _read_list(lines: list[tuple[int, str]]) -> Iterator[Entry]:
+    first_site = next((number for number, line in lines if _has_site(line)), 0)
+    for number, line in lines:
+        if hosts := _HOSTS_LINE.match(line):
+            yield from _read_hosts(number, address=hosts[1], names=split_sites(hosts[2]))
+        elif _is_rule(line):
+            yield _entry(number, line if _other_rule(line) else _uncommented(line))
+        elif number >= first_site or not _is_title(line):
+            yield from _read_words(number, _uncommented(line), may_be_heading=number < first_site)
+
+
+def _uncommented(line: str) -> str:
+    return re.split(r"\s(?:#|!|//)", line, maxsplit=1)[0].strip()
+
+
+def _words(line: str) -> list[str]:
+    return [word for part in split_sites(line) if (word := part.strip(_QUOTES))]
+
+
+def _has_site(line: str) -> bool:
+    return not _is_sentence(line) and any(map(names_a_site, _words(line)))
+
+
+def _is_sentence(line: str) -> bool:
+    """Such as "Exported from acme.com", whose site is not an entry."""
+    return bool(re.match(r"[^\W\d_]+(?::| +[^\W\d_]+:?) ", line)) and line[0].isupper()
+
+
+def _is_title(line: str) -> bool:
+    words = _words(line)
+    if all(word.lower() in COMMON_ENDINGS for word in words):
+        return False
+    if _is_sentence(line) or line.endswith(":") or _HEADING.fullmatch(line):
+        return True
+    if re.search(r"\.[^\W\d]", line):
+        return False
+    return not line.islower() or (" " in line and "," not in line and max(map(len, words)) > 3)
+
+
+def _read_hosts(number: int, *, address: str, names: list[str]) -> Iterator[Entry]:
+    for name in names:
+        if _OWN_MACHINE.fullmatch(name):
+            continue
+        if not _NOWHERE.fullmatch(address):
+            yield _refused(number, NotASite(name, f"this line sends it to {address[:45]}, not nowhere"))
+        elif "." not in name:
+            yield _refused(number, NotASite(name, "it is the name of a computer"))
+        else:
+            yield _entry(number, name)
+
+
+def _read_words(number: int, line: str, *, may_be_heading: bool) -> Iterator[Entry]:
+    if _is_sentence(line):
+        yield _refused(number, NotASite(line, "it reads as a sentence; put each site on its own line"))
+        return
+    entries = [_entry(number, word) for word in _words(line)]
+    among_other_words = not all(entry.site for entry in entries)
+    for entry in entries:
+        word = entry.typed
+        # "News" or "city" would cover every site with that ending, so it must be clearly meant.
+        doubtful = among_other_words or not word.islower() or (may_be_heading and len(word) > 2)
+        if entry.site and word.isalpha() and doubtful and entry.site not in COMMON_ENDINGS:
+            reason = f"it may be only a word; write .{word.lower()} for every site with that ending"
+            yield _refused(number, NotASite(word, reason))
+        else:
+            yield entry
+
+
+def _entry(number: int, typed: str) -> Entry:
+    try:
+        if reason := _other_rule(typed):
+            raise NotASite(typed, reason)
+        return Entry(number, typed, site=_adblock_site(typed) if typed[:2] == "||" else clean_site(typed))
+    except NotASite as error:
+        return _refused(number, NotASite(typed, error.reason, error.suggestion))
+
+
+def _adblock_site(rule: str) -> str:
+    pattern, _, options = rule[2:].partition("$")
+    name, _, path = pattern.removesuffix("|").partition("^")
+    site = clean_site(f"{name}/{path}" if path else name)
+    if not _WHOLE_SITE_OPTIONS.issuperset(options.split(",")):
+        raise NotASite(rule, "its options keep it from covering the whole site")
+    return site
+
+
+def _refused(number: int, error: NotASite) -> Entry:
+    return Entry(number, error.typed, reason=str(error), suggestion=error.suggestion)
