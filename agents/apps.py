@@ -4,6 +4,7 @@ from django.db.models.signals import post_migrate
 
 class AgentsConfig(AppConfig):
     name = "agents"
+    verbose_name = "Knowledge & skills"
 
     def ready(self) -> None:
         from agents.built_in import bring_up_to_date

@@ -1,16 +1,15 @@
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django_scopes import scope
 
 from billing.models import Plan, Subscription
 from orgs.actions import lock_organization
 from orgs.audit import record_change
-from orgs.models import Member
+from orgs.models import Member, Organization, User
 
 
 @transaction.atomic
 def set_plan(*, actor: Member, plan: Plan, allowance: int | None = None) -> Subscription:
-    if actor.user_id and not actor.user.is_superuser:
-        raise PermissionDenied("Only the operator can change a plan or an allowance.")
+    actor.require_operator()
     lock_organization(actor)
     subscription = Subscription.current()
     before = {"plan": subscription.plan.slug, "allowance": subscription.allowance}
@@ -20,3 +19,37 @@ def set_plan(*, actor: Member, plan: Plan, allowance: int | None = None) -> Subs
     after = {"plan": plan.slug, "allowance": subscription.allowance}
     record_change(actor, "plan.changed", actor.org, before=before, after=after)
     return subscription
+
+
+@transaction.atomic
+def save_plan(*, operator: User, plan: Plan) -> None:
+    """Every organization on the plan is told in its own audit log."""
+    after = {
+        name: getattr(plan, name) for name in ("name", "has_web_search", "monthly_searches", "max_sites")
+    }
+    before = Plan.objects.filter(id=plan.id).values(*after).first() or {}
+    plan.save()
+    with scope(org=None):
+        on_plan = Organization.objects.filter(id__in=Subscription.objects.filter(plan=plan).values("org"))
+        for org in on_plan:
+            record_change(
+                Member.operator(org, operator), "plan.edited", plan, before=dict(before), after=after
+            )
+
+
+@transaction.atomic
+def set_cap(*, actor: Member, searches: int | None, member: Member | None = None) -> None:
+    """The monthly share of every member or, as an exception, of one. None removes the cap or exception."""
+    actor.require_admin()
+    lock_organization(actor)
+    subscription = Subscription.current()
+    if member is None:
+        before, subscription.member_cap = subscription.member_cap, searches
+    else:
+        before = subscription.personal_caps.pop(str(member.id), None)
+        if searches is not None:
+            subscription.personal_caps[str(member.id)] = searches
+    subscription.save()
+    record_change(
+        actor, "cap.changed", member or "every member", before={"cap": before}, after={"cap": searches}
+    )

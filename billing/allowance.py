@@ -8,7 +8,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from billing.models import Month, Search, Subscription
+from billing import tallies
+from billing.models import Month, Subscription, Tally
+from billing.tallies import this_month
 
 
 class Spent(Exception):
@@ -20,39 +22,69 @@ class Usage:
     used: int
     allowance: int
     resets_at: datetime
+    used_by_you: int
+    your_cap: int | None
+
+    @property
+    def left_for_you(self) -> int:
+        left = self.allowance - self.used
+        return max(left if self.your_cap is None else min(left, self.your_cap - self.used_by_you), 0)
 
 
-def this_month() -> date:
-    return timezone.now().astimezone(UTC).date().replace(day=1)
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    org_id: UUID
+    month: date
+    counted_under: tuple[tuple[str, str], ...]
 
 
 def next_reset() -> datetime:
     return datetime.combine((this_month() + timedelta(days=31)).replace(day=1), time(), UTC)
 
 
-def usage() -> Usage:
-    used = Month.objects.filter(start=this_month()).values_list("used", flat=True).first()
-    return Usage(used or 0, Subscription.current().allowance, next_reset())
+def usage(member_id: UUID | None = None) -> Usage:
+    subscription, month = Subscription.current(), this_month()
+    used = Month.objects.filter(start=month).values_list("used", flat=True).first() or 0
+    own = _used_by(member_id, month) if member_id else 0
+    return Usage(used, subscription.allowance, next_reset(), own, subscription.cap_of(member_id))
+
+
+def _used_by(member_id: UUID | None, month: date) -> int:
+    own = Tally.objects.filter(month=month, kind=Tally.MEMBER, key=str(member_id))
+    return own.values_list("count", flat=True).first() or 0
 
 
 @transaction.atomic
-def reserve(subscription: Subscription, *, member_id: UUID | None, agent: str) -> Search:
+def reserve(subscription: Subscription, *, member_id: UUID | None, agent: str) -> Reservation:
     """Takes one search from this month, or raises Spent."""
-    org_id, start = subscription.org_id, this_month()
+    today = timezone.now().astimezone(UTC).date()
+    org_id, month, allowance = subscription.org_id, today.replace(day=1), subscription.allowance
     # The check and the count are one statement, so searches at the same moment cannot overspend.
-    with_room = Month.objects.filter(start=start, used__lt=subscription.allowance)
-    if not with_room.update(used=F("used") + 1):
-        Month.objects.get_or_create(org_id=org_id, start=start)
-        if not with_room.update(used=F("used") + 1):
-            raise Spent(
-                "Your organization has used all of this month's web searches. "
-                f"They start again on {next_reset():%B} 1 (UTC)."
-            )
-    return Search.objects.create(org_id=org_id, month=start, member_id=member_id, agent=agent)
+    with_room = Month.objects.filter(start=month, used__lt=allowance)
+    if not with_room.update(used=F("used") + 1, allowance=allowance):
+        Month.objects.get_or_create(org_id=org_id, start=month)
+        if not with_room.update(used=F("used") + 1, allowance=allowance):
+            raise Spent(f"Your organization has used all of this month's web searches. {_again()}")
+
+    # The month's row is locked from here on, so this is exact too.
+    cap = subscription.cap_of(member_id)
+    if cap == 0:
+        raise Spent("Your monthly share of web searches is 0. An org admin can raise it.")
+    if cap and _used_by(member_id, month) >= cap:
+        raise Spent(f"You have used your share of this month's web searches ({cap:,}). {_again()}")
+
+    keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
+    tallies.add(org_id, [(*key, 1) for key in keys], month)
+    return Reservation(org_id, month, keys)
+
+
+def _again() -> str:
+    return f"They start again on {next_reset():%B} 1 (UTC)."
 
 
 @transaction.atomic
-def refund(search: Search, *, failure: str, hint: str) -> None:
+def refund(reservation: Reservation, *, failure: str) -> None:
     """Gives the search back to the month that it was taken from."""
-    if Search.objects.filter(id=search.id, failure="").update(failure=failure, hint=hint):
-        Month.objects.filter(start=search.month).update(used=F("used") - 1)
+    Month.objects.filter(start=reservation.month).update(used=F("used") - 1)
+    counts = [(Tally.FAILURE, failure, 1), *((*key, -1) for key in reservation.counted_under)]
+    tallies.add(reservation.org_id, counts, reservation.month)

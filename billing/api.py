@@ -10,10 +10,13 @@ class UsageSerializer(serializers.Serializer):
     used = serializers.IntegerField()
     allowance = serializers.IntegerField()
     resets_at = serializers.DateTimeField()
+    used_by_you = serializers.IntegerField()
+    your_cap = serializers.IntegerField(allow_null=True)
+    left_for_you = serializers.IntegerField()
 
 
 class UsageView(OrgAPIView):
     serializer_class = UsageSerializer
 
     def get(self, request: Request) -> Response:
-        return self.one(usage())
+        return self.one(usage(self.member.id))

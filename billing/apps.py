@@ -8,6 +8,7 @@ STANDARD_PLANS = {"free": 0, "team": 0, "business": 5_000, "enterprise": 50_000}
 
 class BillingConfig(AppConfig):
     name = "billing"
+    verbose_name = "Operator"
 
     def ready(self) -> None:
         post_migrate.connect(self.add_plans, sender=self)

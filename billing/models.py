@@ -1,6 +1,8 @@
+from uuid import UUID
+
 from django.db import models
 
-from orgs.models import Identified, Member, OrgOwned
+from orgs.models import Identified, OrgOwned
 
 
 class Plan(Identified):
@@ -23,6 +25,8 @@ class Subscription(OrgOwned):
         "searches a month", null=True, blank=True, help_text="Leave empty for the plan's number."
     )
     member_cap = models.PositiveIntegerField(null=True, blank=True)
+    # By member's id. Every search reads them, so they are not a table of their own.
+    personal_caps: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["org"], name="one_subscription")]
@@ -40,29 +44,39 @@ class Subscription(OrgOwned):
             return 0
         return self.plan.monthly_searches if self.allowance_override is None else self.allowance_override
 
+    def cap_of(self, member_id: UUID | None) -> int | None:
+        return self.personal_caps.get(str(member_id), self.member_cap) if member_id else None
+
 
 class Month(OrgOwned):
     """One calendar month in UTC. Its first search makes the row, so the reset needs no scheduler."""
 
     start = models.DateField()
     used = models.PositiveIntegerField("searches", default=0)
+    # As it last stood, for the history. Searches are checked against the subscription.
+    allowance = models.PositiveIntegerField(default=0)
+    warned_percent = models.PositiveSmallIntegerField(default=0)
+    closed = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-start"]
         constraints = [models.UniqueConstraint(fields=["org", "start"], name="one_row_a_month")]
+        indexes = [models.Index(fields=["closed", "start"])]
 
     def __str__(self) -> str:
         return f"{self.start:%B %Y}"
 
 
-class Search(OrgOwned):
-    """That a search was made, by whom and how it ended. Never what it was for."""
+class Tally(OrgOwned):
+    """A month's count of one thing, such as the searches of one day or one agent. Never of a query."""
+
+    DAY, AGENT, MEMBER, FAILURE, CITED, SCREENED = "day", "agent", "member", "failure", "cited", "screened"
 
     month = models.DateField()
-    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+", db_index=False)
-    agent = models.CharField(max_length=40, blank=True)
-    failure = models.CharField(max_length=30, blank=True)
-    hint = models.CharField(max_length=300, blank=True)
+    kind = models.CharField(max_length=10)
+    key = models.CharField(max_length=400)
+    count = models.IntegerField()
+    last_at = models.DateTimeField()
 
     class Meta:
-        indexes = [models.Index(fields=["org", "month", "member"])]
+        constraints = [models.UniqueConstraint(fields=["org", "month", "kind", "key"], name="one_tally")]

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from django.urls import resolve
 
+from config.celery import schedule_on_a_thread
 from conversations.engine.runner import runner
 
 
@@ -15,4 +16,5 @@ async def lifespan() -> AsyncIterator[None]:
     async with runner.running():
         # What start-up made lives for ever, so the collector need not look at it again.
         gc.freeze()
-        yield
+        with schedule_on_a_thread():
+            yield

@@ -14,8 +14,12 @@ def create_organization(*, slug: str, plan: Plan, name: str = "") -> Organizatio
     org = Organization(slug=slug, name=name or slug.replace("-", " ").title())
     org.full_clean()
     org.save()
+    furnish(org, plan)
+    return org
+
+
+def furnish(org: Organization, plan: Plan) -> None:
     with scope(org=org.id):
         Subscription.objects.create(org=org, plan=plan)
         SearchSettings.objects.create(org=org)
         add_built_in_agents(org)
-    return org

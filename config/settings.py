@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from config import env
 
@@ -14,6 +15,7 @@ CITEWELL_HOME = Path(env.text("CITEWELL_HOME", ".citewell")).expanduser().resolv
 if not (env.text("SECRET_KEY") and env.text("DATABASE_URL")):
     CITEWELL_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 SECRET_KEY = env.text("SECRET_KEY") or env.generated_secret(CITEWELL_HOME)
+SECRET_KEY_FALLBACKS = env.text("OLD_SECRET_KEY").split()
 
 # The model and the search providers
 
@@ -55,8 +57,8 @@ if "sqlite" in _database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
     }
 else:
-    # One connection for each thread in orgs/threads.py.
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 13, "timeout": 10}
+    # One connection for each thread in orgs/threads.py and orgs/background.py.
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 15, "timeout": 10}
     _database["CONN_HEALTH_CHECKS"] = True
 
 REDIS_URL = env.text("REDIS_URL")
@@ -69,7 +71,31 @@ CACHES: dict[str, dict[str, Any]] = {
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
 }
+
+# Background work and mail
+
+BACKGROUND = env.choice("BACKGROUND", "thread", ("thread", "celery"))
+if BACKGROUND == "celery" and not REDIS_URL:
+    raise ImproperlyConfigured("BACKGROUND=celery needs REDIS_URL.")
 CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Each is safe to run twice, late, or in several processes at once.
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    task: {"task": task, "schedule": seconds}
+    for task, seconds in {
+        "billing.tasks.close_months": 60,
+        "billing.tasks.warn_admins": 60,
+        "orgs.tasks.clear_expired": 3600,
+    }.items()
+}
+
+HAS_MAIL = bool(env.text("EMAIL_URL"))
+globals().update(environ.Env.email_url_config(env.text("EMAIL_URL", "dummymail://")))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.text(
+    "EMAIL_FROM", f"Citewell <citewell@{urlsplit(SITE_URL).hostname or 'localhost'}>"
+)
 
 # Django
 
@@ -90,6 +116,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_htmx",
     "template_partials",
     "rest_framework",
@@ -116,6 +143,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "orgs.accounts.installation",
             ]
         },
     }
@@ -126,12 +154,12 @@ TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 MAX_REQUEST_BYTES = 25 * 1024 * 1024
 
-CONTENT_SECURITY_POLICY = {
+CONTENT_SECURITY_POLICY: dict[str, Any] = {
     "DIRECTIVES": {
         "default-src": [NONE],
         "script-src": [SELF],
         "style-src": [SELF],
-        "img-src": [SELF],
+        "img-src": [SELF, "data:"],
         "font-src": [SELF],
         "connect-src": [SELF],
         "form-action": [SELF],
@@ -154,9 +182,43 @@ ACCOUNT_ADAPTER = "orgs.accounts.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
+OPEN_SIGNUP = env.flag("OPEN_SIGNUP", False)
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if OPEN_SIGNUP and HAS_MAIL else "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Citewell] "
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "orgs.accounts.MFAAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Citewell"
+MFA_TOTP_TOLERANCE = 1
+
+OIDC_URL = env.url("OIDC_URL")
+OIDC_NAME = env.text("OIDC_NAME", "single sign-on") if OIDC_URL else ""
+if OIDC_URL:
+    INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    SOCIALACCOUNT_ADAPTER = "orgs.single_sign_on.Adapter"
+    SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+    _client = {"client_id": env.text("OIDC_CLIENT_ID"), "secret": env.text("OIDC_CLIENT_SECRET")}
+    _app = {"provider_id": "sso", "name": OIDC_NAME, "settings": {"server_url": OIDC_URL}, **_client}
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"OAUTH_PKCE_ENABLED": True, "APPS": [_app]}}
+    # The sign-in form's redirects may pass through several of the identity provider's hosts.
+    CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"] += [f"{urlsplit(OIDC_URL).scheme}:"]
+
+UNFOLD = {
+    "SITE_TITLE": "Citewell",
+    "SITE_HEADER": "Org settings",
+    "SITE_SUBHEADER": "config.admin_menu.whose",
+    "SITE_ICON": f"{STATIC_URL}citewell/logo.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}citewell/logo.svg"}],
+    "SITE_URL": None,
+    "SHOW_HISTORY": False,
+    "SHOW_VIEW_ON_SITE": False,
+    "STYLES": [f"{STATIC_URL}citewell/{name}.css" for name in ("base", "admin")],
+    "SCRIPTS": [f"{STATIC_URL}citewell/admin.js"],
+    "SIDEBAR": {"navigation": "config.admin_menu.menu"},
+    "ACCOUNT": {"navigation": [{"title": "Your account", "link": "/account/"}]},
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["orgs.auth.TokenAuthentication", "orgs.auth.PageAuthentication"],

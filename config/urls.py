@@ -1,10 +1,17 @@
 from django.urls import include, path
+from django.utils.module_loading import autodiscover_modules
 
 from config import views
+from orgs.admin_site import site
+
+autodiscover_modules("admin")
 
 urlpatterns = [
     path("api/v1/", include("config.api_urls")),
     path("healthz", views.healthz),
     path("", include("conversations.urls")),
-    path("accounts/", include("allauth.urls")),
+    path("account/", views.account, name="account"),
+    path("account/new-organization/", views.new_organization, name="new_organization"),
+    path("", include("orgs.urls")),
+    path("admin/", site.urls),
 ]

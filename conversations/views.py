@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 
 from agents.llm.client import model_is_set
 from agents.models import Agent
+from billing.allowance import usage
 from conversations import access, mentions
 from conversations.models import MAX_MESSAGE, Conversation, Message
 from orgs.auth import MemberRequest, member_page
@@ -47,6 +48,9 @@ def chat_context(request: MemberRequest, conversation: Conversation | None) -> d
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
         "suggestions": SUGGESTED_QUESTIONS,
+        "usage": usage(request.member.id)
+        if policy.subscription.cap_of(request.member.id) is not None
+        else None,
         "no_model": not model_is_set(),
     }
 

@@ -5,16 +5,18 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from orgs import keys
 from orgs.models import User
 
 
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return False
+        return settings.OPEN_SIGNUP
 
     def add_message(
         self, request: HttpRequest, level: int, template: str = "", *args: Any, **kw: Any
@@ -22,6 +24,23 @@ class AccountAdapter(DefaultAccountAdapter):
         # The page that follows already shows that signing in or out worked.
         if not template.endswith(("logged_in.txt", "logged_out.txt")):
             super().add_message(request, level, template, *args, **kw)
+
+
+class MFAAdapter(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return keys.seal(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return keys.unseal(encrypted_text)
+
+
+def installation(request: HttpRequest) -> dict[str, Any]:
+    """For the templates."""
+    return {
+        "has_mail": settings.HAS_MAIL,
+        "open_signup": settings.OPEN_SIGNUP,
+        "oidc_name": settings.OIDC_NAME,
+    }
 
 
 def site_link(path: str) -> str:

@@ -3,9 +3,12 @@ import secrets
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from orgs.audit import record, record_change
-from orgs.models import Member, Organization, Role, Token, User
+from orgs.models import Invitation, Member, Organization, Role, Token, User
+
+MAX_TOKENS = 1000
 
 
 def lock_organization(actor: Member) -> None:
@@ -39,6 +42,20 @@ def set_role(*, actor: Member, member: Member, role: str) -> None:
     member.save(update_fields=["role"])
 
 
+@transaction.atomic
+def remove_member(*, actor: Member, member: Member) -> None:
+    actor.require_admin()
+    lock_organization(actor)
+    member.refresh_from_db()
+    _keep_an_admin(member)
+    member.is_active = False
+    member.save(update_fields=["is_active"])
+    member.tokens.all().delete()
+    # Or they could come back by a link that they made earlier.
+    Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member))).delete()
+    record(actor, "member.removed", member, before={"role": member.role})
+
+
 def _keep_an_admin(leaving: Member) -> None:
     others = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True).exclude(
         id=leaving.id
@@ -55,9 +72,19 @@ def digest(secret: str) -> str:
 @transaction.atomic
 def create_token(*, actor: Member, name: str) -> str:
     """Returns the token itself, which is stored nowhere."""
+    if actor.tokens.count() >= MAX_TOKENS:
+        raise ValidationError(f"You can have {MAX_TOKENS} tokens. Revoke one first.")
     secret = "cw_" + secrets.token_urlsafe(32)
     token = Token.objects.create(
         org_id=actor.org_id, member=actor, name=name, digest=digest(secret), ending=secret[-4:]
     )
     record(actor, "token.created", token)
     return secret
+
+
+@transaction.atomic
+def revoke_token(*, actor: Member, token: Token) -> None:
+    if token.member_id != actor.id:
+        actor.require_admin()
+    record(actor, "token.revoked", token)
+    token.delete()

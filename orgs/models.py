@@ -100,7 +100,7 @@ class Member(OrgOwned):
         """An unsaved stand-in, with which the operator calls the same actions as an org admin."""
         member = cls(org=org, role=Role.ADMIN)
         if user:
-            member.user = user
+            member.user, member.via = user, "admin"
         return member
 
     @property
@@ -110,6 +110,10 @@ class Member(OrgOwned):
     @property
     def is_author(self) -> bool:
         return self.role in (Role.ADMIN, Role.AUTHOR)
+
+    def require_operator(self) -> None:
+        if self.user_id and not self.user.is_superuser:
+            raise PermissionDenied("Only the operator can do this.")
 
     def require_admin(self) -> None:
         if not self.is_admin:
@@ -130,6 +134,29 @@ class Token(OrgOwned):
         return f"{self.name} (…{self.ending})"
 
 
+class Invitation(OrgOwned):
+    email = models.EmailField("e-mail address")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.CharField(max_length=254)
+    expires_at = models.DateTimeField("expires")
+    # Only a link that went by mail shows that whoever opens it owns the address.
+    mailed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class StoredKey(OrgOwned):
+    """A secret for an outside service, encrypted. See orgs/keys.py."""
+
+    name = models.CharField(max_length=100)
+    sealed = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["org", "name"], name="one_key_a_name")]
+
+
 class AuditEvent(OrgOwned):
     # Text, not links: an entry has to outlive the person and the thing that it names.
     actor = models.CharField("who", max_length=254)
@@ -143,7 +170,7 @@ class AuditEvent(OrgOwned):
         ordering = ["-created_at"]
         indexes = [models.Index(fields=["org", "-created_at"])]
         verbose_name = "audit log entry"
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit log entries"
 
     def __str__(self) -> str:
         return self.action

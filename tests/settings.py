@@ -27,3 +27,4 @@ if not os.environ["DATABASE_URL"]:
     DATABASES["default"]["TEST"] = {"NAME": f"{home}/test.sqlite3"}
 CACHES["default"]["KEY_PREFIX"] = Path(home).name
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+CELERY_BEAT_SCHEDULE = {}  # Tests run the tasks themselves.

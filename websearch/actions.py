@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +10,7 @@ from billing.models import Subscription
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member
+from orgs.text import one_line
 from websearch.models import SearchSettings, SiteRule
 from websearch.policy import plan_lacks_search
 from websearch.sites import clean_sites
@@ -58,7 +59,7 @@ def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
 
 
 @transaction.atomic
-def add_sites(*, actor: Member, kind: str, sites: Iterable[str], note: str = "") -> list[str]:
+def add_sites(*, actor: Member, kind: str, sites: Iterable[str], notes: Mapping[str, str] = {}) -> list[str]:
     """Adds all of them or, past the plan's limit, none. Returns those that were new."""
     actor.require_admin()
     lock_organization(actor)
@@ -68,11 +69,16 @@ def add_sites(*, actor: Member, kind: str, sites: Iterable[str], note: str = "")
         require_room(len(present) + len(new), Subscription.current().plan.max_sites)
         now, shared = (
             timezone.now(),
-            {"org_id": actor.org_id, "kind": kind, "note": note, "added_by": str(actor)},
+            {"org_id": actor.org_id, "kind": kind, "added_by": str(actor)},
         )
         SiteRule.objects.bulk_create(
             # A microsecond apart, so that the list keeps the order that it was given in.
-            SiteRule(site=site, created_at=now + timedelta(microseconds=place), **shared)
+            SiteRule(
+                site=site,
+                note=one_line(notes.get(site, ""))[:200],
+                created_at=now + timedelta(microseconds=place),
+                **shared,
+            )
             for place, site in enumerate(new)
         )
         record(actor, "sites.added", f"{kind} sites", after={kind: new})
@@ -95,3 +101,11 @@ def replace_sites(*, actor: Member, kind: str, sites: Iterable[str]) -> None:
     wanted = valid_sites(sites)
     remove_sites(actor=actor, kind=kind, sites=set(SiteRule.sites(kind)).difference(wanted))
     add_sites(actor=actor, kind=kind, sites=wanted)
+
+
+@transaction.atomic
+def set_note(*, actor: Member, rule: SiteRule, note: str) -> None:
+    actor.require_admin()
+    stored = SiteRule.objects.get(id=rule.id)
+    record_change(actor, "sites.note_changed", rule, before={"note": stored.note}, after={"note": note})
+    SiteRule.objects.filter(id=rule.id).update(note=note)

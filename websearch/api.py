@@ -34,7 +34,15 @@ class SettingsSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = SearchSettings
-        fields = ["enabled", "provider", "blocked_domains", "allowed_domains", "send_allow_list"]
+        fields = [
+            "enabled",
+            "provider",
+            "blocked_domains",
+            "allowed_domains",
+            "send_allow_list",
+            "read_pages",
+            "keep_queries",
+        ]
 
     def to_representation(self, instance: SearchSettings) -> dict[str, Any]:
         lists = {f"{kind}_domains": SiteRule.sites(kind) for kind in Kind.values}

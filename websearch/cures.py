@@ -12,6 +12,10 @@ _CURES = {
 }
 
 
-def cure(code: str, service: Service) -> str:
-    key = service.key_setting or service.url_setting
-    return _CURES[code].format(name=service.name, key=key, url=service.url_setting)
+def cure(code: str, service: Service, hint: str = "") -> str:
+    key = (
+        f"the key in the Web Search settings, or {service.key_setting}"
+        if service.key_setting
+        else service.url_setting
+    )
+    return f"{_CURES[code].format(name=service.name, key=key, url=service.url_setting)} {hint}".strip()

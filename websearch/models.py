@@ -12,6 +12,8 @@ class SearchSettings(OrgOwned):
     enabled = models.BooleanField(default=False)
     provider = models.CharField(max_length=20, choices=provider_choices, default="brave")
     send_allow_list = models.BooleanField(default=True)
+    read_pages = models.BooleanField(default=True)
+    keep_queries = models.BooleanField(default=False)
     agreed_by = models.CharField(max_length=254, blank=True)
     agreed_at = models.DateTimeField(null=True, blank=True)
 
@@ -47,3 +49,13 @@ class SiteRule(OrgOwned):
     @classmethod
     def sites(cls, kind: str) -> list[str]:
         return list(cls.objects.filter(kind=kind).order_by("created_at").values_list("site", flat=True))
+
+
+class BlockedSite(SiteRule):
+    class Meta:
+        proxy = True
+
+
+class AllowedSite(SiteRule):
+    class Meta:
+        proxy = True

@@ -7,10 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from billing import allowance
-from billing.models import Search
+from billing import allowance, tallies
+from billing.models import Tally
 from orgs.text import one_line
 from orgs.threads import in_org
+from websearch.keys import find_key
 from websearch.notices import Refused
 from websearch.policy import Policy, org_rules
 from websearch.providers import Service
@@ -35,6 +36,7 @@ class Caller:
     org_id: UUID
     member_id: UUID | None = None
     agent: str = ""
+    agent_id: UUID | None = None
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
 
@@ -75,7 +77,7 @@ class _Admitted:
     key: str = field(repr=False)
     query: Query
     rules: Rules
-    reserved: Search
+    reserved: allowance.Reservation
 
 
 async def search(caller: Caller, ask: Ask) -> Found:
@@ -87,7 +89,8 @@ async def search(caller: Caller, ask: Ask) -> Found:
         hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
     except ProviderError as error:
         log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
-        await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=error.code, hint=error.hint)
+        failure = f"{admitted.slug} {error.code} {error.hint}"
+        await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
         raise Refused(error.code) from None
     results, removed = apply_rules(hits, admitted.rules)
     return Found(results[: min(ask.max_results, caller.max_results)], removed, admitted.slug)
@@ -98,9 +101,10 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
     policy = Policy.current()
     policy.require_on()
     service = policy.settings.service
-    key = service.installation_key
-    if service.key_setting and not key:
-        raise Refused("not_configured", f"Web Search has no key for {service.name}. Tell an org admin.")
+    key = find_key(policy.settings.provider, agent_id=caller.agent_id)
+    if not service.works_with(key):
+        tallies.add(caller.org_id, [(Tally.FAILURE, f"{policy.settings.provider} not_configured ", 1)])
+        raise Refused("not_configured", f"{service.name} has no key or address yet. Tell an org admin.")
 
     # The model's allow list counts only where the agent has none of its own.
     only = () if caller.rules.allow_lists else ask.only_sites

@@ -51,6 +51,9 @@ class Migration(migrations.Migration):
                 ),
                 ("start", models.DateField()),
                 ("used", models.PositiveIntegerField(default=0, verbose_name="searches")),
+                ("allowance", models.PositiveIntegerField(default=0)),
+                ("warned_percent", models.PositiveSmallIntegerField(default=0)),
+                ("closed", models.BooleanField(default=False)),
                 (
                     "org",
                     models.ForeignKey(
@@ -63,50 +66,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-start"],
+                "indexes": [models.Index(fields=["closed", "start"], name="billing_mon_closed_56589d_idx")],
                 "constraints": [models.UniqueConstraint(fields=("org", "start"), name="one_row_a_month")],
-            },
-        ),
-        migrations.CreateModel(
-            name="Search",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "created_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, editable=False, verbose_name="created"
-                    ),
-                ),
-                ("month", models.DateField()),
-                ("agent", models.CharField(blank=True, max_length=40)),
-                ("failure", models.CharField(blank=True, max_length=30)),
-                ("hint", models.CharField(blank=True, max_length=300)),
-                (
-                    "member",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="orgs.member",
-                    ),
-                ),
-                (
-                    "org",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="orgs.organization",
-                        verbose_name="organization",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(fields=["org", "month", "member"], name="billing_sea_org_id_6331bd_idx")
-                ],
             },
         ),
         migrations.CreateModel(
@@ -132,6 +93,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("member_cap", models.PositiveIntegerField(blank=True, null=True)),
+                ("personal_caps", models.JSONField(blank=True, default=dict)),
                 (
                     "org",
                     models.ForeignKey(
@@ -150,6 +112,40 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("org",), name="one_subscription")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("month", models.DateField()),
+                ("kind", models.CharField(max_length=10)),
+                ("key", models.CharField(max_length=400)),
+                ("count", models.IntegerField()),
+                ("last_at", models.DateTimeField()),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("org", "month", "kind", "key"), name="one_tally")
+                ],
             },
         ),
     ]

@@ -151,10 +151,10 @@ async def _save(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[st
     # Long enough for a database to restart.
     for wait in (0.5, 1, 2, 4, 8, 15):
         try:
-            return await in_org(org_id, store.finish, reply_id, fields)
+            return await in_org(org_id, store.finish, org_id, reply_id, fields)
         except DatabaseError:
             await asyncio.sleep(wait)
-    return await in_org(org_id, store.finish, reply_id, fields)
+    return await in_org(org_id, store.finish, org_id, reply_id, fields)
 
 
 def _log_failure(what: str, error: BaseException) -> None:

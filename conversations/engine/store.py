@@ -8,6 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.models import Agent
+from billing import tallies
+from billing.models import Tally
 from conversations.engine.markdown import render
 from conversations.models import Message, Reply, Status, new_lease
 from conversations.serializers import reply_json
@@ -70,8 +72,11 @@ def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
     ]
 
 
-def finish(reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
-    Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields)
+def finish(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
+    with transaction.atomic():
+        if Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields):
+            sites = {source["site"] for source in fields["sources"] if source["site"]}
+            tallies.add(org_id, [(Tally.CITED, site, 1) for site in sites])
     return as_it_stands(reply_id)
 
 

@@ -16,45 +16,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="SearchSettings",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "created_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, editable=False, verbose_name="created"
-                    ),
-                ),
-                ("enabled", models.BooleanField(default=False)),
-                (
-                    "provider",
-                    models.CharField(
-                        choices=websearch.models.provider_choices, default="brave", max_length=20
-                    ),
-                ),
-                ("send_allow_list", models.BooleanField(default=True)),
-                ("agreed_by", models.CharField(blank=True, max_length=254)),
-                ("agreed_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "org",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="orgs.organization",
-                        verbose_name="organization",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "Web Search",
-                "verbose_name_plural": "Web Search",
-                "constraints": [models.UniqueConstraint(fields=("org",), name="one_search_settings")],
-            },
-        ),
-        migrations.CreateModel(
             name="SiteRule",
             fields=[
                 (
@@ -84,10 +45,70 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="AllowedSite",
+            fields=[],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("org", "kind", "site"), name="one_rule_a_site")
-                ],
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
             },
+            bases=("websearch.siterule",),
+        ),
+        migrations.CreateModel(
+            name="BlockedSite",
+            fields=[],
+            options={
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("websearch.siterule",),
+        ),
+        migrations.CreateModel(
+            name="SearchSettings",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=False)),
+                (
+                    "provider",
+                    models.CharField(
+                        choices=websearch.models.provider_choices, default="brave", max_length=20
+                    ),
+                ),
+                ("send_allow_list", models.BooleanField(default=True)),
+                ("read_pages", models.BooleanField(default=True)),
+                ("keep_queries", models.BooleanField(default=False)),
+                ("agreed_by", models.CharField(blank=True, max_length=254)),
+                ("agreed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Web Search",
+                "verbose_name_plural": "Web Search",
+                "constraints": [models.UniqueConstraint(fields=("org",), name="one_search_settings")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="siterule",
+            constraint=models.UniqueConstraint(fields=("org", "kind", "site"), name="one_rule_a_site"),
         ),
     ]

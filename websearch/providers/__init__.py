@@ -23,7 +23,10 @@ class Service:
 
     @property
     def is_set_up(self) -> bool:
-        return bool(self.installation_key if self.key_setting else self.url or not self.url_setting)
+        return self.works_with(self.installation_key)
+
+    def works_with(self, key: str) -> bool:
+        return bool(key if self.key_setting else self.url or not self.url_setting)
 
     @property
     def url(self) -> str:

@@ -46,7 +46,7 @@ async def web_search(run: Run, arguments: Arguments) -> Json:
 
 def _caller(run: Run) -> Caller:
     agent = run.agent
-    return Caller(run.turn.org_id, run.turn.member_id, agent.handle, agent.rules, agent.max_results)
+    return Caller(run.turn.org_id, run.turn.member_id, agent.handle, agent.id, agent.rules, agent.max_results)
 
 
 def _sites(arguments: Arguments, name: str) -> tuple[str, ...]:

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from billing import actions, tallies
+from billing.allowance import usage
+from billing.models import Month, Plan, Subscription, Tally
+from orgs.admin_base import BaseAdmin
+from orgs.admin_site import site
+from orgs.auth import MemberRequest
+from orgs.models import Member
+
+MAX_CAP = 10_000_000
+
+
+@admin.register(Plan, site=site)
+class PlanAdmin(BaseAdmin):
+    operator_only = can_add = can_change = True
+    list_display = ["name", "slug", "has_web_search", "monthly_searches", "max_sites"]
+
+    def get_readonly_fields(self, request: Any, obj: Plan | None = None) -> list[str]:
+        return ["slug"] if obj else []
+
+    def save_model(self, request: Any, obj: Plan, form: Any, change: bool) -> None:
+        actions.save_plan(operator=request.user, plan=obj)
+
+
+class CapForm(forms.Form):
+    searches = forms.IntegerField(
+        label="Searches a month for each member", required=False, min_value=0, max_value=MAX_CAP
+    )
+
+
+class ExceptionForm(forms.Form):
+    member: "forms.ModelChoiceField[Member]" = forms.ModelChoiceField(None, label="Person")
+    searches = forms.IntegerField(label="Searches a month", required=False, min_value=0, max_value=MAX_CAP)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, auto_id="exception_%s")
+        members = Member.objects.filter(is_active=True).select_related("user").order_by("user__email")
+        self.fields["member"].queryset = members  # type: ignore[attr-defined]
+
+
+@site.page("allowance/")
+def allowance(request: MemberRequest) -> HttpResponse:
+    subscription = Subscription.current()
+    is_exception = "member" in request.POST
+    cap = CapForm(
+        None if is_exception else request.POST or None, initial={"searches": subscription.member_cap}
+    )
+    exception = ExceptionForm(request.POST if is_exception else None)
+    if (form := exception if is_exception else cap).is_valid():
+        actions.set_cap(actor=request.member, **form.cleaned_data)
+        messages.success(request, "Saved. It applies from the next search.")
+        return redirect("admin:allowance")
+
+    used = {tally.key: tally.count for tally in tallies.of(Tally.MEMBER)}
+    excepted = Member.objects.filter(id__in=list(subscription.personal_caps), is_active=True)
+    return site.render(
+        request,
+        "billing/allowance.html",
+        "Plan and allowance",
+        subscription=subscription,
+        usage=usage(),
+        cap_form=cap,
+        exception_form=exception,
+        exceptions=[
+            {"member": member, "cap": subscription.cap_of(member.id), "used": used.get(str(member.id), 0)}
+            for member in excepted.select_related("user").order_by("user__email")
+        ],
+        months=Month.objects.filter(start__lt=tallies.this_month())[:24],
+    )

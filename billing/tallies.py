@@ -1,0 +1,45 @@
+"""The counts behind the admin's home."""
+
+from collections.abc import Iterable
+from datetime import UTC, date
+from uuid import UUID, uuid4
+
+from django.db import connection
+from django.utils import timezone
+
+from billing.models import Tally
+
+_COLUMNS = ("id", "created_at", "last_at", "org_id", "month", "kind", "key", "count")
+
+
+def this_month() -> date:
+    return timezone.now().astimezone(UTC).date().replace(day=1)
+
+
+def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None = None) -> None:
+    """Adds to each (kind, key, amount) in one statement. The ORM's upsert can only replace a value."""
+    now, month = timezone.now(), month or this_month()
+    # In one order, so that two of these cannot deadlock.
+    rows = [(uuid4(), now, now, org_id, month, kind, key[:400], by) for kind, key, by in sorted(counts)]
+    if not rows:
+        return
+    fields = [field for name in _COLUMNS for field in Tally._meta.fields if field.column == name]
+    values = [
+        field.get_db_prep_save(value, connection)
+        for row in rows
+        for field, value in zip(fields, row, strict=True)
+    ]
+    marks = ", ".join([f"({', '.join(['%s'] * len(_COLUMNS))})"] * len(rows))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO billing_tally ({', '.join(_COLUMNS)}) VALUES {marks} "
+            "ON CONFLICT (org_id, month, kind, key) "
+            "DO UPDATE SET count = billing_tally.count + excluded.count, last_at = excluded.last_at",
+            values,
+        )
+
+
+def of(kind: str, month: date | None = None, *, most: int | None = None) -> list[Tally]:
+    """The largest first."""
+    found = Tally.objects.filter(month=month or this_month(), kind=kind, count__gt=0)
+    return list(found.order_by("-count", "key")[:most])

@@ -1,0 +1,3 @@
+from config.admin import home, organizations
+
+__all__ = ["home", "organizations"]

@@ -1,0 +1,40 @@
+"""`celery -A config worker` and `celery -A config beat`, and their stand-in inside `serve`."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery import Celery
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from orgs.background import on_a_thread
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+app = Celery("citewell")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+app.set_default()
+
+
+@contextmanager
+def schedule_on_a_thread() -> Iterator[None]:
+    stopped = threading.Event()
+    if settings.BACKGROUND == "thread":
+        threading.Thread(target=_keep_schedule, args=(stopped,), name="schedule", daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+def _keep_schedule(stopped: threading.Event) -> None:
+    due: dict[str, float] = {}
+    while not stopped.wait(5):
+        for name, entry in settings.CELERY_BEAT_SCHEDULE.items():
+            if time.monotonic() >= due.get(name, 0) and not stopped.is_set():
+                on_a_thread(import_string(entry["task"])).result()
+                due[name] = time.monotonic() + entry["schedule"]

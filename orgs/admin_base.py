@@ -1,0 +1,94 @@
+"""What every list in the admin shares. Nothing is allowed unless a subclass says so, and writes go
+through the same actions as everywhere else."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django_scopes import scope
+from unfold.admin import ModelAdmin
+
+from orgs.models import Member, OrgOwned
+
+
+class BaseAdmin(ModelAdmin):
+    can_add = can_change = can_delete = False
+    operator_only = False
+    list_per_page = 50
+
+    def has_module_permission(self, request: Any) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        return request.user.is_superuser or not self.operator_only
+
+    def has_add_permission(self, request: Any) -> bool:
+        return self.can_add and self.has_view_permission(request)
+
+    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
+        return self.can_change and self.has_view_permission(request)
+
+    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
+        return self.can_delete and self.has_view_permission(request)
+
+    def history_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:orgs_auditevent_changelist")
+
+    def log_addition(self, *args: Any) -> None:
+        """The actions write the audit log, so Django's own is not kept."""
+
+    log_change = log_deletions = log_addition
+
+
+class OrgAdmin(BaseAdmin):
+    """A list of a tenant's rows. The site has already entered the scope."""
+
+    delete_confirmation_template = delete_selected_confirmation_template = "admin/remove.html"
+
+    def actor(self, request: Any, row: OrgOwned) -> Member:
+        return request.member or Member.operator(row.org, request.user)
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        return super().get_queryset(request).select_related("org")
+
+    def get_list_display(self, request: Any) -> list[str]:
+        return [*super().get_list_display(request), *([] if request.member else ["org"])]
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        # A filter typed into the address could otherwise test hidden columns, such as a digest.
+        filters = [each[0] if isinstance(each, tuple) else each for each in self.list_filter]
+        return lookup.partition("__")[0] in filters and super().lookup_allowed(lookup, value, request)
+
+    def get_deleted_objects(
+        self, objs: Any, request: Any
+    ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        refused = {str(each) for each in objs if not self.has_delete_permission(request, each)}
+        request.deletion_warning = self.warning(list(objs))
+        return [str(each) for each in objs], {}, refused, []
+
+    def warning(self, rows: list[Any]) -> str:
+        """What to say before these rows are removed."""
+        return ""
+
+    def remove(self, actor: Member, row: Any) -> None:
+        raise NotImplementedError
+
+    def delete_model(self, request: Any, obj: OrgOwned) -> None:
+        actor = self.actor(request, obj)
+        with scope(org=actor.org_id):
+            self.remove(actor, obj)
+
+    @transaction.atomic
+    def delete_queryset(self, request: Any, queryset: QuerySet[Any]) -> None:
+        for row in list(queryset):
+            self.delete_model(request, row)
+
+    def change(self, actor: Member, row: Any) -> None:
+        raise NotImplementedError
+
+    def save_model(self, request: Any, obj: OrgOwned, form: Any, change: bool) -> None:
+        actor = self.actor(request, obj)
+        with scope(org=actor.org_id):
+            self.change(actor, obj)

@@ -1,0 +1,106 @@
+"""The admin site. An org admin is always inside one organization; the operator sees all, or enters one."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from allauth.account.views import logout as allauth_logout
+from csp.decorators import csp_update
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+from django.views.generic import RedirectView
+from django_scopes import scope
+from unfold.sites import UnfoldAdminSite
+
+from orgs.auth import View, memberships
+from orgs.models import Member, Organization
+
+ENTERED_ORG = "operator_in"
+
+# Unfold runs on Alpine, which evaluates its expressions, and sets its colours in a style element.
+_unfold_policy = csp_update({"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]})
+
+
+def _admin_behind(request: Any) -> Member | None:
+    if request.user.is_superuser:
+        org = Organization.objects.filter(id=request.session.get(ENTERED_ORG)).first()
+        return Member.operator(org, request.user) if org else None
+    members = memberships(request.user, request.session)
+    if not (members and members[0].is_admin):
+        raise PermissionDenied("Org settings are for the org admins of your current organization.")
+    members[0].via = "admin"
+    return members[0]
+
+
+class Site(UnfoldAdminSite):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pages: list[Any] = []
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return hasattr(request, "member")
+
+    def admin_view(self, view: View, cacheable: bool = False) -> View:
+        inner = super().admin_view(view, cacheable)
+
+        @_unfold_policy
+        @wraps(inner)
+        def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return redirect_to_login(request.get_full_path())
+            request.member = _admin_behind(request)
+            with scope(org=request.member and request.member.org_id):
+                try:
+                    response = inner(request, *args, **kwargs)
+                except ValidationError as error:
+                    if request.method != "POST":
+                        raise
+                    messages.error(request, " ".join(error.messages))
+                    return redirect(request.get_full_path())
+                # Querysets are read when the template is, so that has to happen inside the scope.
+                return response.render() if isinstance(response, TemplateResponse) else response
+
+        return scoped
+
+    def page(self, route: str, *, needs_org: bool = True) -> Callable[[View], View]:
+        """Adds a page of our own, named after its function."""
+
+        def register(view: View) -> View:
+            @wraps(view)
+            def in_an_org(request: Any, **kwargs: Any) -> HttpResponseBase:
+                return choose_an_org(request) if needs_org and not request.member else view(request, **kwargs)
+
+            self._pages.append(path(route, self.admin_view(in_an_org), name=view.__name__))
+            return view
+
+        return register
+
+    def render(self, request: HttpRequest, template: str, title: str, **context: Any) -> TemplateResponse:
+        return TemplateResponse(request, template, {**self.each_context(request), "title": title, **context})
+
+    def get_urls(self) -> list[Any]:
+        # Signing in belongs to allauth, with its throttling and second factor. "View on site" reads any row.
+        unwanted = ("index", "login", "password_change", "password_change_done", "view_on_site")
+        stock = [url for url in super().get_urls() if getattr(url, "name", None) not in unwanted]
+        sign_in = RedirectView.as_view(url="/accounts/login/?next=/admin/")
+        return [*self._pages, path("login/", sign_in, name="login"), *stock]
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> HttpResponseBase:
+        return redirect("admin:index")
+
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> HttpResponseBase:
+        return allauth_logout(request)
+
+
+def choose_an_org(request: HttpRequest) -> HttpResponseBase:
+    messages.info(request, "That page belongs to one organization. Choose Manage beside it first.")
+    return redirect("admin:orgs_organization_changelist")
+
+
+site = Site()

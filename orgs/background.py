@@ -1,0 +1,30 @@
+"""Starts a Celery task on a worker or, where there is none, on a thread of this process."""
+
+import logging
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from django.conf import settings
+from django.db import close_old_connections, transaction
+
+log = logging.getLogger(__name__)
+
+_THREAD = ThreadPoolExecutor(2, "background")
+
+
+def after_commit(task: Any, *args: str) -> None:
+    start = task.delay if settings.BACKGROUND == "celery" else lambda *args: on_a_thread(task, *args)
+    # If the broker is down, the schedule finds the work later.
+    transaction.on_commit(lambda: start(*args), robust=True)
+
+
+def on_a_thread(task: Any, *args: str) -> Future[None]:
+    def run() -> None:
+        try:
+            task(*args)
+        except Exception:
+            log.exception("The task %s failed.", task.name)
+        finally:
+            close_old_connections()
+
+    return _THREAD.submit(run)

@@ -1,0 +1,14 @@
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from orgs import views
+
+urlpatterns = [
+    path("join/<slug:secret>/", views.join, name="join"),
+    path("account/switch/", views.switch, name="switch"),
+    path("account/tokens/", views.tokens, name="tokens"),
+    path("account/tokens/<uuid:id>/revoke/", views.revoke_token, name="revoke_token"),
+    # Invitations and single sign-on go by the address, so nobody may give themselves another.
+    path("accounts/email/", RedirectView.as_view(pattern_name="account")),
+    path("accounts/", include("allauth.urls")),
+]

@@ -1,0 +1,103 @@
+"""The Web Search page: what is sent and to whom, the switch, the options and the key."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from billing.models import Plan
+from orgs import keys
+from orgs.admin_site import site
+from orgs.auth import MemberRequest
+from websearch import actions, probe
+from websearch.keys import find_key, key_name, set_org_key
+from websearch.models import Kind, SiteRule
+from websearch.policy import Policy
+from websearch.providers import PROVIDERS
+from websearch.sites import parse_address
+
+
+class OptionsForm(forms.Form):
+    send_allow_list = forms.BooleanField(
+        label="Send the allowed sites with each query",
+        help_text="Turned off, the list stays here, but few of a general search's results will pass it.",
+        required=False,
+    )
+    read_pages = forms.BooleanField(
+        label="Let agents read web pages",
+        help_text="Only addresses that a person typed or a search returned. Your site rules apply.",
+        required=False,
+    )
+    keep_queries = forms.BooleanField(
+        label="Keep the queries of playground and widget chats",
+        help_text="For authors, under “Why this answer”. Turning this off erases the kept ones.",
+        required=False,
+    )
+
+
+def _host(url: str) -> str:
+    address = parse_address(url)
+    return address.host if address else ""
+
+
+@site.page("web-search/")
+def web_search(request: MemberRequest) -> HttpResponse:
+    policy = Policy.current()
+    provider = request.GET.get("provider", policy.settings.provider)
+    if provider not in PROVIDERS:
+        raise Http404
+    if request.method == "POST":
+        messages.success(request, _change(request, provider))
+        return redirect(request.get_full_path())
+    return site.render(
+        request,
+        "websearch/consent.html",
+        "Web Search",
+        search=policy.settings,
+        plan=policy.subscription.plan,
+        plans_with_search=Plan.objects.filter(has_web_search=True),
+        is_on=not policy.why_off(),
+        providers=PROVIDERS,
+        provider=provider,
+        service=PROVIDERS[provider],
+        provider_host=_host(PROVIDERS[provider].url),
+        model_host=_host(settings.LLM_BASE_URL),
+        has_org_key=keys.is_stored(key_name(provider)),
+        is_ready=PROVIDERS[provider].works_with(find_key(provider)),
+        options=OptionsForm(initial=vars(policy.settings)),
+        counts={kind: SiteRule.objects.filter(kind=kind).count() for kind in Kind.values},
+    )
+
+
+def _change(request: MemberRequest, provider: str) -> str:
+    """Does what the button says, and returns the words to confirm it with."""
+    actor, button = request.member, request.POST.get("do")
+    if button == "agree":
+        # The provider whose statement the admin was reading, whatever has been chosen since.
+        agreed = actions.change_settings(actor=actor, provider=request.POST.get("provider"), enabled=True)
+        return f"Web Search is on, with {agreed.service.name}."
+    if button == "off":
+        actions.change_settings(actor=actor, enabled=False)
+        return "Web Search is off. Your settings and lists are kept."
+    if button == "options":
+        options = OptionsForm(request.POST)
+        options.full_clean()
+        actions.change_settings(actor=actor, **options.cleaned_data)
+        return "Saved. It applies from the next search."
+    if button == "remove_key":
+        set_org_key(actor=actor, provider=provider, secret="")
+        return "The key is removed."
+    if not request.POST.get("key", "").strip():
+        raise forms.ValidationError("Paste the key first.")
+    set_org_key(actor=actor, provider=provider, secret=request.POST["key"])
+    return "The key is stored, encrypted. It is never shown again."
+
+
+@site.page("web-search/test/<slug:provider>/")
+@require_POST
+def test_key(request: MemberRequest, provider: str) -> HttpResponse:
+    if provider not in PROVIDERS:
+        raise Http404
+    return probe.verdict(request.member, provider, typed=request.POST.get("key", ""))

@@ -1,0 +1,97 @@
+"""The site rules put into words, for admins and authors."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from billing.models import Subscription
+from websearch.models import Kind, SiteRule
+from websearch.policy import org_rules, own_sites
+from websearch.site_files import Entry
+from websearch.sites import MAX_URL, Rules, covering, parse_address
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    shown: bool
+    reason: str
+
+
+def explain_address(typed: str) -> Verdict:
+    address = (
+        parse_address(typed if "://" in typed else f"https://{typed}") if len(typed) <= MAX_URL else None
+    )
+    if address is None:
+        return Verdict(False, "It is not a valid http or https address.")
+    rules, host = org_rules(), address.host
+    allowed_by = covering(host, rules.allow_lists[0]) if rules.allow_lists else None
+    if own := covering(host, frozenset(own_sites())):
+        reason = f"{host} is under {own}, one of this installation's own sites."
+    elif blocked_by := covering(host, rules.blocked):
+        wins = f" A block wins over the allowed site {allowed_by}." if allowed_by else ""
+        reason = f"The blocked site {blocked_by} covers {host}.{wins}"
+    elif allowed_by:
+        reason = f"The allowed site {allowed_by} covers {host}, and no block does."
+    elif rules.allow_lists:
+        reason = f"You have allowed sites, and none of them covers {host}."
+    else:
+        reason = f"No block covers {host}, and there is no list of allowed sites."
+    return Verdict(rules.allows(host), reason)
+
+
+def blocked_among(sites: Iterable[str], rules: Rules) -> list[tuple[str, str]]:
+    """Each site that a block covers, with that block."""
+    return [(site, block) for site in sorted(sites) if (block := covering(site, rules.blocked))]
+
+
+def useless_allowed_sites() -> list[tuple[str, str]]:
+    rules = org_rules()
+    return blocked_among(frozenset().union(*rules.allow_lists), rules)
+
+
+@dataclass(slots=True)
+class Preview:
+    """What adding these entries to a list would do."""
+
+    added: list[Entry] = field(default_factory=list)
+    covered: list[tuple[Entry, str]] = field(default_factory=list)
+    refused: list[Entry] = field(default_factory=list)
+    useless: list[tuple[str, str]] = field(default_factory=list)
+    total: int = 0
+    limit: int = 0
+    closes_the_web: bool = False
+
+    @classmethod
+    def of(cls, entries: list[Entry], kind: str) -> "Preview":
+        present, seen = frozenset(SiteRule.sites(kind)), set()
+        preview = cls(limit=Subscription.current().plan.max_sites)
+        for entry in entries:
+            if not entry.site:
+                preview.refused.append(entry)
+            elif by := covering(entry.site, present):
+                preview.covered.append((entry, by))
+            elif entry.site not in seen:
+                seen.add(entry.site)
+                preview.added.append(entry)
+        preview.total = len(present) + len(seen)
+        preview.closes_the_web = kind == Kind.ALLOWED and not present
+
+        after = org_rules().narrowed(never=seen if kind == Kind.BLOCKED else ())
+        preview.useless = blocked_among(seen if kind == Kind.ALLOWED else SiteRule.sites(Kind.ALLOWED), after)
+        return preview
+
+    @property
+    def over_by(self) -> int:
+        return max(self.total - self.limit, 0)
+
+    @property
+    def cleaned(self) -> list[Entry]:
+        return [entry for entry in self.added if entry.typed != entry.site]
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return {entry.site: entry.note for entry in self.added}
+
+    @property
+    def as_json(self) -> str:
+        return json.dumps(self.notes)

@@ -1,0 +1,45 @@
+"""The Test button and `doctor`: one search for a fixed word, which uses no allowance."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.html import format_html
+
+from orgs.models import Member
+from orgs.threads import Later
+from orgs.throttle import count
+from websearch.cures import cure
+from websearch.keys import find_key
+from websearch.providers import PROVIDERS, Service
+from websearch.providers.base import ProviderError, Query
+from websearch.search import ask_provider
+
+TESTS_AN_HOUR = 30
+
+
+async def problem_with(service: Service, key: str) -> str:
+    """The cause and its cure, or "" if it works."""
+    if not service.works_with(key):
+        return cure("not_configured", service)
+    try:
+        await ask_provider(service, Query("weather", count=1), key=key)
+    except ProviderError as error:
+        return cure(error.code, service, error.hint)
+    return ""
+
+
+def verdict(actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None) -> Later:
+    """Tries the key that is being typed, else the one that a search would use."""
+    service, key = PROVIDERS[provider], typed.strip() or find_key(provider, agent_id=agent_id)
+    too_many = count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR
+
+    async def answer() -> HttpResponse:
+        problem = (
+            f"You can make {TESTS_AN_HOUR} tests an hour." if too_many else await problem_with(service, key)
+        )
+        words = problem or f"It works: {service.name} answered a test search for “weather”."
+        return HttpResponse(
+            format_html('<p class="note {}">{}</p>', "error" if problem else "success", words)
+        )
+
+    return Later(answer)
