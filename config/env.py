@@ -51,6 +51,16 @@ def sites(name: str) -> list[str]:
     return cleaned
 
 
+def hosts_with_ports(name: str) -> list[str]:
+    entries = []
+    for entry in split_sites(text(name)):
+        address, port = parse_address(f"http://{entry}"), entry.rpartition(":")[2]
+        if not address or "/" in entry or ":" not in entry or not port.isdecimal():
+            raise ImproperlyConfigured(f"{name} takes host:port, such as wiki.internal:443, not {entry!r}.")
+        entries.append(f"{address.host}:{port}")
+    return entries
+
+
 def generated_secret(home: Path) -> str:
     path = home / "secret_key"
     if not path.exists():

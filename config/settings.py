@@ -26,6 +26,7 @@ LLM_TOOLS = env.flag("LLM_TOOLS", True)
 LLM_CONTEXT_TOKENS = env.number("LLM_CONTEXT_TOKENS", 32_000)
 BRAVE_API_KEY = env.text("BRAVE_API_KEY")
 BRAVE_BASE_URL = env.url("BRAVE_BASE_URL", "https://api.search.brave.com/res/v1")
+OUTBOUND_PRIVATE_HOSTS = env.hosts_with_ports("OUTBOUND_PRIVATE_HOSTS")
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
 # The public address
