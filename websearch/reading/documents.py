@@ -1,0 +1,79 @@
+"""Turns a file into text. Its content decides how, as names and content types are often wrong."""
+
+import re
+from pathlib import PureWindowsPath
+
+from orgs.text import one_line, shorten, storable
+from websearch.reading import workers
+from websearch.reading.base import MAX_BYTES, MAX_MEGABYTES, Document, Unreadable
+
+__all__ = ["MAX_BYTES", "Document", "Unreadable", "read_apart", "read_document"]
+
+MAX_TITLE = 200
+MAX_CHARACTERS = MAX_BYTES
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_HTML_START = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head)\b", re.I | re.S
+)
+_PDF_START = re.compile(rb"^\W{0,8}%PDF-\d", re.M)
+_REFUSED = {
+    rb"\xd0\xcf\x11\xe0": "This is an old Office file, such as a .doc, or one locked with a password. "
+    "Save it as .docx or PDF without a password.",
+    rb"\{\\rtf": "This is an RTF file. Save it as .docx or PDF.",
+    rb"(?s)MIME-Version:.{0,500}multipart/related": "This is a web archive (.mht). Save it as HTML or PDF.",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF[\s\S]{4}WEBP|\0{3}[\s\S]ftyp(?:hei|avif|mif1)"
+    rb"|(?:<\?xml[^>]*>\s*)?<svg\b": "This is an image. Run text recognition (OCR) on it and use the result.",
+}
+# Text has next to none of these. It may have tabs, page breaks and a terminal's colours.
+_BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_LINE_END = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+
+
+def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Document:
+    """The title is the document's own, or else its name. A server calls `read_apart` instead."""
+    _check_size(data)
+    path = PureWindowsPath(name)  # It knows both kinds of slash.
+    found = _read(data, path.suffix.lower(), content_type.lower())
+    text = storable(_LINE_END.sub("\n", found.text)).strip()
+    if not text:
+        raise Unreadable("The file has no text in it. Check that it is the right one.")
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable(f"The file has over {MAX_CHARACTERS:,} characters. Split it into smaller files.")
+    return Document(shorten(one_line(found.title) or one_line(path.stem), MAX_TITLE), text)
+
+
+async def read_apart(data: bytes, *, name: str = "", content_type: str = "", seconds: float = 60) -> Document:
+    """`read_document` in another process, which is killed if it works for longer than `seconds`."""
+    _check_size(data)
+    return await workers.read(data, {"name": name, "content_type": content_type}, seconds)
+
+
+def _check_size(data: bytes) -> None:
+    if not data:
+        raise Unreadable("The file is empty. Check that it is the right one.")
+    if len(data) > MAX_BYTES:
+        raise Unreadable(f"The file is larger than {MAX_MEGABYTES} MB. Split it into smaller files.")
+
+
+def _read(data: bytes, suffix: str, content_type: str) -> Document:
+    # The parsers are large, and only a worker needs them.
+    from w3lib.encoding import html_to_unicode
+
+    from websearch.reading import html, pdf, word
+
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return word.read(data)
+    for start, reason in _REFUSED.items():
+        if re.match(start, data):
+            raise Unreadable(reason)
+    if _PDF_START.search(data[:1024]):
+        return pdf.read(data)
+
+    _, text = html_to_unicode(content_type, data)
+    if len(_BINARY.findall(text[:10_000])) > len(text[:10_000]) / 100:
+        raise Unreadable("This is not text, HTML, PDF or docx. Save it as one of those, and text as UTF-8.")
+    if suffix in _HTML_SUFFIXES or content_type.startswith(_HTML_TYPES) or _HTML_START.match(text[:10_000]):
+        return html.read(text)
+    return Document("", text)

@@ -1,0 +1,141 @@
+"""Reads a web page under the site rules. No reason for a failure names a host."""
+
+import asyncio
+import socket
+from dataclasses import dataclass
+from http import HTTPStatus
+
+import aiohttp
+from ada_url import join_url
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from websearch.outbound import USER_AGENT, read_up_to
+from websearch.reading.base import MAX_BYTES, Unreadable
+from websearch.reading.documents import read_apart
+from websearch.reading.network import NotPublic, public_addresses
+from websearch.sites import MAX_URL, Address, Rules, parse_address
+
+MAX_REDIRECTS = 5
+DOWNLOAD_SECONDS = 15
+READ_SECONDS = 15
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    url: str
+    site: str
+    content_type: str  # The whole header, with its charset.
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    site: str
+    title: str
+    text: str
+
+
+async def read_page(url: str, rules: Rules) -> Page:
+    found = await download(url, rules)
+    try:
+        # Twice the time to read, as it may have to wait for a free worker first.
+        async with asyncio.timeout(2 * READ_SECONDS):
+            document = await read_apart(found.data, content_type=found.content_type, seconds=READ_SECONDS)
+    except TimeoutError:
+        raise Unreadable("The reader is busy with other documents. Try again soon.") from None
+    return Page(found.url, found.site, document.title or URL(found.url).name or found.site, document.text)
+
+
+async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Download:
+    """What is at the end of the address's redirects. `limit` counts bytes after decompression."""
+    try:
+        async with asyncio.timeout(DOWNLOAD_SECONDS):
+            return await _follow(url, rules, limit)
+    except TimeoutError:
+        raise Unreadable(f"The site did not send the page within {DOWNLOAD_SECONDS} seconds.") from None
+    except NotPublic as reason:
+        raise Unreadable(str(reason)) from None
+    except aiohttp.ClientSSLError:
+        raise Unreadable("A secure connection to the site failed. Its certificate may be invalid.") from None
+    except aiohttp.ClientConnectorError:
+        raise Unreadable("The site could not be reached.") from None
+    except (aiohttp.ClientError, ValueError):
+        raise Unreadable("The site's answer was broken or cut short.") from None
+
+
+async def _follow(url: str, rules: Rules, limit: int) -> Download:
+    for redirects in range(MAX_REDIRECTS + 1):
+        address = _permitted(url, rules, redirected=redirects > 0)
+        # Sent as it was parsed and checked, so that a second parser cannot find another host in it.
+        target = URL(address.url, encoded=True)
+        checked = await public_addresses(address.host, target.port or 0)
+        async with _session(checked) as session, session.get(target, allow_redirects=False) as response:
+            if response.status not in _REDIRECTS or "Location" not in response.headers:
+                content_type = response.headers.get("Content-Type", "")
+                return Download(address.url, address.host, content_type, await _body(response, limit))
+            url = join_url(address.url, response.headers["Location"])
+    raise Unreadable(f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+def _permitted(url: str, rules: Rules, *, redirected: bool) -> Address:
+    subject = "The page redirects to an address that" if redirected else "The address"
+    address = parse_address(url)
+    if not address:
+        raise Unreadable(f"{subject} is not a valid http:// or https:// address.")
+    if len(address.url) > MAX_URL:
+        raise Unreadable(f"{subject} is longer than {MAX_URL:,} characters.")
+    if not rules.allows(address.host):
+        raise Unreadable(f"{subject} is excluded by the site rules.")
+    return address
+
+
+async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    if response.status in (401, 403):
+        raise Unreadable(f"The site wants a sign-in or refuses automatic readers (HTTP {response.status}).")
+    if response.status >= 300:
+        # Not the site's own phrase: that would be web text in a message that is trusted.
+        phrase = next((f" {known.phrase}" for known in HTTPStatus if known == response.status), "")
+        raise Unreadable(f"The site answered with HTTP {response.status}{phrase}.")
+    data = await read_up_to(response, limit + 1)
+    if len(data) > limit:
+        raise Unreadable(f"The page is larger than {limit / 2**20:.3g} MB.")
+    return data
+
+
+def _session(addresses: list[str]) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(resolver=_Pinned(addresses)),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers=_HEADERS,
+        trust_env=False,
+        # Real sites send policy headers longer than the default of 8 KB.
+        max_field_size=64 * 1024,
+    )
+
+
+class _Pinned(AbstractResolver):
+    """Answers with the checked addresses. aiohttp skips it for an IP literal, which is its own answer."""
+
+    def __init__(self, addresses: list[str]) -> None:
+        self.addresses = addresses
+
+    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=ip,
+                port=port,
+                family=socket.AF_INET6 if ":" in ip else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST,
+            )
+            for ip in self.addresses
+        ]
+
+    async def close(self) -> None:
+        pass
