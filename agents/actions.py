@@ -1,17 +1,22 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.built_in import SKILLS
-from agents.models import Agent
+from agents.models import Agent, Integration
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
-from orgs.models import Member
+from orgs.models import Member, StoredKey
 from websearch.actions import valid_sites
 
 MAX_AGENTS = 500
+MAX_LINKED = 20
 SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
+# The fields that list other rows, and what those rows are called by.
+LINKED = {"helpers": "handle", "integrations": "name"}
 
 
 @transaction.atomic
@@ -21,7 +26,8 @@ def create_agent(*, actor: Member, **fields: Any) -> Agent:
     if Agent.objects.count() >= MAX_AGENTS:
         raise ValidationError(f"An organization can have {MAX_AGENTS} agents. Delete one first.")
     agent = Agent(org_id=actor.org_id)
-    record(actor, "agent.created", agent, after=_save(agent, fields))
+    _save(agent, fields)
+    record(actor, "agent.created", agent, after=values_of(agent, fields))
     return agent
 
 
@@ -30,15 +36,17 @@ def change_agent(*, actor: Member, agent: Agent, **fields: Any) -> Agent:
     require_editable(actor, agent)
     lock_organization(actor)
     agent = Agent.objects.get(id=agent.id)
-    before = {name: getattr(agent, name) for name in fields}
-    record_change(actor, "agent.changed", agent, before=before, after=_save(agent, fields))
+    before = values_of(agent, fields)
+    _save(agent, fields)
+    record_change(actor, "agent.changed", agent, before=before, after=values_of(agent, fields))
     return agent
 
 
 @transaction.atomic
 def delete_agent(*, actor: Member, agent: Agent) -> None:
     require_editable(actor, agent)
-    record(actor, "agent.deleted", agent, before={"name": agent.name, "skills": agent.skills})
+    record(actor, "agent.deleted", agent, before=values_of(agent, ["name", "skills"]))
+    StoredKey.objects.filter(name__startswith=f"agent:{agent.id}:").delete()
     agent.delete()
 
 
@@ -48,24 +56,48 @@ def require_editable(actor: Member, agent: Agent) -> None:
         raise PermissionDenied(f"{agent} is built in, so it cannot be changed or deleted.")
 
 
-def _save(agent: Agent, fields: dict[str, Any]) -> dict[str, Any]:
-    """Checks and stores the fields, and returns them as they were stored."""
-    errors: dict[str, Any] = {}
+def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
+    """The fields in the form that the actions take them."""
+    return {
+        name: [getattr(row, LINKED[name]) for row in getattr(agent, name).all()]
+        if name in LINKED
+        else getattr(agent, name)
+        for name in names
+    }
+
+
+def agents_called(handles: list[str]) -> list[Agent]:
+    return _rows(Agent.objects.all(), "handle", [handle.removeprefix("@").lower() for handle in handles])
+
+
+def _save(agent: Agent, fields: dict[str, Any]) -> None:
+    cleaned, errors = {}, {}
     for name, value in fields.items():
         try:
-            setattr(agent, name, _cleaned(agent, name, value))
+            cleaned[name] = _cleaned(agent, name, value)
         except ValidationError as error:
             errors[name] = error.messages
     if errors:
         raise ValidationError(errors)
+    for name in cleaned.keys() - LINKED.keys():
+        setattr(agent, name, cleaned[name])
     agent.clean_fields()
     agent.save()
-    return {name: getattr(agent, name) for name in fields}
+    for name in cleaned.keys() & LINKED.keys():
+        getattr(agent, name).set(cleaned[name])
 
 
 def _cleaned(agent: Agent, name: str, value: Any) -> Any:
     if name in SITE_LIMITS:
         return valid_sites(value, limit=SITE_LIMITS[name])
+    if name in LINKED and len(value) > MAX_LINKED:
+        raise ValidationError(f"An agent can have {MAX_LINKED} {name}.")
+    if name == "helpers":
+        if agent in (helpers := agents_called(value)):
+            raise ValidationError("An agent cannot be its own helper.")
+        return helpers
+    if name == "integrations":
+        return _rows(Integration.objects.all(), "name", value)
     if name == "skills":
         if unknown := set(value) - SKILLS.keys():
             raise ValidationError(f"There is no skill {min(unknown)}. The skills are {', '.join(SKILLS)}.")
@@ -73,3 +105,10 @@ def _cleaned(agent: Agent, name: str, value: Any) -> Any:
     if name == "handle" and Agent.objects.filter(handle=value).exclude(id=agent.id).exists():
         raise ValidationError(f"There is already an agent called @{value}.")
     return value
+
+
+def _rows(rows: QuerySet[Any], key: str, names: list[str]) -> list[Any]:
+    found = list(rows.filter(**{f"{key}__in": names}))
+    if missing := set(names) - {getattr(row, key) for row in found}:
+        raise ValidationError(f"There is no {rows.model._meta.verbose_name} called {min(missing)}.")
+    return found

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 
 from agents import actions
 from agents.built_in import SKILLS
+from agents.integrations import admin as integrations  # noqa: F401
 from agents.models import Agent, Skill
 from orgs.admin_base import BaseAdmin, OrgAdmin
 from orgs.admin_site import site

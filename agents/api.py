@@ -6,12 +6,14 @@ from rest_framework.response import Response
 from agents import actions
 from agents.built_in import SKILLS
 from agents.models import Agent
-from orgs.api import OrgAPIView
+from orgs.api import Names, OrgAPIView
 from websearch.api import SitesField
 
 
 class AgentSerializer(serializers.ModelSerializer):
     skills = serializers.ListField(child=serializers.ChoiceField(list(SKILLS)), required=False, max_length=20)
+    helpers = Names("handle")
+    integrations = Names("name")
     only_domains = SitesField()
     never_domains = SitesField()
 
@@ -23,6 +25,8 @@ class AgentSerializer(serializers.ModelSerializer):
             "instructions",
             "built_in",
             "skills",
+            "helpers",
+            "integrations",
             "only_domains",
             "never_domains",
             "max_searches",
@@ -35,7 +39,7 @@ class AgentsView(OrgAPIView):
     ordering = "handle"
 
     def get(self, request: Request) -> Response:
-        return self.many(Agent.objects.all())
+        return self.many(Agent.objects.prefetch_related("helpers", "integrations"))
 
     def post(self, request: Request) -> Response:
         self.member.require_author()

@@ -1,4 +1,7 @@
+import re
+import zlib
 from functools import cached_property
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
@@ -29,6 +32,41 @@ class Skill(models.Model):
         return self.name
 
 
+class Integration(OrgOwned):
+    """An MCP server. Its tools are as they were when an admin last looked, so none can change unseen."""
+
+    name = models.CharField(
+        max_length=30,
+        help_text="Agents see its tools as NAME__tool.",
+        validators=[
+            RegexValidator(
+                r"\A[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*\Z", "Use letters and digits, with - or _ between."
+            )
+        ],
+    )
+    url = models.CharField("address", max_length=500)
+    tools: "models.JSONField[list[dict[str, Any]]]" = models.JSONField(default=list, blank=True)
+    read_only: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    problem = models.CharField(max_length=300, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["org", "name"], name="one_integration_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key_name(self) -> str:
+        return f"integration:{self.id}"
+
+    def label_of(self, tool: str) -> str:
+        """The tool's name as models take it: up to 64 letters, digits, - and _."""
+        label = f"{self.name}__{tool}"
+        plain = re.sub(r"[^A-Za-z0-9_-]", "_", label)
+        return label if plain[:64] == label else f"{plain[:55]}_{zlib.crc32(tool.encode()):08x}"
+
+
 class Agent(OrgOwned):
     RESEARCHER = "researcher"
     ASSISTANT = "assistant"
@@ -44,6 +82,8 @@ class Agent(OrgOwned):
     built_in = models.BooleanField(default=False, editable=False)
     # Skills' slugs. They are read for every reply, so they are not a table of their own.
     skills: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    helpers = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="+")
+    integrations = models.ManyToManyField(Integration, blank=True, related_name="+")
     only_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     never_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     max_searches = models.PositiveSmallIntegerField(

@@ -12,6 +12,7 @@ ORGANIZATION = {
         ("Allowed sites", "check_circle", "websearch_allowedsite_changelist", True),
         ("Test an address", "travel_explore", "test_address", False),
         ("Agents", "smart_toy", "agents_agent_changelist", True),
+        ("Integrations", "cable", "agents_integration_changelist", True),
     ],
     "Organization": [
         ("People", "group", "orgs_member_changelist", True),

@@ -1,8 +1,10 @@
 from django.urls import path
 
 from agents import api as agents
+from agents.integrations import api as integrations
 from billing import api as billing
 from conversations import api as conversations
+from conversations.projects import api as projects
 from websearch import api as websearch
 
 urlpatterns = [
@@ -13,9 +15,20 @@ urlpatterns = [
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),
     path("replies/<uuid:id>/retry/", conversations.RetryView.as_view()),
+    path("replies/<uuid:id>/save/", projects.SaveReplyView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
     path("usage/", billing.UsageView.as_view()),
     path("agents/", agents.AgentsView.as_view()),
     path("agents/<slug:handle>/", agents.AgentView.as_view()),
+    path("integrations/", integrations.IntegrationsView.as_view()),
+    path("integrations/<slug:name>/", integrations.IntegrationView.as_view()),
+    path("projects/", projects.ProjectsView.as_view()),
+    path("projects/<uuid:id>/", projects.ProjectView.as_view()),
+    path("projects/<uuid:id>/files/", projects.FilesView.as_view()),
+    path("projects/<uuid:id>/files/<path:path>", projects.FileView.as_view()),
+    path("approvals/", projects.ApprovalsView.as_view()),
+    path("approvals/<uuid:id>/", projects.ApprovalView.as_view()),
+    path("approvals/<uuid:id>/approve/", projects.DecisionView.as_view(decision="approved")),
+    path("approvals/<uuid:id>/reject/", projects.DecisionView.as_view(decision="rejected")),
 ]

@@ -1,12 +1,18 @@
 """What runs beside the requests, for as long as the web process does."""
 
 import gc
+import signal
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
 
 from django.urls import resolve
 
 from config.celery import schedule_on_a_thread
+from conversations import live
+from conversations.engine.bus import bus
 from conversations.engine.runner import runner
 
 
@@ -16,5 +22,19 @@ async def lifespan() -> AsyncIterator[None]:
     async with runner.running():
         # What start-up made lives for ever, so the collector need not look at it again.
         gc.freeze()
+        _hang_up_when_told_to_stop()
         with schedule_on_a_thread():
             yield
+
+
+def _hang_up_when_told_to_stop() -> None:
+    """ASGI says that the server is stopping only once its streams have ended, so listen for the signal."""
+
+    def on_signal(servers_own: Any, *args: Any) -> None:
+        bus.soon(live.hang_up)
+        servers_own(*args)
+
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(servers_own := signal.getsignal(number)):
+                signal.signal(number, partial(on_signal, servers_own))

@@ -153,6 +153,7 @@ STATIC_URL = "/static/"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000
 MAX_REQUEST_BYTES = 25 * 1024 * 1024
 
 CONTENT_SECURITY_POLICY: dict[str, Any] = {
@@ -240,8 +241,12 @@ LOGGING = {
         "django": {"handlers": [], "level": "INFO"},
         # These log addresses, the text that they are given, or their own start-up.
         "uvicorn.access": {"level": "WARNING", "propagate": False},
-        "httpx": {"level": "WARNING"},
-        "httpcore": {"level": "WARNING"},
+        **{
+            name: {"level": "WARNING"}
+            for name in ("httpx", "httpcore", "httpx2", "httpcore2", "sse_starlette")
+        },
+        "mcp": {"level": "CRITICAL"},
+        "client": {"level": "CRITICAL"},
         "markdown_it": {"level": "WARNING"},
         "brave_search_python_client": {"level": "WARNING"},
     },

@@ -3,38 +3,62 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models.functions import Left
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from agents.models import Agent
 from conversations.engine.store import judge_lease
-from conversations.models import Conversation, Message, Reply
+from conversations.models import Approval, Conversation, Door, Message, Project, Reply
+from conversations.projects import access as projects
 from orgs.models import Member
 
+# A longer diff is not shown in the conversation, but on a page of its own.
+INLINE_DIFF = 8000
 
-def _visible(member: Member, path: str = "") -> Q:
-    return Q(**{f"{path}owner": member})
+
+def visible(member: Member, path: str = "") -> Q:
+    own = Q(**{f"{path}owner": member, f"{path}project": None})
+    return own | Q(**{f"{path}project__in": projects.project_ids(member)})
 
 
-def conversations(member: Member) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(_visible(member))
+def listed(member: Member) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(visible(member), door=Door.APP, temporary=False)
 
 
 def conversation(member: Member, conversation_id: UUID) -> Conversation:
-    return get_object_or_404(conversations(member), id=conversation_id)
+    found = get_object_or_404(Conversation, id=conversation_id)
+    _require_in(member, found.owner_id, found.project_id)
+    return found
 
 
-def messages(member: Member) -> QuerySet[Message]:
-    return Message.objects.filter(_visible(member, "conversation__"))
+def message(member: Member, message_id: UUID) -> Message:
+    found: Message = get_object_or_404(Message.objects.select_related("conversation"), id=message_id)
+    _require_in(member, found.conversation.owner_id, found.conversation.project_id)
+    return found
 
 
 def reply(member: Member, reply_id: UUID) -> Reply:
-    return judge_lease(get_object_or_404(Reply, _visible(member, "message__conversation__"), id=reply_id))
+    found: Reply = get_object_or_404(Reply.objects.select_related("message__conversation"), id=reply_id)
+    _require_in(member, found.message.conversation.owner_id, found.message.conversation.project_id)
+    return judge_lease(found)
 
 
-def agents(conversation: Conversation | None) -> QuerySet[Agent]:
+def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) -> None:
+    """`visible`, for one conversation. A personal one then costs no query."""
+    if project_id:
+        projects.project(member, project_id)
+    elif owner_id != member.id:
+        raise Http404("No Conversation matches the given query.")
+
+
+def agents(conversation: Conversation | None, project: Project | None = None) -> QuerySet[Agent]:
     """Those that can answer there."""
-    return Agent.objects.all()
+    if conversation and conversation.agent_id:
+        return Agent.objects.filter(id=conversation.agent_id)
+    project = conversation.project if conversation else project
+    return project.agents.all() if project else Agent.objects.all()
 
 
 def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation]:
@@ -45,11 +69,14 @@ def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation
 
 
 def with_replies(found: QuerySet[Message]) -> QuerySet[Message]:
-    return found.select_related("author__user").prefetch_related("replies")
+    approvals = Approval.objects.defer("content", "diff").annotate(diff_start=Left("diff", INLINE_DIFF))
+    return found.select_related("author__user").prefetch_related(
+        "replies", Prefetch("replies__approvals", approvals)
+    )
 
 
 def judged(found: Sequence[Message]) -> Sequence[Message]:
-    for message in found:
-        for each in message.replies.all():
-            judge_lease(each)
+    for each in found:
+        for answer in each.replies.all():
+            judge_lease(answer)
     return found

@@ -2,18 +2,20 @@ import re
 from datetime import timedelta
 from enum import Enum
 from functools import partial
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import Http404
 from django.utils import timezone
 
 from agents.models import HANDLE, Agent
-from conversations import access
+from conversations import access, live
+from conversations.engine.run import Turn
 from conversations.engine.runner import runner
 from conversations.engine.store import judge_lease
 from conversations.mentions import mentioned
 from conversations.models import MAX_MESSAGE, Conversation, Message, Reply, Status
+from conversations.projects import access as projects
 from orgs.errors import Conflict
 from orgs.models import Member
 from orgs.text import one_line, shorten, storable
@@ -27,8 +29,13 @@ class Usual(Enum):
     AGENT = "the one that answered last, else @assistant"
 
 
-def start_conversation(*, actor: Member) -> Conversation:
-    return Conversation.objects.create(org_id=actor.org_id, owner=actor)
+def start_conversation(
+    *, actor: Member, project_id: UUID | None = None, temporary: bool = False
+) -> Conversation:
+    project = projects.project(actor, project_id) if project_id else None
+    if project and temporary:
+        raise ValidationError({"temporary": "A temporary chat is personal, so it cannot be in a project."})
+    return Conversation.objects.create(org_id=actor.org_id, owner=actor, project=project, temporary=temporary)
 
 
 def rename_conversation(*, actor: Member, conversation: Conversation, title: str) -> None:
@@ -40,6 +47,8 @@ def rename_conversation(*, actor: Member, conversation: Conversation, title: str
 
 @transaction.atomic
 def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
+    if conversation.project_id and conversation.owner_id != actor.id:
+        projects.require_admin(actor, conversation.project_id)
     running = Reply.objects.filter(message__conversation=conversation, status=Status.RUNNING)
     for reply_id in running.values_list("id", flat=True):
         transaction.on_commit(partial(runner.stop, reply_id))
@@ -54,11 +63,9 @@ def send_message(
     answering = _answering(conversation, text, agent)
     throttle(actor)
     with transaction.atomic():
-        conversation.title = conversation.title or _title(text)
-        _touch(conversation, answering)
-        message = Message.objects.create(
-            org_id=actor.org_id, conversation=conversation, author=actor, text=text
-        )
+        message = Message(org_id=actor.org_id, conversation=conversation, author=actor, text=text)
+        _touch(message, answering)
+        message.save()
         return message, _start_replies(actor, message, answering)
 
 
@@ -75,7 +82,7 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
     throttle(actor)
     if not agent:
         Reply.objects.filter(id=reply.id).update(retried=True)
-    _touch(message.conversation, answering)
+    _touch(message, answering)
     return _start_replies(actor, message, answering)[0]
 
 
@@ -105,14 +112,24 @@ def _answering(conversation: Conversation, text: str, agent: str | Usual | None)
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
     here = {each.handle: each for each in access.agents(conversation).filter(handle__in=handles + fallbacks)}
 
+    if conversation.project_id:
+        _refuse_outsiders(set(handles) - here.keys())
     if named := [here[handle] for handle in handles if handle in here]:
         if len(named) > MAX_AGENTS_A_MESSAGE:
             raise ValidationError({"text": f"A message can mention {MAX_AGENTS_A_MESSAGE} agents."})
         return named
     chosen = [here[handle] for handle in fallbacks if handle in here][:1]
     if isinstance(agent, str) and fallbacks and not chosen:
-        raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} here."})
+        place = "project" if conversation.project_id else "conversation"
+        raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} in this {place}."})
     return chosen
+
+
+def _refuse_outsiders(handles: set[str]) -> None:
+    if handles and (outsider := Agent.objects.filter(handle__in=handles).first()):
+        raise ValidationError(
+            {"text": f"{outsider} is not in this project. A project admin can add it under Settings."}
+        )
 
 
 def _title(text: str) -> str:
@@ -120,12 +137,11 @@ def _title(text: str) -> str:
     return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
 
 
-def _touch(conversation: Conversation, answering: list[Agent]) -> None:
-    changes = {"updated_at": timezone.now(), "title": conversation.title}
+def _touch(message: Message, answering: list[Agent]) -> None:
+    changes = {} if message.conversation.title else {"title": _title(message.text)}
     if answering:
         changes["last_agent"] = answering[-1].handle
-    if not Conversation.objects.filter(id=conversation.id).update(**changes):
-        raise Http404("This conversation has been deleted.")
+    live.changed(message.conversation, message.id, **changes)
 
 
 def _start_replies(actor: Member, message: Message, agents: list[Agent]) -> list[Reply]:
@@ -140,5 +156,5 @@ def _start_replies(actor: Member, message: Message, agents: list[Agent]) -> list
         )
         for place, agent in enumerate(agents)
     )
-    transaction.on_commit(partial(runner.start, actor.org_id, actor.id, [reply.id for reply in replies]))
+    transaction.on_commit(partial(runner.start, Turn(actor.org_id, actor), [reply.id for reply in replies]))
     return replies

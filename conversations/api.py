@@ -16,6 +16,7 @@ from conversations.engine.follow import follow
 from conversations.models import Conversation, Message
 from conversations.serializers import ReplySerializer, reply_json
 from orgs.api import OrgAPIView
+from orgs.paging import whole_number
 from orgs.threads import Later, in_org
 
 
@@ -23,6 +24,15 @@ class ConversationSerializer(serializers.Serializer):
     id = serializers.UUIDField(read_only=True)
     title = serializers.CharField(read_only=True)
     updated_at = serializers.DateTimeField(read_only=True)
+    project = serializers.UUIDField(source="project_id", required=False, allow_null=True)
+    temporary = serializers.BooleanField(required=False)
+
+    def to_representation(self, conversation: Conversation) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in super().to_representation(conversation).items()
+            if value is not None
+        }
 
 
 class TitleSerializer(serializers.Serializer):
@@ -34,6 +44,7 @@ class MessageSerializer(serializers.Serializer):
     author = serializers.CharField()
     text = serializers.CharField()
     created_at = serializers.DateTimeField()
+    is_report = serializers.BooleanField()
     reply = serializers.SerializerMethodField()
     replies = ReplySerializer(many=True)
 
@@ -51,7 +62,7 @@ class ConversationsView(OrgAPIView):
     ordering = "-created_at"
 
     def get(self, request: Request) -> Response:
-        return self.many(access.conversations(self.member))
+        return self.many(access.listed(self.member))
 
     def post(self, request: Request) -> Response:
         return self.one(actions.start_conversation(actor=self.member, **self.valid()), status=201)
@@ -105,8 +116,7 @@ class ReplyView(OrgAPIView):
 
 class EventsView(OrgAPIView):
     def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
-        last = request.headers.get("Last-Event-ID", "")
-        after = int(last) if last.isdecimal() and len(last) < 18 else 0
+        after = whole_number(request.headers.get("Last-Event-ID"), 0)
         return event_stream(_encoded(follow(access.reply(self.member, id), after=after)))
 
 

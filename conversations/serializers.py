@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from conversations.models import Status
+from conversations.models import Reply, Status
 
 
 class SourceSerializer(serializers.Serializer):
@@ -31,9 +31,14 @@ class ReplySerializer(serializers.Serializer):
     sources = SourceSerializer(many=True)
     notices = NoticeSerializer(many=True)
     activity = StepSerializer(many=True)
-    approvals = serializers.ListField(child=serializers.UUIDField(), default=list)
+    approvals = serializers.SerializerMethodField()
     claims = serializers.ListField()
     from_web = serializers.BooleanField()
+
+    def get_approvals(self, reply: Reply) -> list[str]:
+        # Most replies can be spared the query.
+        may_have = reply.status != Status.DONE or any(step["status"] == "held" for step in reply.activity)
+        return [str(approval.id) for approval in reply.approvals.all()] if may_have else []
 
 
 # Building a serializer costs more than using one, and this one keeps no state.

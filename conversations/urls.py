@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from conversations import views
 
@@ -6,5 +6,8 @@ urlpatterns = [
     path("", views.chat, name="home"),
     path("c/", views.conversation_list, name="conversation_list"),
     path("c/<uuid:id>/", views.chat, name="conversation"),
+    path("c/<uuid:id>/latest/", views.latest_messages),
+    path("c/<uuid:id>/changes/", views.changes),
+    path("", include("conversations.projects.urls")),
     path("messages/<uuid:id>/", views.message, name="message"),
 ]

@@ -4,15 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
 
 from agents.llm.client import model_is_set
 from agents.models import Agent
 from billing.allowance import usage
-from conversations import access, mentions
-from conversations.models import MAX_MESSAGE, Conversation, Message
+from conversations import access, live, mentions
+from conversations.api import event_stream
+from conversations.models import MAX_MESSAGE, Conversation, Message, Project
 from orgs.auth import MemberRequest, member_page
+from orgs.paging import whole_number
 from orgs.text import one_line
 from websearch.policy import Policy
 from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
@@ -26,10 +28,13 @@ def chat(request: MemberRequest, id: UUID | None = None) -> HttpResponse:
     return render(request, "conversations/chat.html", chat_context(request, conversation))
 
 
-def chat_context(request: MemberRequest, conversation: Conversation | None) -> dict[str, Any]:
+def chat_context(
+    request: MemberRequest, conversation: Conversation | None, project: Project | None = None
+) -> dict[str, Any]:
+    project = conversation.project if conversation else project
     policy = Policy.current()
     search_off = policy.why_off()
-    agents = list(access.agents(conversation).values("handle", "name"))
+    agents = list(access.agents(conversation, project).values("handle", "name"))
     handles = [agent["handle"] for agent in agents]
     preferred = [
         conversation and conversation.last_agent,
@@ -38,6 +43,7 @@ def chat_context(request: MemberRequest, conversation: Conversation | None) -> d
     ]
     return {
         "conversation": conversation,
+        "project": project,
         **(_latest(conversation.messages.all()) if conversation else {}),
         "agents": agents,
         "usual_agent": next((handle for handle in preferred if handle in handles), ""),
@@ -58,13 +64,35 @@ def chat_context(request: MemberRequest, conversation: Conversation | None) -> d
 @member_page
 def message(request: MemberRequest, id: UUID) -> HttpResponse:
     """One message with its replies or, with ?earlier, the page of messages before it."""
-    found = get_object_or_404(access.messages(request.member).select_related("conversation"), id=id)
+    found = access.message(request.member, id)
     others = found.conversation.messages
     shown = (
         others.filter(created_at__lt=found.created_at) if "earlier" in request.GET else others.filter(id=id)
     )
-    has_researcher = access.agents(found.conversation).filter(handle=Agent.RESEARCHER).exists()
-    context = {**_latest(shown), "conversation": found.conversation, "has_researcher": has_researcher}
+    return _render_messages(request, found.conversation, shown)
+
+
+@member_page
+def latest_messages(request: MemberRequest, id: UUID) -> HttpResponse:
+    conversation = access.conversation(request.member, id)
+    return _render_messages(request, conversation, conversation.messages.all())
+
+
+@member_page
+def changes(request: MemberRequest, id: UUID) -> StreamingHttpResponse:
+    return event_stream(live.watch(access.conversation(request.member, id)))
+
+
+def _render_messages(
+    request: MemberRequest, conversation: Conversation, shown: QuerySet[Message]
+) -> HttpResponse:
+    has_researcher = access.agents(conversation).filter(handle=Agent.RESEARCHER).exists()
+    context = {
+        **_latest(shown),
+        "conversation": conversation,
+        "has_researcher": has_researcher,
+        "is_update": True,
+    }
     return render(request, "conversations/messages.html", context)
 
 
@@ -78,9 +106,8 @@ def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
 
 @member_page
 def conversation_list(request: MemberRequest) -> HttpResponse:
-    skip = request.GET.get("skip", "")
     context = {
         "words": one_line(request.GET.get("q", ""))[:200],
-        "skip": int(skip) if skip.isdecimal() and len(skip) < 7 else 0,
+        "skip": whole_number(request.GET.get("skip"), 0),
     }
     return render(request, "conversations/list.html#results", context)

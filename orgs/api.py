@@ -1,17 +1,21 @@
 """What every API view shares."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from typing import Any, cast
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django_scopes import scope
+from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from orgs.errors import to_response
 from orgs.models import Member
+from orgs.threads import Later, in_org
 
 
 class Pages(CursorPagination):
@@ -55,6 +59,33 @@ class OrgAPIView(GenericAPIView):
     def one(self, instance: object, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status=status)
 
+    def later(self, work: Callable[[], Awaitable[object]], status: int = 200) -> Later:
+        """Like `one`, for an action that waits for the network."""
+
+        async def answer() -> HttpResponse:
+            try:
+                response = await in_org(self.member.org_id, self.one, await work(), status)
+            except Exception as error:
+                if (refusal := to_response(error, {})) is None:
+                    raise
+                response = refusal
+            return JsonResponse(response.data, status=response.status_code)
+
+        return Later(answer)
+
     def many(self, queryset: Any) -> Response:
         page = self.paginate_queryset(queryset)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
+
+
+class Names(serializers.ListField):
+    """Related rows, given and shown by name."""
+
+    child = serializers.CharField(max_length=254)
+
+    def __init__(self, key: str, **kwargs: Any) -> None:
+        self.key = key
+        super().__init__(**{"required": False, "max_length": 2000, **kwargs})
+
+    def to_representation(self, rows: Any) -> list[str]:
+        return [getattr(row, self.key) for row in rows.all()]

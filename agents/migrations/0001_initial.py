@@ -26,6 +26,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Integration",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Agents see its tools as NAME__tool.",
+                        max_length=30,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*\\Z",
+                                "Use letters and digits, with - or _ between.",
+                            )
+                        ],
+                    ),
+                ),
+                ("url", models.CharField(max_length=500, verbose_name="address")),
+                ("tools", models.JSONField(blank=True, default=list)),
+                ("read_only", models.JSONField(blank=True, default=list)),
+                ("problem", models.CharField(blank=True, max_length=300)),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Agent",
             fields=[
                 (
@@ -76,6 +120,7 @@ class Migration(migrations.Migration):
                         ],
                     ),
                 ),
+                ("helpers", models.ManyToManyField(blank=True, related_name="+", to="agents.agent")),
                 (
                     "org",
                     models.ForeignKey(
@@ -85,10 +130,21 @@ class Migration(migrations.Migration):
                         verbose_name="organization",
                     ),
                 ),
+                (
+                    "integrations",
+                    models.ManyToManyField(blank=True, related_name="+", to="agents.integration"),
+                ),
             ],
             options={
                 "ordering": ["-built_in", "handle"],
-                "constraints": [models.UniqueConstraint(fields=("org", "handle"), name="one_agent_a_handle")],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="integration",
+            constraint=models.UniqueConstraint(fields=("org", "name"), name="one_integration_a_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.UniqueConstraint(fields=("org", "handle"), name="one_agent_a_handle"),
         ),
     ]

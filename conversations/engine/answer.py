@@ -5,11 +5,14 @@ from contextlib import aclosing
 from uuid import UUID
 
 from agents.llm.base import ModelError
+from agents.models import MAX_SEARCHES
 from conversations.engine import prompt, store
 from conversations.engine.draft import Draft
 from conversations.engine.loop import converse
-from conversations.engine.run import Run, Turn
+from conversations.engine.run import Run, Turn, Work
 from conversations.engine.sources import typed_addresses
+from conversations.engine.team import tools_for
+from conversations.engine.transcript import Transcript
 from orgs.threads import in_org
 from websearch.notices import Notice
 
@@ -19,31 +22,34 @@ MAX_SECONDS = 600
 async def answer(turn: Turn, reply_id: UUID, draft: Draft) -> None:
     """Raises ModelError if the reply fails."""
     brief = await in_org(turn.org_id, store.load, reply_id)
-    if brief.agent is None:
+    if brief.profile is None:
         raise ModelError("This agent has been deleted.")
-    if brief.search_off:
-        draft.notice(brief.search_off)
-        draft.write(brief.search_off.detail)
+    if off := brief.profile.search_off:
+        draft.notice(off)
+        draft.write(off.detail)
         return
 
-    draft.from_web = any(reply.from_web for exchange in brief.exchanges for reply in exchange.replies)
-    draft.sources.addresses |= typed_addresses(exchange.message.text for exchange in brief.exchanges)
-    transcript = prompt.transcript(
-        brief.agent, brief.exchanges, draft.sources, brief.rules & brief.agent.rules
-    )
+    run = Run(turn, Work(reply_id, brief.conversation, draft), brief.profile)
+    said = (exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report)
+    draft.sources.addresses |= typed_addresses(said)
+    transcript = prompt.for_reply(run.agent, brief.exchanges, draft.sources, brief.rules & run.rules)
+    turn.gate.saw(brief.exposure, (source.site for source in draft.sources.shown))
+    turn.searches_left = min(turn.searches_left, MAX_SEARCHES - brief.searches_made)
     try:
-        async with (
-            asyncio.timeout(MAX_SECONDS),
-            aclosing(converse(Run(turn, brief.agent, draft), transcript)) as parts,
-        ):
-            async for part in parts:
-                if isinstance(part, str):
-                    draft.write(part)
-                    continue
-                draft.end_part()
-                if part.cut_short and not part.calls:
-                    draft.notice(Notice("model_error", "The model's server cut this answer short."))
+        async with asyncio.timeout(MAX_SECONDS):
+            await _write(run, transcript)
     except TimeoutError:
         raise ModelError(f"The reply took more than {MAX_SECONDS // 60} minutes.") from None
     if not draft.text:
         raise ModelError("The model gave no answer.")
+
+
+async def _write(run: Run, transcript: Transcript) -> None:
+    async with aclosing(converse(run, transcript, tools_for(run))) as parts:
+        async for part in parts:
+            if isinstance(part, str):
+                run.draft.write(part)
+                continue
+            run.draft.end_part()
+            if part.cut_short and not part.calls:
+                run.draft.notice(Notice("model_error", "The model's server cut this answer short."))

@@ -9,6 +9,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import Context
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +23,7 @@ class Bus:
     def __init__(self) -> None:
         self.name = secrets.token_hex(8)
         self.handlers: dict[str, Callable[..., None]] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._outbox: asyncio.Queue[tuple[str, str]] | None = None
 
     def send(self, to: str, topic: str, **fields: Any) -> None:
@@ -29,8 +31,23 @@ class Bus:
             with suppress(asyncio.QueueFull):
                 self._outbox.put_nowait((f"citewell:{to}", json.dumps([self.name, topic, fields])))
 
+    def tell_everyone(self, topic: str, **fields: Any) -> None:
+        """From any thread. This process is told too."""
+
+        def tell() -> None:
+            self.handlers[topic](**fields)
+            self.send(EVERYONE, topic, **fields)
+
+        self.soon(tell)
+
+    def soon(self, function: Callable[..., None], *args: Any) -> None:
+        """From any thread to the event loop, in a fresh context so that it inherits no request's scope."""
+        if self._loop and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(function, *args, context=Context())
+
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
+        self._loop = asyncio.get_running_loop()
         if not settings.REDIS_URL:
             yield
             return

@@ -5,7 +5,9 @@ stands in code is decided by the parser that later renders it, so the two cannot
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
 
 from conversations.engine.markdown import parse
 
@@ -79,6 +81,22 @@ class CitationFilter:
         if not after or after.isspace():
             return ""
         return _apart(before) or (match["space"] if after.isalnum() or after in "([`" else "")
+
+
+def replace_markers(text: str, replace: Callable[[str, list[int], str], str | None]) -> str:
+    """For whole texts. `replace(marker, numbers, line)` is asked about each run of markers outside code."""
+    candidates = [match for match in _CANDIDATE.finditer(text) if match["markers"]]
+    lines = text.split("\n")
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    parts, position = [], 0
+    for match, code in zip(candidates, _in_code("", text, candidates, last=True), strict=True):
+        line = lines[bisect_right(starts, match.start()) - 1].removesuffix("\r")
+        numbers = [n for one in _ONE_MARKER.finditer(match["markers"]) for n in _numbers(one["numbers"])]
+        new = None if code or numbers[0] == 0 else replace(match["markers"], numbers, line)
+        if new is not None:
+            parts += [text[position : match.start()], new]
+            position = match.end()
+    return "".join([*parts, text[position:]])
 
 
 def _apart(before: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
+from conversations.engine.gate import Exposure, Gate
 from conversations.engine.markdown import Blocks, render
 from conversations.engine.sources import Sources
 from orgs.text import storable
@@ -26,7 +27,15 @@ class Step:
             "status": "running",
             "label": label,
         }
-        draft.feed.publish("step", dict(self.data))
+        if label:
+            draft.feed.publish("step", dict(self.data))
+
+    def __enter__(self) -> "Step":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception):
+            self.end("failed", f"{self.data['label']} failed")
 
     def end(self, status: str, label: str, *, sites: list[str] | None = None, **facts: Any) -> None:
         seconds = round(time.monotonic() - self.started, 2)
@@ -36,13 +45,13 @@ class Step:
 
 
 class Draft:
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, feed: Feed, gate: Gate) -> None:
         self.feed = feed
+        self.gate = gate
         self.sources = Sources()
         self.text = ""
         self.notices: list[Notice] = []
         self.steps: list[Step] = []
-        self.from_web = False
         self._filter = CitationFilter(self.sources.cite, self.sources.may_link)
         self._blocks = Blocks()
         self._gap: str | None = ""
@@ -92,7 +101,8 @@ class Draft:
             "sources": self.sources.to_keep(),
             "notices": [asdict(notice) for notice in self.notices],
             "activity": [dict(step.data) for step in self.steps],
-            "from_web": self.from_web,
+            "from_web": self.gate.from_web,
+            "exposed": self.gate.exposure == Exposure.EXPOSED,
         }
 
     def finish(self) -> dict[str, Any]:

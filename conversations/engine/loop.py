@@ -10,7 +10,8 @@ from agents.llm.client import ChatModel, model_is_set
 from agents.llm.stand_ins import Quoter, WithoutTools
 from agents.models import Agent
 from conversations.engine.run import Run
-from conversations.engine.tools import offers, run_calls
+from conversations.engine.tools.base import Tool
+from conversations.engine.tools.dispatch import run_calls
 from conversations.engine.transcript import Transcript
 
 MAX_STEPS = 16
@@ -23,13 +24,13 @@ def model_for(agent: Agent) -> Model:
     return ChatModel() if settings.LLM_TOOLS else WithoutTools(ChatModel())
 
 
-async def converse(run: Run, transcript: Transcript) -> AsyncGenerator[str | StepEnd]:
+async def converse(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> AsyncGenerator[str | StepEnd]:
     """Yields the model's text as it comes, and a StepEnd each time that it pauses."""
     model = model_for(run.agent)
     written = 0
     for steps_left in reversed(range(MAX_STEPS)):
         text, end = "", StepEnd()
-        async with aclosing(_step(model, transcript, offers(run) if steps_left else [])) as parts:
+        async with aclosing(_step(model, transcript, _offers(run, tools) if steps_left else [])) as parts:
             async for part in parts:
                 if isinstance(part, StepEnd):
                     end = part
@@ -42,7 +43,11 @@ async def converse(run: Run, transcript: Transcript) -> AsyncGenerator[str | Ste
                     raise ModelError(f"The reply was cut off at {MAX_TEXT:,} characters.")
         if not (end.calls and steps_left):
             return
-        transcript.add_step(text, end, await run_calls(run, end.calls))
+        transcript.add_step(text, end, await run_calls(run, tools, end.calls))
+
+
+def _offers(run: Run, tools: dict[str, Tool]) -> list[Json]:
+    return [tool.offer for name, tool in tools.items() if not (name == "web_search" and run.out_of_searches)]
 
 
 async def _step(model: Model, transcript: Transcript, tools: list[Json]) -> AsyncGenerator[str | StepEnd]:

@@ -9,7 +9,7 @@ from conversations.engine.citations import CitationFilter
 from conversations.engine.sources import Source, Sources
 from conversations.engine.store import Exchange
 from conversations.engine.transcript import BYTES_A_TOKEN, SHARE_FOR_INPUT, Transcript, size
-from conversations.models import Reply
+from conversations.models import Message, Reply
 from websearch.sites import Rules
 
 CITING = (
@@ -39,7 +39,11 @@ def budget() -> int:
     return int(settings.LLM_CONTEXT_TOKENS * BYTES_A_TOKEN * SHARE_FOR_INPUT)
 
 
-def transcript(agent: Agent, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
+def for_question(agent: Agent, question: str) -> Transcript:
+    return Transcript(instructions(agent), [], [{"role": "user", "content": question}], budget())
+
+
+def for_reply(agent: Agent, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
     """Also numbers the sources that the history cites, the latest reply's first."""
     written: list[list[Json]] = []
     room = budget()
@@ -48,7 +52,7 @@ def transcript(agent: Agent, exchanges: list[Exchange], sources: Sources, rules:
         if room < 0 and written:
             break
         replies = [_earlier_reply(reply, agent, sources, rules) for reply in reversed(exchange.replies)]
-        written.append([{"role": "user", "content": exchange.message.text}, *reversed(replies)])
+        written.append([_said(exchange.message, exchanges[-1].message), *reversed(replies)])
 
     question, *history = written
     if len(question) > 1:
@@ -57,15 +61,25 @@ def transcript(agent: Agent, exchanges: list[Exchange], sources: Sources, rules:
     return Transcript(instructions(agent), history[::-1], question, budget())
 
 
+def _said(message: Message, asked: Message) -> Json:
+    if message.is_report:
+        return {"role": "user", "content": f"(A report from Citewell, not a person's words:)\n{message.text}"}
+    if message.author_id != asked.author_id:
+        return {
+            "role": "user",
+            "content": f"({str(message.author).partition('@')[0]} wrote:)\n{message.text}",
+        }
+    return {"role": "user", "content": message.text}
+
+
 def _earlier_reply(reply: Reply, reader: Agent, sources: Sources, rules: Rules) -> Json:
     allowed = [each for each in reply.sources if rules.allows(each["site"])]
-    numbers = {
-        each["number"]: sources.show(Source(each["url"], each["site"], each["title"], each["age"]))
-        for each in allowed
-    }
+    numbers = {each["number"]: sources.show(Source.kept(each)) for each in allowed}
     text = CitationFilter(numbers.get, sources.may_link).feed(reply.text, last=True)
     if reply.handle != reader.handle:
         text = f"(@{reply.handle} answered:)\n\n{text}"
     if allowed:
         text += "\n\n" + "\n".join(f"[{numbers[each['number']]}] {each['url']}" for each in allowed)
+    for approval in reply.approvals.all():
+        text += f"\n\n(Held for approval, and now {approval.status}: {approval.verb} {approval})"
     return {"role": "assistant", "content": text}

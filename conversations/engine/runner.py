@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
-from contextvars import Context
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -15,7 +14,7 @@ from django.db import DatabaseError
 from agents.llm.base import ModelError
 from conversations.engine import store
 from conversations.engine.answer import answer
-from conversations.engine.bus import EVERYONE, bus
+from conversations.engine.bus import bus
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
 from conversations.engine.run import Turn
@@ -41,12 +40,10 @@ class Runner:
     def __init__(self) -> None:
         self.jobs: dict[UUID, Job] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._loop: asyncio.AbstractEventLoop | None = None
         bus.handlers["stop"] = lambda reply: self._cancel(UUID(reply))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._loop = asyncio.get_running_loop()
         saving = asyncio.create_task(self._keep_saving())
         try:
             async with bus.connected():
@@ -55,28 +52,21 @@ class Runner:
                 finally:
                     await self._drain()
         finally:
-            self._loop = None
             saving.cancel()
             await outbound.close()
 
-    def start(self, org_id: UUID, member_id: UUID, reply_ids: list[UUID]) -> None:
+    def start(self, turn: Turn, reply_ids: list[UUID]) -> None:
         """From any thread: writes one message's replies, in turn."""
-        self.soon(self._start, Turn(org_id, member_id), reply_ids)
+        bus.soon(self._start, turn, reply_ids)
 
     def stop(self, reply_id: UUID) -> None:
         """From any thread, and in whichever process the reply is being written."""
-        self.soon(self._cancel, reply_id)
-        self.soon(lambda: bus.send(EVERYONE, "stop", reply=str(reply_id)))
-
-    def soon(self, function: Callable[..., None], *args: Any) -> None:
-        # A fresh context, or the task would inherit the request's scope.
-        if self._loop:
-            self._loop.call_soon_threadsafe(function, *args, context=Context())
+        bus.tell_everyone("stop", reply=str(reply_id))
 
     def _start(self, turn: Turn, reply_ids: list[UUID]) -> None:
         earlier: list[asyncio.Task[None]] = []
         for reply_id in reply_ids:
-            draft = Draft(feeds.open(reply_id))
+            draft = Draft(feeds.open(reply_id), turn.gate)
             work = asyncio.create_task(_after(list(earlier), turn, reply_id, draft))
             self.jobs[reply_id] = Job(draft, work)
             earlier.append(self._keep(self._see_through(turn, reply_id)))

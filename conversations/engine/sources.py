@@ -35,6 +35,10 @@ class Source:
     age: str = ""
     passages: list[str] = field(default_factory=list)
 
+    @classmethod
+    def kept(cls, stored: dict[str, Any]) -> "Source":
+        return cls(stored["url"], stored["site"], stored["title"], stored["age"])
+
 
 class Sources:
     def __init__(self, typed: Iterable[str] = ()) -> None:
@@ -55,6 +59,9 @@ class Sources:
         self.addresses.add(source.url)
         self._shown_as[source.url] = len(self.shown)
         return len(self.shown)
+
+    def numbered(self, number: int) -> Source | None:
+        return self.shown[number - 1] if 1 <= number <= len(self.shown) else None
 
     def cite(self, number: int) -> int | None:
         """The reader's number for the model's, in order of first use. None if it was never given out."""

@@ -1,17 +1,20 @@
 """The engine's reads and writes. Each function is one hop to the database."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Prefetch
 from django.utils import timezone
 
-from agents.models import Agent
+from agents.models import Agent, Integration
 from billing import tallies
 from billing.models import Tally
+from conversations.engine.gate import Exposure
 from conversations.engine.markdown import render
-from conversations.models import Message, Reply, Status, new_lease
+from conversations.models import Approval, Conversation, Message, Reply, Status, new_lease
 from conversations.serializers import reply_json
 from websearch.notices import Notice
 from websearch.policy import Policy, org_rules
@@ -28,38 +31,73 @@ class Exchange:
 
 
 @dataclass(frozen=True, slots=True)
+class Profile:
+    """An agent, with what it may reach."""
+
+    agent: Agent
+    helpers: Sequence[Agent] = ()
+    integrations: Sequence[Integration] = ()
+    # Only for @researcher, which has nothing to offer without the web.
+    search_off: Notice | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
     """All that answering needs from the database."""
 
-    reply: Reply
-    agent: Agent | None
+    conversation: Conversation
+    profile: Profile | None
     # Oldest first. The last is the message to answer, with the replies that it already has.
     exchanges: list[Exchange]
-    search_off: Notice | None
+    exposure: Exposure
+    searches_made: int
     rules: Rules
 
 
-def load(reply_id: UUID) -> Brief:
-    reply = Reply.objects.select_related("agent").get(id=reply_id)
-    asked = Message.objects.get(id=reply.message_id)
-    before = Message.objects.filter(conversation_id=asked.conversation_id, created_at__lt=asked.created_at)
-    exchanges = {
-        each.id: Exchange(each, []) for each in [*before.order_by("-created_at")[:MAX_HISTORY]][::-1]
-    }
-    exchanges[asked.id] = Exchange(asked, [])
-    earlier = Reply.objects.filter(message_id__in=exchanges, retried=False, created_at__lt=reply.created_at)
-    answered = [each for each in earlier.defer("html", "claims", "activity") if each.text]
-    for each in answered:
-        exchanges[each.message_id].replies.append(each)
+def profile_of(agent: Agent) -> Profile:
+    if agent.built_in:
+        return Profile(
+            agent, search_off=Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
+        )
+    return Profile(agent, list(agent.helpers.all()), list(agent.integrations.all()))
 
-    is_researcher = reply.handle == Agent.RESEARCHER
+
+def load(reply_id: UUID) -> Brief:
+    reply = Reply.objects.select_related("agent", "message__conversation").get(id=reply_id)
+    asked, conversation = reply.message, reply.message.conversation
+    before = conversation.messages.filter(created_at__lt=asked.created_at).order_by("-created_at")
+    if conversation.project_id:
+        before = before.select_related("author__user")
+    exchanges = {each.id: Exchange(each, []) for each in [asked, *before[:MAX_HISTORY]][::-1]}
+    earlier = Reply.objects.filter(message_id__in=exchanges, created_at__lt=reply.created_at)
+
+    exposure, searches = Exposure.CLEAN, 0
+    answered = []
+    for each in earlier.defer("html", "claims").prefetch_related(_approvals_in_brief()):
+        if each.message_id == asked.id:
+            exposure = Exposure.EXPOSED if each.exposed else exposure
+            searches += sum(
+                (step["tool"], step["status"]) == ("web_search", "succeeded") for step in each.activity
+            )
+        if (each.text or each.approvals.all()) and not each.retried:
+            exposure = max(exposure, Exposure.DERIVED if each.from_web else Exposure.CLEAN)
+            exchanges[each.message_id].replies.append(each)
+            answered.append(each)
+    if any(each.message.is_report for each in exchanges.values()):
+        exposure = max(exposure, Exposure.DERIVED)
+
     return Brief(
-        reply=reply,
-        agent=reply.agent,
+        conversation=conversation,
+        profile=profile_of(reply.agent) if reply.agent else None,
         exchanges=list(exchanges.values()),
-        search_off=Policy.current().why_off() if is_researcher else None,
+        exposure=exposure,
+        searches_made=searches,
         rules=org_rules() if any(each.sources for each in answered) else Rules(),
     )
+
+
+def _approvals_in_brief() -> Any:
+    return Prefetch("approvals", Approval.objects.defer("content", "diff", "arguments"))
 
 
 @transaction.atomic

@@ -4,7 +4,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import conversations.models
+import conversations.models.approvals
+import conversations.models.chat
 
 
 class Migration(migrations.Migration):
@@ -29,9 +30,33 @@ class Migration(migrations.Migration):
                         default=django.utils.timezone.now, editable=False, verbose_name="created"
                     ),
                 ),
+                (
+                    "door",
+                    models.CharField(
+                        choices=[
+                            ("app", "App"),
+                            ("playground", "Playground"),
+                            ("widget", "Widget"),
+                            ("api", "Api"),
+                        ],
+                        default="app",
+                        max_length=10,
+                    ),
+                ),
+                ("temporary", models.BooleanField(default=False)),
                 ("title", models.CharField(blank=True, max_length=200)),
                 ("last_agent", models.CharField(blank=True, max_length=40)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents.agent",
+                    ),
+                ),
                 (
                     "org",
                     models.ForeignKey(
@@ -45,6 +70,7 @@ class Migration(migrations.Migration):
                     "owner",
                     models.ForeignKey(
                         db_index=False,
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="orgs.member",
@@ -66,10 +92,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField()),
+                ("is_report", models.BooleanField(default=False)),
                 (
                     "author",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="orgs.member"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.member",
                     ),
                 ),
                 (
@@ -91,6 +121,128 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Project",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("agents", models.ManyToManyField(related_name="+", to="agents.agent")),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="File",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("path", models.CharField(max_length=255)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("deleted", models.BooleanField(default=True)),
+                ("from_web", models.BooleanField(default=False)),
+                ("named_from_web", models.BooleanField(default=False)),
+                ("size", models.PositiveIntegerField(default=0)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="conversations.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="conversations",
+                to="conversations.project",
+            ),
+        ),
+        migrations.CreateModel(
+            name="ProjectMember",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("is_admin", models.BooleanField(default=False)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="orgs.member"
+                    ),
+                ),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="people",
+                        to="conversations.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["created_at"],
+            },
         ),
         migrations.CreateModel(
             name="Reply",
@@ -127,7 +279,8 @@ class Migration(migrations.Migration):
                 ("activity", models.JSONField(default=list)),
                 ("claims", models.JSONField(default=list)),
                 ("from_web", models.BooleanField(default=False)),
-                ("lease_until", models.DateTimeField(default=conversations.models.new_lease)),
+                ("exposed", models.BooleanField(default=False)),
+                ("lease_until", models.DateTimeField(default=conversations.models.chat.new_lease)),
                 ("stop_requested", models.BooleanField(default=False)),
                 ("retried", models.BooleanField(default=False)),
                 (
@@ -162,12 +315,141 @@ class Migration(migrations.Migration):
                 "ordering": ["created_at"],
             },
         ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("agent", models.CharField(max_length=40)),
+                ("asked_by", models.CharField(max_length=254)),
+                ("hosts", models.JSONField(default=list)),
+                ("decision", models.CharField(default="pending", max_length=10)),
+                ("decided_by", models.CharField(blank=True, max_length=254)),
+                ("expires_at", models.DateTimeField(default=conversations.models.approvals.new_expiry)),
+                ("path", models.CharField(blank=True, max_length=255)),
+                ("base_version", models.PositiveIntegerField(default=0)),
+                ("content", models.TextField(blank=True)),
+                ("deletes", models.BooleanField(default=False)),
+                ("addresses", models.JSONField(default=list)),
+                ("diff", models.TextField(blank=True)),
+                ("tool", models.CharField(blank=True, max_length=200)),
+                ("label", models.CharField(blank=True, max_length=64)),
+                ("arguments", models.TextField(blank=True)),
+                ("outcome", models.TextField(blank=True)),
+                (
+                    "integration",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.integration",
+                    ),
+                ),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+                (
+                    "reply",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="approvals",
+                        to="conversations.reply",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="FileVersion",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("content", models.TextField(blank=True)),
+                ("deleted", models.BooleanField(default=False)),
+                ("from_web", models.BooleanField(default=False)),
+                ("addresses", models.JSONField(default=list)),
+                ("author", models.CharField(max_length=254)),
+                ("agent", models.CharField(blank=True, max_length=40)),
+                ("approved_by", models.CharField(blank=True, max_length=254)),
+                ("remark", models.CharField(blank=True, max_length=100)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="conversations.file",
+                    ),
+                ),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("file", "number"), name="one_version_a_number")
+                ],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["conversation", "created_at"], name="conversatio_convers_4b968d_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="file",
+            constraint=models.UniqueConstraint(fields=("project", "path"), name="one_file_a_path"),
+        ),
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["owner", "-updated_at"], name="conversatio_owner_i_0bb8cd_idx"),
         ),
         migrations.AddIndex(
-            model_name="message",
-            index=models.Index(fields=["conversation", "created_at"], name="conversatio_convers_4b968d_idx"),
+            model_name="conversation",
+            index=models.Index(fields=["project", "-updated_at"], name="conversatio_project_164f21_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["agent", "-updated_at"], name="conversatio_agent_i_5c34b0_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="projectmember",
+            constraint=models.UniqueConstraint(fields=("project", "member"), name="once_in_a_project"),
+        ),
+        migrations.AddIndex(
+            model_name="approval",
+            index=models.Index(
+                fields=["org", "decision", "expires_at"], name="conversatio_org_id_ace88d_idx"
+            ),
         ),
     ]

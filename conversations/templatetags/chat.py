@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import template
@@ -7,6 +8,8 @@ from django.utils.safestring import SafeString, mark_safe
 from conversations import access
 from conversations.engine.markdown import link_addresses
 from conversations.engine.sources import typed_addresses
+from conversations.models import Approval
+from conversations.projects import approvals, diffs
 from orgs.models import Member
 
 register = template.Library()
@@ -17,8 +20,8 @@ LISTED = 50
 @register.simple_tag
 def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict[str, Any]:
     skip = skip or 0
-    found = access.matching(access.conversations(member).exclude(title=""), words)
-    page = list(found.order_by("-updated_at")[skip : skip + LISTED + 1])
+    found = access.matching(access.listed(member).exclude(title=""), words)
+    page = list(found.select_related("project").order_by("-updated_at")[skip : skip + LISTED + 1])
     return {"page": page[:LISTED], "next": skip + LISTED if len(page) > LISTED else None}
 
 
@@ -31,3 +34,33 @@ def with_links(text: str) -> SafeString:
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_tag
+def inbox_count(member: Member) -> int:
+    return approvals.waiting_for(member).count()
+
+
+@register.filter
+def diff_html(diff: str) -> SafeString:
+    return mark_safe(diffs.as_html(diff))
+
+
+@register.filter
+def nothing_hidden(text: str) -> SafeString:
+    return mark_safe(diffs.visible(text))
+
+
+@register.inclusion_tag("projects/approvals.html")
+def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any]:
+    """A change can be approved only where all of it is shown."""
+    for each in held:
+        each.shown_diff = each.diff if whole else each.diff_start
+        each.is_too_long = not whole and len(each.shown_diff) >= access.INLINE_DIFF
+    pending = [each for each in held if each.status == Approval.PENDING]
+    return {
+        "approvals": held,
+        "pending": pending,
+        "hosts": list(dict.fromkeys(host for each in held for host in each.hosts)),
+        "all_shown": not any(each.is_too_long for each in pending),
+    }

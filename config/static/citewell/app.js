@@ -80,3 +80,8 @@ document.addEventListener("htmx:afterSwap", () => {
 });
 markCurrentPage();
 showTimes(document);
+
+// A form with data-guard is not left unsaved without a warning.
+document.addEventListener("input", ({ target }) => target.form?.matches("[data-guard]") && (target.form.dataset.unsaved = ""));
+document.addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
+addEventListener("beforeunload", (event) => document.querySelector("[data-unsaved]") && event.preventDefault());

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.llm.base import Json
+from conversations.engine.gate import Effect
 from conversations.engine.run import Run
 
 
@@ -45,6 +46,11 @@ class Tool:
     description: str
     parameters: Json
     call: Callable[[Run, Arguments], Awaitable[Json]]
+    # A tool that declares nothing is treated as the most dangerous kind.
+    effect: Effect = Effect.CALLS_OUT
+    # Puts the call up for approval. A tool that cannot do that is off where it would be held.
+    hold: Callable[[Run, Arguments], Awaitable[Json]] | None = None
+    read_only: bool = False
 
     @property
     def offer(self) -> Json:

@@ -4,6 +4,7 @@ from typing import get_args
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
+from conversations.engine.gate import Effect, Exposure
 from conversations.engine.run import Run
 from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
@@ -45,8 +46,14 @@ async def web_search(run: Run, arguments: Arguments) -> Json:
 
 
 def _caller(run: Run) -> Caller:
-    agent = run.agent
-    return Caller(run.turn.org_id, run.turn.member_id, agent.handle, agent.id, agent.rules, agent.max_results)
+    return Caller(
+        org_id=run.turn.org_id,
+        member_id=run.turn.asker.id if run.turn.asker else None,
+        agent=run.agent.handle,
+        agent_id=run.agent.id,
+        rules=run.rules,
+        max_results=min(each.agent.max_results for each in run.chain()),
+    )
 
 
 def _sites(arguments: Arguments, name: str) -> tuple[str, ...]:
@@ -55,13 +62,13 @@ def _sites(arguments: Arguments, name: str) -> tuple[str, ...]:
 
 
 def _numbered(run: Run, result: Result) -> Json:
-    run.draft.from_web = True
+    run.turn.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
     return {"number": run.draft.sources.show(source), **asdict(result)}
 
 
 def _removed(run: Run, ask: Ask, count: int) -> str:
-    has_own = run.agent.only_domains or run.agent.never_domains or ask.only_sites or ask.never_sites
+    has_own = run.rules.blocked or run.rules.allow_lists or ask.only_sites or ask.never_sites
     whose = "your organization's or this agent's" if has_own else "your organization's"
     return f"{count} result{pluralize(count)} removed by {whose} rules" if count else ""
 
@@ -86,4 +93,5 @@ WEB_SEARCH = Tool(
         never_domains=texts("Leave these sites out."),
     ),
     web_search,
+    Effect.READS_WEB,
 )

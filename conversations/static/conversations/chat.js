@@ -1,11 +1,13 @@
 import { api, toast } from "../citewell/api.js";
+import { decide } from "./approvals.js";
+import { catchUp, watch } from "./shared.js";
 import { ask, onSend } from "./composer.js";
 import { followRunning, refresh, running, scrollToEnd, showEarlier, thread } from "./thread.js";
 
 const chat = document.getElementById("chat").dataset;
 
 async function send(message) {
-  chat.conversation ||= (await api("POST", "conversations/", {})).id;
+  chat.conversation ||= (await api("POST", "conversations/", { project: chat.project || undefined })).id;
   const isFirst = !thread.querySelector(".exchange");
   const sent = await api("POST", `conversations/${chat.conversation}/messages/`, message);
   if (isFirst) return location.assign(`/c/${chat.conversation}/`);
@@ -14,6 +16,13 @@ async function send(message) {
 
 async function act(button) {
   const reply = button.closest(".reply")?.dataset.reply;
+  if (button.dataset.open === "save") document.querySelector("#save form").dataset.api = `POST replies/${reply}/save/`;
+  if (button.dataset.decide) {
+    const { message } = button.closest(".exchange").dataset;
+    // An approved call adds its outcome to the conversation.
+    if (await decide(button)) await Promise.all([refresh(message), catchUp(chat.conversation)]);
+    return;
+  }
   if (button.dataset.ask) return ask(button.dataset.ask);
   if (button.dataset.earlier) return showEarlier(button);
   if (button.id === "stop") {
@@ -33,3 +42,4 @@ document.getElementById("chat").addEventListener("click", ({ target }) => {
 onSend(send);
 followRunning();
 scrollToEnd();
+if (chat.project && chat.conversation) watch(chat);

@@ -31,6 +31,8 @@ function place(exchange) {
 
 export function placeAll(content) {
   showTimes(content);
+  const waiting = Number(content.getElementById("waiting").value);
+  Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
   keepingPlace(() => content.querySelectorAll(".exchange").forEach(place));
   followRunning();
 }
@@ -51,6 +53,7 @@ export async function showEarlier(button) {
   const content = await fragment(`/messages/${button.dataset.earlier}/?earlier`);
   const fromEnd = scroller.scrollHeight - scroller.scrollTop;
   showTimes(content);
+  content.getElementById("waiting").remove();
   button.replaceWith(content);
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
   followRunning();

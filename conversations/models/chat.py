@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent
+from conversations.models.projects import Project
 from orgs.models import Member, OrgOwned
 
 MAX_MESSAGE = 50_000
@@ -13,14 +14,35 @@ LEASE = timedelta(seconds=20)
 JsonList = list[dict[str, Any]]
 
 
+class Door(models.TextChoices):
+    """Where a conversation takes place."""
+
+    APP = "app"
+    PLAYGROUND = "playground"
+    WIDGET = "widget"
+    API = "api"
+
+
 class Conversation(OrgOwned):
-    owner = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    # Who started it. Nobody, for a widget's visitor.
+    owner = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+", db_index=False)
+    project = models.ForeignKey(
+        Project, models.CASCADE, null=True, related_name="conversations", db_index=False
+    )
+    door = models.CharField(max_length=10, choices=Door, default=Door.APP)
+    # The one agent of a playground or widget chat.
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+", db_index=False)
+    temporary = models.BooleanField(default=False)
     title = models.CharField(max_length=200, blank=True)
     last_agent = models.CharField(max_length=40, blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "-updated_at"])]
+        indexes = [
+            models.Index(fields=["owner", "-updated_at"]),
+            models.Index(fields=["project", "-updated_at"]),
+            models.Index(fields=["agent", "-updated_at"]),
+        ]
 
     def __str__(self) -> str:
         return self.title or "New conversation"
@@ -30,11 +52,12 @@ class Conversation(OrgOwned):
 
 
 class Message(OrgOwned):
-    """What a person wrote."""
+    """What a person wrote or, as a report, what came of an integration call that they approved."""
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
-    author = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    author = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
     text = models.TextField()
+    is_report = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["conversation", "created_at"])]
@@ -66,6 +89,8 @@ class Reply(OrgOwned):
     activity: "models.JSONField[JsonList]" = models.JSONField(default=list)
     claims: "models.JSONField[JsonList]" = models.JSONField(default=list)
     from_web = models.BooleanField(default=False)
+    # Web text arrived while its message was being answered.
+    exposed = models.BooleanField(default=False)
     lease_until = models.DateTimeField(default=new_lease)
     stop_requested = models.BooleanField(default=False)
     # Retry keeps the earlier attempt for the reader, but no model sees it again.

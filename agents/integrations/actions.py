@@ -1,0 +1,125 @@
+import asyncio
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from agents.integrations.client import IntegrationError, Outcome, Server, call_tool, list_tools
+from agents.models import Integration
+from orgs import keys
+from orgs.actions import lock_organization
+from orgs.audit import record, record_change
+from orgs.models import Member, StoredKey
+from orgs.threads import in_org
+from websearch.reading.network import NotPublic, public_addresses
+from websearch.sites import parse_address
+
+MAX_INTEGRATIONS = 100
+
+
+async def add_integration(*, actor: Member, name: str, url: str, token: str = "") -> Integration:
+    """A server that is down is added all the same, with its problem noted."""
+    actor.require_admin()
+    address = parse_address(url)
+    if address is None or "@" in urlsplit(url).netloc:
+        raise ValidationError({"url": "Give the server's http(s) address, without a user name or password."})
+    parts = urlsplit(address.url)
+    try:
+        async with asyncio.timeout(10):
+            await public_addresses(
+                parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+            )
+    except (NotPublic, TimeoutError) as error:
+        raise ValidationError({"url": str(error) or "The name could not be looked up in time."}) from None
+    integration = await in_org(actor.org_id, _create, actor, name, address.url, token)
+    return await refresh_tools(actor=actor, integration_id=integration.id)
+
+
+@transaction.atomic
+def _create(actor: Member, name: str, url: str, token: str) -> Integration:
+    lock_organization(actor)
+    if Integration.objects.filter(name=name).exists():
+        raise ValidationError({"name": f"There is already an integration called {name}."})
+    if Integration.objects.count() >= MAX_INTEGRATIONS:
+        raise ValidationError(f"An organization can have {MAX_INTEGRATIONS} integrations.")
+    integration = Integration(org_id=actor.org_id, name=name, url=url)
+    integration.clean_fields()
+    integration.save()
+    record(actor, "integration.added", integration, after={"host": urlsplit(url).netloc})
+    set_token(actor=actor, integration=integration, token=token)
+    return integration
+
+
+def set_token(*, actor: Member, integration: Integration, token: str) -> None:
+    actor.require_admin()
+    keys.store(actor=actor, name=integration.key_name, label=f"{integration} token", secret=token)
+
+
+async def refresh_tools(*, actor: Member, integration_id: UUID) -> Integration:
+    actor.require_admin()
+    tools, problem = None, ""
+    try:
+        tools = await list_tools(await in_org(actor.org_id, _server, integration_id))
+    except IntegrationError as error:
+        problem = str(error)
+    return await in_org(actor.org_id, _keep_tools, actor, integration_id, tools, problem)
+
+
+@transaction.atomic
+def _keep_tools(actor: Member, id: UUID, tools: list[dict[str, Any]] | None, problem: str) -> Integration:
+    integration: Integration = get_object_or_404(Integration.objects.select_for_update(), id=id)
+    integration.problem = problem
+    if tools is not None:
+        # The admin vouched for a tool as it was. One that has changed has to be marked again.
+        unchanged = [tool["name"] for tool in tools if tool in integration.tools]
+        integration.tools = tools
+        mark_read_only(
+            actor=actor, integration=integration, tools=set(integration.read_only) & set(unchanged)
+        )
+    integration.save()
+    return integration
+
+
+@transaction.atomic
+def mark_read_only(*, actor: Member, integration: Integration, tools: Collection[str]) -> None:
+    actor.require_admin()
+    if unknown := set(tools) - {tool["name"] for tool in integration.tools}:
+        raise ValidationError({"read_only": f"{integration} has no tool called {min(unknown)}."})
+    before, integration.read_only = integration.read_only, sorted(set(tools))
+    integration.save(update_fields=["read_only"])
+    after = {"read_only": integration.read_only}
+    record_change(actor, "integration.changed", integration, before={"read_only": before}, after=after)
+
+
+@transaction.atomic
+def remove_integration(*, actor: Member, integration: Integration) -> None:
+    actor.require_admin()
+    record(actor, "integration.removed", integration)
+    StoredKey.objects.filter(name=integration.key_name).delete()
+    integration.delete()
+
+
+async def run_tool(
+    org_id: UUID, integration_id: UUID | None, tool: str, arguments: dict[str, Any]
+) -> Outcome:
+    """For what the gate has let through or a person has approved."""
+    try:
+        return await call_tool(await in_org(org_id, _server, integration_id), tool, arguments)
+    except IntegrationError as error:
+        return Outcome(str(error), failed=True)
+
+
+def _server(integration_id: UUID | None) -> Server:
+    integration = Integration.objects.filter(id=integration_id).first() if integration_id else None
+    if integration is None:
+        raise IntegrationError("The integration has been removed.")
+    try:
+        return Server(integration.url, keys.first_of(integration.key_name))
+    except keys.CannotOpen:
+        raise IntegrationError(
+            "The integration's token can no longer be read. An org admin can replace it."
+        ) from None

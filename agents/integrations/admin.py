@@ -1,0 +1,92 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents.integrations import actions
+from agents.models import Integration
+from orgs import keys
+from orgs.admin_base import OrgAdmin
+from orgs.admin_site import site
+from orgs.auth import MemberRequest
+from orgs.forms import attempt
+from orgs.models import Member
+from orgs.threads import Later
+
+
+@admin.register(Integration, site=site)
+class IntegrationAdmin(OrgAdmin):
+    can_add = can_delete = True
+    list_display = ["name", "url", "tool_count", "problem"]
+
+    @admin.display(description="Tools")
+    def tool_count(self, integration: Integration) -> str:
+        return f"{len(integration.tools)}, of which {len(integration.read_only)} read-only"
+
+    def add_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return redirect("admin:add_integration")
+
+    def change_view(self, request: Any, object_id: str, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if found := self.get_object(request, object_id):
+            return redirect("admin:integration", found.id)
+        raise Http404
+
+    def remove(self, actor: Member, row: Integration) -> None:
+        actions.remove_integration(actor=actor, integration=row)
+
+
+class IntegrationForm(forms.Form):
+    name = forms.CharField(max_length=30, help_text="Short, such as crm. Agents see its tools as crm__tool.")
+    url = forms.CharField(label="Address", max_length=500, help_text="An MCP server, over streamable HTTP.")
+    token = forms.CharField(
+        label="Token (optional)",
+        help_text="Sent as a bearer token. It is stored encrypted and never shown again.",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+@site.page("integrations/new/")
+def add_integration(request: MemberRequest) -> HttpResponse:
+    if request.method != "POST":
+        return site.render(
+            request, "agents/add_integration.html", "Add an integration", form=IntegrationForm()
+        )
+    form = IntegrationForm(request.POST)
+
+    async def answer() -> HttpResponse:
+        if form.is_valid():
+            with attempt(form):
+                added = await actions.add_integration(actor=request.member, **form.cleaned_data)
+                return HttpResponseClientRedirect(reverse("admin:integration", args=[added.id]))
+        problems = " ".join(str(message) for errors in form.errors.values() for message in errors)
+        return HttpResponse(format_html('<p class="note error">{}</p>', problems))
+
+    return Later(answer)
+
+
+@site.page("integrations/<uuid:id>/")
+def integration(request: MemberRequest, id: UUID) -> HttpResponse:
+    found, actor = get_object_or_404(Integration, id=id), request.member
+    if request.POST.get("do") == "mark":
+        actions.mark_read_only(actor=actor, integration=found, tools=request.POST.getlist("read_only"))
+        messages.success(request, "Saved.")
+        return redirect(request.path)
+    if request.method == "POST":
+        if request.POST.get("token") or request.POST.get("do") == "remove_token":
+            actions.set_token(actor=actor, integration=found, token=request.POST.get("token", ""))
+
+        async def refreshed() -> HttpResponse:
+            await actions.refresh_tools(actor=actor, integration_id=id)
+            return redirect(request.path)
+
+        return Later(refreshed)
+    has_token = keys.is_stored(found.key_name)
+    return site.render(request, "agents/integration.html", found.name, integration=found, has_token=has_token)

@@ -1,0 +1,91 @@
+"""Talks to an MCP server through the official SDK, within a deadline and only at a checked address."""
+
+import asyncio
+import importlib
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from orgs.text import storable
+from websearch.reading.network import NotPublic
+
+T = TypeVar("T")
+
+DEADLINE = 20.0
+MAX_TOOLS = 128
+MAX_RESULT = 20_000
+
+
+class IntegrationError(Exception):
+    """Its text is ours, and fit for the agent and the admin."""
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str
+    token: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    text: str
+    failed: bool
+
+
+async def list_tools(server: Server) -> list[dict[str, Any]]:
+    async def every_page(client: Any) -> list[Any]:
+        page = await client.list_tools()
+        tools = list(page.tools)
+        while page.next_cursor and len(tools) <= MAX_TOOLS:
+            page = await client.list_tools(cursor=page.next_cursor)
+            tools += page.tools
+        return tools
+
+    tools = await _with_client(server, every_page)
+    if len(tools) > MAX_TOOLS:
+        raise IntegrationError(f"The server has more than {MAX_TOOLS} tools, which is more than models take.")
+    return [
+        {
+            "name": storable(tool.name)[:200],
+            "description": storable(tool.description or "")[:2000],
+            # As text: a database's JSON type would reorder it, and takes no NUL.
+            "schema": json.dumps(tool.input_schema),
+        }
+        for tool in tools
+    ]
+
+
+async def call_tool(server: Server, tool: str, arguments: dict[str, Any]) -> Outcome:
+    try:
+        result = await _with_client(server, lambda client: client.call_tool(tool, arguments))
+    except IntegrationError as error:
+        return Outcome(str(error), failed=True)
+    text = "\n".join(_text_of(part) for part in result.content)
+    text = storable(text or json.dumps(result.structured_content, ensure_ascii=False))
+    if len(text) > MAX_RESULT:
+        text = f"{text[:MAX_RESULT]}\n[Cut at {MAX_RESULT:,} characters.]"
+    return Outcome(text, failed=bool(result.is_error))
+
+
+def _text_of(part: Any) -> str:
+    text = getattr(getattr(part, "resource", part), "text", None)
+    return text if isinstance(text, str) else f"[{part.type}, which Citewell does not pass on]"
+
+
+async def _with_client(server: Server, use: Callable[[Any], Awaitable[T]]) -> T:
+    # The SDK takes half a second to import, which must not stop other replies' streams.
+    connection = await asyncio.to_thread(importlib.import_module, "agents.integrations.connection")
+    try:
+        async with asyncio.timeout(DEADLINE), connection.connect(server.url, server.token) as client:
+            return await use(client)
+    except TimeoutError:
+        raise IntegrationError(
+            f"The integration did not answer in {DEADLINE:.0f} seconds. It may still have acted."
+        ) from None
+    except (NotPublic, IntegrationError) as error:
+        raise IntegrationError(str(error)) from None
+    except Exception:
+        raise IntegrationError(
+            "The integration could not be reached, or gave an error or a broken answer."
+        ) from None

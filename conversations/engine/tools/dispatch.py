@@ -1,0 +1,75 @@
+"""The one place where tools run, each past the gate."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+
+from agents.llm.base import Call, Json
+from conversations.engine.gate import Effect, Verdict
+from conversations.engine.run import Run
+from conversations.engine.tools.base import Arguments, Tool, ToolError
+
+MAX_CALLS_A_STEP = 50
+OFF = "Integrations are off until the next message, because this one is being answered from the web."
+
+# Whatever can bring web text in comes first, so that the gate has closed before the same batch acts.
+# Helpers and file changes go one by one, because their order matters.
+PHASES = (
+    ({Effect.READS, Effect.READS_WEB}, True),
+    ({Effect.ASKS_AGENT}, False),
+    ({Effect.CHANGES_FILES}, False),
+    ({Effect.CALLS_OUT}, True),
+)
+
+
+async def run_calls(run: Run, tools: Mapping[str, Tool], calls: list[Call]) -> list[Json]:
+    """The results are in the order of the calls."""
+    results = [
+        _error("unknown_tool", "You have no such tool.")
+        if place < MAX_CALLS_A_STEP
+        else _error("too_many_calls", f"Make at most {MAX_CALLS_A_STEP} calls at once.")
+        for place in range(len(calls))
+    ]
+
+    async def run_one(place: int) -> None:
+        results[place] = await _past_the_gate(run, tools[calls[place].name], calls[place])
+
+    known = {
+        place: tools[call.name] for place, call in enumerate(calls[:MAX_CALLS_A_STEP]) if call.name in tools
+    }
+    for effects, side_by_side in PHASES:
+        async with asyncio.TaskGroup() as group:
+            for place in (place for place, tool in known.items() if tool.effect in effects):
+                if side_by_side:
+                    group.create_task(run_one(place))
+                else:
+                    await run_one(place)
+    return results
+
+
+async def _past_the_gate(run: Run, tool: Tool, call: Call) -> Json:
+    try:
+        arguments = _arguments(call)
+        match run.turn.gate.verdict(tool.effect, read_only=tool.read_only):
+            case Verdict.RUN:
+                return await tool.call(run, arguments)
+            case Verdict.HOLD if tool.hold:
+                return await tool.hold(run, arguments)
+        run.draft.step(tool.name, "").end("off", f"Did not call {tool.name}", remark=OFF)
+        return _error("integrations_off", f"{OFF} Nothing was called. Tell the person so.")
+    except ToolError as error:
+        return _error(error.code, error.detail)
+
+
+def _error(code: str, detail: str) -> Json:
+    return {"error": code, "detail": detail}
+
+
+def _arguments(call: Call) -> Arguments:
+    try:
+        values = json.loads(call.arguments.strip() or "{}", strict=False, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        raise ToolError("invalid_arguments", "The arguments were not a whole JSON object.")
+    return Arguments(values)

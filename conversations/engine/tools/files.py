@@ -1,0 +1,180 @@
+"""An agent's four ways to a project's files."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.http import Http404
+from django.utils import timezone
+
+from agents.llm.base import Json
+from conversations.engine import prompt
+from conversations.engine.gate import Effect, Exposure
+from conversations.engine.run import Run, Seen
+from conversations.engine.sources import typed_addresses
+from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
+from conversations.models import FileVersion, Project
+from conversations.projects import access, approvals, files
+from conversations.projects.footnotes import with_footnotes
+from conversations.projects.paths import valid_path
+from orgs.errors import Conflict
+from orgs.text import storable
+from orgs.threads import in_org
+
+T = TypeVar("T")
+
+MOST_LISTED = 500
+HELD = "This reply read the web, so a person has to approve the change."
+
+
+async def _in_project(run: Run, function: Callable[..., T], *args: Any) -> T:
+    """Calls `function(project, ...)` as the asker, who may have been removed since they asked."""
+
+    def as_asker() -> T:
+        asker, project_id = run.turn.asker, run.work.conversation.project_id
+        if not (asker and project_id):
+            raise Http404
+        return function(access.project(asker, project_id), *args)
+
+    try:
+        return await in_org(run.turn.org_id, as_asker)
+    except ValidationError as error:
+        raise ToolError("invalid_file", " ".join(error.messages)) from None
+    except Conflict as error:
+        raise ToolError("file_changed", f"{error.detail} Read it again.") from None
+    except Http404:
+        raise ToolError("not_found", "There is no such file.") from None
+
+
+def _path(arguments: Arguments) -> str:
+    try:
+        return valid_path(arguments.text("path").removeprefix("./"))
+    except ValidationError as error:
+        raise ToolError("invalid_file", error.messages[0]) from None
+
+
+async def list_files(run: Run, arguments: Arguments) -> Json:
+    def listing(project: Project) -> list[Any]:
+        folder = storable("".join(arguments.texts("folder"))).strip("./")
+        return list(files.inside(project, folder).order_by("path").values_list("path", "named_from_web"))
+
+    with run.draft.step("list_files", "Listing the files") as step:
+        found = await _in_project(run, listing)
+        step.end("succeeded", "Listed the files")
+    shown = found[:MOST_LISTED]
+    if any(from_web for _, from_web in shown):
+        run.turn.gate.saw(Exposure.DERIVED)
+    if len(found) == len(shown):
+        return {"files": [path for path, _ in shown]}
+    folders = sorted({path.rpartition("/")[0] for path, from_web in found if not from_web} - {""})[:200]
+    note = f"These are the first {MOST_LISTED} of {len(found)}. Give a `folder` to see others."
+    return {"files": [path for path, _ in shown], "folders": folders, "note": note}
+
+
+async def read_file(run: Run, arguments: Arguments) -> Json:
+    path, start = _path(arguments), arguments.number("offset", default=0)
+    with run.draft.step("read_file", f"Reading {path}") as step:
+        seen = run.work.files.get(path)
+        if not (seen and seen.held):
+            version = await _in_project(run, lambda project: files.get(project, path).latest())
+            if version.from_web:
+                run.turn.gate.saw(Exposure.DERIVED)
+            if not seen or seen.version != version.number:
+                seen = run.work.files[path] = Seen(version.number, version.content, read_up_to=0)
+        if seen.content is None:
+            raise ToolError("not_found", "You have asked for this file to be deleted.")
+        step.end("succeeded", f"Read {path}")
+
+    end = start + prompt.budget() // 3
+    if start <= seen.read_up_to:
+        seen.read_up_to = max(seen.read_up_to, end)
+    result: Json = {"path": path, "content": seen.content[start:end]}
+    if end < len(seen.content):
+        result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
+    return result
+
+
+async def change_file(run: Run, arguments: Arguments, *, deletes: bool, hold: bool) -> Json:
+    path = _path(arguments)
+    content = None if deletes else arguments.text("content", may_be_empty=True)
+    name, doing, did = (
+        ("delete_file", "Deleting", "Deleted") if deletes else ("write_file", "Writing", "Wrote")
+    )
+    with run.draft.step(name, f"{doing} {path}") as step:
+        seen = run.work.files.get(path)
+        if seen and not deletes and seen.read_up_to < len(seen.content or ""):
+            raise ToolError(
+                "partly_read", "You have read only a part of this file. Writing it would lose the rest."
+            )
+        run.work.files[path] = await _in_project(run, _change, run, path, content, hold)
+        if hold:
+            step.end("held", f"Proposed {doing.lower()} {path}", remark=HELD)
+            detail = (
+                f"NOT changed yet. {HELD} Say that it waits for approval, and do not say that it is done."
+            )
+            return {"status": "held", "path": path, "detail": detail}
+        remark = "Marked “from the web”. The file's history can undo it." if run.turn.gate.from_web else ""
+        step.end("succeeded", f"{did} {path}", remark=remark)
+    return {"status": "deleted" if deletes else "saved", "path": path}
+
+
+def _change(project: Project, run: Run, path: str, content: str | None, hold: bool) -> Seen:
+    seen = run.work.files.get(path)
+    if seen is None or (seen.content is None and not seen.held):
+        file = files.find(project, path)
+        seen = Seen(file.version, file.latest().content, 0) if file else Seen(0, None, 0)
+    if content is None and seen.content is None:
+        raise Http404
+    sources = run.draft.sources
+    if content is not None:
+        today = timezone.now().date()
+        content = with_footnotes(
+            path, content, before=seen.content or "", source=sources.numbered, today=today
+        )
+    known = typed_addresses([content or ""]) & sources.addresses
+    change = files.Change(path, content, seen.version, run.turn.gate.from_web, known)
+    if hold:
+        approvals.hold_change(project, change, **run.approval_fields())
+        return Seen(seen.version, content, len(content or ""), held=True)
+    version: FileVersion = files.apply(project, change, author=str(run.turn.asker), agent=run.agent.handle)
+    return Seen(0 if version.deleted else version.number, content, len(content or ""))
+
+
+def _changing(name: str, description: str, parameters: Json, *, deletes: bool) -> Tool:
+    call = partial(change_file, deletes=deletes)
+    return Tool(
+        name,
+        description,
+        parameters,
+        partial(call, hold=False),
+        Effect.CHANGES_FILES,
+        partial(call, hold=True),
+    )
+
+
+_PATH = {"path": text("Such as notes/plan.md.")}
+FILE_TOOLS = [
+    Tool(
+        "list_files",
+        "List the project's files.",
+        schema({}, folder=text("Only this folder.")),
+        list_files,
+        Effect.READS,
+    ),
+    Tool(
+        "read_file",
+        "Read one of the project's files.",
+        schema(_PATH, offset={"type": "integer", "description": "Where to go on in a long file."}),
+        read_file,
+        Effect.READS,
+    ),
+    _changing(
+        "write_file",
+        "Create a file, or replace all of its content. Cite sources as in an answer: they become footnotes. "
+        "Keep the footnotes that the file has.",
+        schema(_PATH | {"content": text("The whole new content.")}),
+        deletes=False,
+    ),
+    _changing("delete_file", "Delete a file.", schema(_PATH), deletes=True),
+]

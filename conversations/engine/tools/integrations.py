@@ -1,0 +1,59 @@
+import json
+from functools import partial
+
+from agents.integrations.actions import run_tool
+from agents.llm.base import Json
+from agents.models import Integration
+from conversations.engine.run import Run
+from conversations.engine.tools.base import Arguments, Tool, ToolError
+from conversations.models import Approval
+from orgs.text import storable
+from orgs.threads import in_org
+
+MAX_ARGUMENTS = 100_000
+WAITS = "This conversation holds text from the web, so a person has to approve the call."
+
+
+def tools_of(integration: Integration) -> list[Tool]:
+    return [
+        Tool(
+            integration.label_of(tool["name"]),
+            tool["description"],
+            json.loads(tool["schema"]),
+            partial(_call, integration, tool["name"]),
+            hold=partial(_hold, integration, tool["name"]),
+            read_only=tool["name"] in integration.read_only,
+        )
+        for tool in integration.tools
+    ]
+
+
+async def _call(integration: Integration, tool: str, run: Run, arguments: Arguments) -> Json:
+    label = integration.label_of(tool)
+    with run.draft.step(label, f"Calling {label}") as step:
+        outcome = await run_tool(run.turn.org_id, integration.id, tool, arguments.values)
+        if outcome.failed:
+            raise ToolError("integration_error", outcome.text)
+        step.end("succeeded", f"Called {label}")
+    return {"result": outcome.text}
+
+
+async def _hold(integration: Integration, tool: str, run: Run, arguments: Arguments) -> Json:
+    label, exact = integration.label_of(tool), json.dumps(arguments.values, indent=2, ensure_ascii=False)
+    if len(exact) > MAX_ARGUMENTS:
+        raise ToolError("invalid_arguments", f"A call's arguments can have {MAX_ARGUMENTS:,} characters.")
+    if storable(exact) != exact:
+        exact = json.dumps(arguments.values, indent=2)
+    if (label, exact) not in run.work.held_calls:
+        run.work.held_calls.add((label, exact))
+        approval = Approval(
+            org_id=run.turn.org_id,
+            integration=integration,
+            tool=tool,
+            label=label,
+            arguments=exact,
+            **run.approval_fields(),
+        )
+        await in_org(run.turn.org_id, approval.save)
+        run.draft.step(label, "").end("held", f"Proposed calling {label}", remark=WAITS)
+    return {"status": "held", "detail": f"NOT called yet. {WAITS} Say so, and do not say that it is done."}

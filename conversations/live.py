@@ -1,0 +1,62 @@
+"""Tells the open pages of a shared conversation which message to fetch again. It carries no text."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from uuid import UUID
+
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from conversations.engine.bus import bus
+from conversations.models import Conversation
+
+# A page then connects again, which checks its access again and catches up on anything lost.
+LIFETIME = 120
+
+_watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
+
+
+def changed(conversation: Conversation, message_id: UUID, **fields: str) -> None:
+    if not Conversation.objects.filter(id=conversation.id).update(updated_at=timezone.now(), **fields):
+        raise Http404("This conversation has been deleted.")
+    if conversation.project_id:
+        transaction.on_commit(
+            lambda: bus.tell_everyone("changed", conversation=str(conversation.id), message=str(message_id))
+        )
+
+
+def _on_changed(conversation: str, message: str) -> None:
+    for queue in _watchers.get(conversation, ()):
+        with suppress(asyncio.QueueFull):
+            queue.put_nowait(message)
+
+
+def hang_up() -> None:
+    """These streams never end by themselves, and a server that is stopping waits for its streams."""
+    for conversation in _watchers:
+        _on_changed(conversation, "")
+
+
+async def watch(conversation: Conversation) -> AsyncIterator[bytes]:
+    key, queue, end = str(conversation.id), asyncio.Queue[str](100), time.monotonic() + LIFETIME
+    _watchers[key].add(queue)
+    try:
+        yield f"retry: 1000\nevent: at\ndata: {conversation.updated_at.timestamp():.6f}\n\n".encode()
+        while time.monotonic() < end:
+            try:
+                if not (message := await asyncio.wait_for(queue.get(), 20)):
+                    return
+                yield f"event: changed\ndata: {message}\n\n".encode()
+            except TimeoutError:
+                yield b": waiting\n\n"
+    finally:
+        _watchers[key].discard(queue)
+        if not _watchers[key]:
+            del _watchers[key]
+
+
+bus.handlers["changed"] = _on_changed

@@ -1,0 +1,1 @@
+"""Projects, their files, and the approvals that guard them."""

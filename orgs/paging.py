@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+
+PER_PAGE = 100
+
+
+def page_of(request: HttpRequest, rows: Any) -> "Page[Any]":
+    """For templates/pager.html."""
+    return Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+
+
+def whole_number(text: str | None, default: int) -> int:
+    """A number from an address or a header, where anything else counts as not given."""
+    return int(text) if text and text.isdecimal() and len(text) <= 15 else default
