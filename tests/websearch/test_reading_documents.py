@@ -48,6 +48,21 @@ def test_a_fragment_of_html_is_read(markup):
     assert read_document(markup.encode(), name="a.html").text == "Open daily."
 
 
+def test_marks_that_nobody_sees_are_dropped():
+    assert read_document("\x1b[32mNet\xa030\x1b[0m \nda\0ys".encode()).text == "Net 30\ndays"
+
+
+def test_the_questions_of_a_folding_faq_are_kept():
+    page = article("We are glad to help. " * 20 + "</p><h3><button>Do you ship?</button></h3><p>To Canada.")
+    assert read_document(page.encode()).text.endswith("Do you ship?\nTo Canada.")
+
+
+def test_a_page_served_for_readers_without_javascript_is_read():
+    post = "Warm the pot before you add the leaves. " * 10
+    page = f"<html><body><div id='app'></div><noscript><p>{post}</p></noscript>"
+    assert read_document(page.encode()).text == post.strip()
+
+
 def test_pdf_pages_are_read_in_order_whatever_the_name():
     data = pdf("Net 30 days\nNo re-\nfunds", "", "The end")
     assert read_document(data, name="terms.txt").text == "Net 30 days\nNo refunds\n\nThe end"

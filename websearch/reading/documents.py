@@ -28,7 +28,7 @@ _REFUSED = {
 }
 # Text has next to none of these. It may have tabs, page breaks and a terminal's colours.
 _BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_LINE_END = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Document:
@@ -36,7 +36,7 @@ def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Doc
     _check_size(data)
     path = PureWindowsPath(name)  # It knows both kinds of slash.
     found = _read(data, path.suffix.lower(), content_type.lower())
-    text = storable(_LINE_END.sub("\n", found.text)).strip()
+    text = _tidy(found.text)
     if not text:
         raise Unreadable("The file has no text in it. Check that it is the right one.")
     if len(text) > MAX_CHARACTERS:
@@ -48,6 +48,11 @@ async def read_apart(data: bytes, *, name: str = "", content_type: str = "", sec
     """`read_document` in another process, which is killed if it works for longer than `seconds`."""
     _check_size(data)
     return await workers.read(data, {"name": name, "content_type": content_type}, seconds)
+
+
+def _tidy(text: str) -> str:
+    lines = _COLOUR.sub("", text).replace("\xa0", " ").splitlines()
+    return storable("\n".join(line.rstrip(" ") for line in lines)).strip()
 
 
 def _check_size(data: bytes) -> None:
@@ -72,7 +77,7 @@ def _read(data: bytes, suffix: str, content_type: str) -> Document:
         return pdf.read(data)
 
     _, text = html_to_unicode(content_type, data)
-    if len(_BINARY.findall(text[:10_000])) > len(text[:10_000]) / 100:
+    if len(_BINARY.findall(text[:10_000])) > max(2, len(text[:10_000]) / 100):
         raise Unreadable("This is not text, HTML, PDF or docx. Save it as one of those, and text as UTF-8.")
     if suffix in _HTML_SUFFIXES or content_type.startswith(_HTML_TYPES) or _HTML_START.match(text[:10_000]):
         return html.read(text)

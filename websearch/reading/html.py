@@ -20,8 +20,18 @@ def read(markup: str) -> Document:
     except lxml.etree.ParserError:
         raise Unreadable(NO_TEXT) from None
     title = tree.xpath("normalize-space((//title[not(ancestor::svg)])[1])") or tree.xpath("string(//h1)")
-    lxml.etree.strip_elements(tree, "noscript", "template", with_tail=False)
+    _show_as_to_a_reader(tree)
     text = trafilatura.extract(tree, include_comments=False)
     if not text:
         raise Unreadable(NO_TEXT)
     return Document(str(title), text)
+
+
+def _show_as_to_a_reader(tree: lxml.html.HtmlElement) -> None:
+    # A short <noscript> asks for JavaScript. A long one is the page itself, as on many forums.
+    for element in tree.xpath("//noscript[string-length(normalize-space()) > 300]"):
+        element.tag = "div"
+    lxml.etree.strip_elements(tree, "noscript", "template", with_tail=False)
+    # trafilatura drops buttons, but a button in a heading is the question of an FAQ entry.
+    for heading in list(tree.iter("h2", "h3", "h4", "h5", "h6", "dt")):
+        lxml.etree.strip_tags(heading, "button")
