@@ -52,6 +52,10 @@ def test_marks_that_nobody_sees_are_dropped():
     assert read_document("\x1b[32mNet\xa030\x1b[0m \nda\0ys".encode()).text == "Net 30\ndays"
 
 
+def test_accents_have_one_spelling():
+    assert read_document("Cafe\u0301".encode()).text == "Caf\xe9"
+
+
 def test_the_questions_of_a_folding_faq_are_kept():
     page = article("We are glad to help. " * 20 + "</p><h3><button>Do you ship?</button></h3><p>To Canada.")
     assert read_document(page.encode()).text.endswith("Do you ship?\nTo Canada.")

@@ -1,6 +1,7 @@
 """Turns a file into text. Its content decides how, as names and content types are often wrong."""
 
 import re
+import unicodedata
 from pathlib import PureWindowsPath
 
 from orgs.text import one_line, shorten, storable
@@ -51,7 +52,7 @@ async def read_apart(data: bytes, *, name: str = "", content_type: str = "", sec
 
 
 def _tidy(text: str) -> str:
-    lines = _COLOUR.sub("", text).replace("\xa0", " ").splitlines()
+    lines = unicodedata.normalize("NFC", _COLOUR.sub("", text)).replace("\xa0", " ").splitlines()
     return storable("\n".join(line.rstrip(" ") for line in lines)).strip()
 
 
