@@ -1,8 +1,9 @@
 """Lists of sites as people have them: typed, a hosts file, uBlacklist or adblock rules, or a CSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from orgs.text import storable
 from websearch.site_tables import COMMON_ENDINGS, Unreadable, names_a_site, read_table
@@ -11,6 +12,7 @@ from websearch.sites import NotASite, clean_site, split_sites
 __all__ = ["MAX_BYTES", "Entry", "Unreadable", "read_file", "read_text"]
 
 MAX_BYTES = 2 * 1024 * 1024
+MAX_ENTRIES = 200_000
 
 _NOT_A_LIST = re.compile(r"\0|\A\s*(?:%PDF|\{|\[\s*\{|<(?:!doctype|html|\?xml))", re.I)
 _FRONT_MATTER = re.compile(r"\A\s*---.*\n(?:(?:[\w\"-]+:(?!//)|[ \t#]|- ).*\n|\n)*+---.*")
@@ -72,8 +74,15 @@ def _read(text: str) -> list[Entry]:
     # Rules hold commas and tabs of their own, which are not between columns.
     mostly_rules = 2 * sum(_is_rule(line) for _, line in written) > len(written)
     if not (mostly_rules or _ONLY_IN_RULES.search(text)) and (cells := read_table(lines)) is not None:
-        return [replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells]
-    return list(_read_list(written))
+        return _limited(replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells)
+    return _limited(_read_list(written))
+
+
+def _limited(entries: Iterable[Entry]) -> list[Entry]:
+    taken = list(islice(entries, MAX_ENTRIES + 1))
+    if len(taken) > MAX_ENTRIES:
+        raise Unreadable(f"The list has over {MAX_ENTRIES:,} entries. Keep only the sites that you need.")
+    return taken
 
 
 def _bare(line: str) -> str:

@@ -136,6 +136,14 @@ def test_an_unreadable_file_says_why(data, words):
         read_file(data)
 
 
+def test_too_many_entries_are_refused_and_never_cut(monkeypatch):
+    monkeypatch.setattr("websearch.site_files.MAX_ENTRIES", 2)
+
+    assert len(read_text("a.com b.com")) == 2
+    with pytest.raises(Unreadable, match="over 2 entries"):
+        read_text("a.com b.com c.com")
+
+
 def test_an_empty_file_has_no_entries():
     assert read_file(b"") == []
 
