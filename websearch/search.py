@@ -17,7 +17,7 @@ from websearch.policy import Policy, org_rules
 from websearch.providers import Service
 from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
 from websearch.providers.http import Pace
-from websearch.sites import MAX_URL, Rules, parse_address
+from websearch.sites import MAX_URL, Address, Rules, parse_address
 
 log = logging.getLogger(__name__)
 
@@ -162,12 +162,17 @@ async def ask_provider(service: Service, query: Query, *, key: str) -> list[Hit]
 
 def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[Result], int]:
     """The hits that may be shown, one for each address, and how many may not."""
+
+    def allowed(url: str) -> Address | None:
+        address = parse_address(url) if len(url) <= MAX_URL else None
+        return address if address and rules.allows(address.host) else None
+
     results: dict[str, Result] = {}
     removed = 0
     for hit in hits:
-        address = parse_address(hit.url) if len(hit.url) <= MAX_URL else None
-        if address and rules.allows(address.host):
-            result = Result(address.url, address.host, hit.title or address.host, hit.age, hit.passages)
+        if address := allowed(hit.url):
+            passages = tuple(text for text in hit.passages if all(map(allowed, hit.drawn_from.get(text, ()))))
+            result = Result(address.url, address.host, hit.title or address.host, hit.age, passages)
             results.setdefault(address.url, result)
         else:
             removed += 1

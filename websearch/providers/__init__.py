@@ -7,6 +7,9 @@ from django.conf import settings
 from websearch.providers.base import Provider
 from websearch.providers.brave import Brave
 from websearch.providers.offline import Offline
+from websearch.providers.openai import OpenAI
+from websearch.providers.searxng import SearXNG
+from websearch.providers.tavily import Tavily
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,28 @@ PROVIDERS = {
         keeps="Brave keeps queries for up to 90 days, unless your contract with it says otherwise.",
         key_setting="BRAVE_API_KEY",
         url_setting="BRAVE_BASE_URL",
+    ),
+    "tavily": Service(
+        "Tavily",
+        Tavily(),
+        keeps="How long Tavily keeps queries is set by its privacy policy and your contract with it.",
+        key_setting="TAVILY_API_KEY",
+        url_setting="TAVILY_BASE_URL",
+    ),
+    "openai": Service(
+        "OpenAI web search",
+        OpenAI(),
+        keeps="OpenAI is asked not to store searches. By default its abuse logs still keep them for up to "
+        "30 days, or longer where the law or the prevention of harm requires it.",
+        key_setting="OPENAI_SEARCH_API_KEY",
+        url_setting="OPENAI_SEARCH_BASE_URL",
+    ),
+    "searxng": Service(
+        "SearXNG",
+        SearXNG(),
+        keeps="SearXNG passes queries on to the search engines that it is set to use. "
+        "What is kept is up to them and to whoever runs it.",
+        url_setting="SEARXNG_URL",
     ),
     "offline": Service("the offline index", Offline(), keeps="Queries stay on this server and are not kept."),
 }

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -35,6 +35,11 @@ class Query:
     time_range: TimeRange | None = None
     depth: Depth = "basic"
 
+    def sites_up_to(self, limit: int, *, endings: bool = False) -> tuple[str, ...]:
+        """The allow list if the provider takes all of it, else none: a part would hide allowed sites."""
+        taken = endings or all("." in site for site in self.only_sites)
+        return self.only_sites if taken and len(self.only_sites) <= limit else ()
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -42,6 +47,8 @@ class Hit:
     title: str
     passages: tuple[str, ...]
     age: str = ""
+    # For a passage that a model wrote: every address whose words it may hold.
+    drawn_from: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 class ProviderError(Exception):
