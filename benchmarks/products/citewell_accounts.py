@@ -1,0 +1,35 @@
+"""Migrates, makes an organization that may search, and prints a token for each of N new members.
+
+It runs in a process of its own, with the settings of the server that is measured.
+"""
+
+import secrets
+import sys
+
+import django
+from django.core.management import call_command
+from django_scopes import scope
+
+
+def enrol(people: int) -> list[str]:
+    from billing.actions import set_plan
+    from billing.models import Plan
+    from config.provision import create_organization
+    from orgs.actions import add_member, create_token
+    from orgs.models import Member
+    from websearch.actions import change_settings
+
+    plan = Plan.objects.get(slug="business")
+    org = create_organization(slug=f"bench-{secrets.token_hex(4)}", plan=plan)
+    operator = Member.operator(org)
+    with scope(org=org.id):
+        set_plan(actor=operator, plan=plan, allowance=1_000_000)
+        change_settings(actor=operator, provider="brave", enabled=True)
+        members = [add_member(actor=operator, email=f"p{n}@{org.slug}.example") for n in range(people)]
+        return [create_token(actor=member, name="Benchmark") for member in members]
+
+
+if __name__ == "__main__":
+    django.setup()
+    call_command("migrate", verbosity=0)
+    print("\n".join(enrol(int(sys.argv[1]))))
