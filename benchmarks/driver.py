@@ -94,7 +94,9 @@ class Run:
 
 def session(url: str, token: str = "") -> aiohttp.ClientSession:
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return aiohttp.ClientSession(url, headers=headers, raise_for_status=True)
+    # uvicorn closes an idle connection after 5 s, about the length of a reply. Reusing one just then fails.
+    connector = aiohttp.TCPConnector(keepalive_timeout=2)
+    return aiohttp.ClientSession(url, connector=connector, headers=headers, raise_for_status=True)
 
 
 async def call(http: aiohttp.ClientSession, method: str, path: str, body: Any = None) -> Any:
@@ -153,8 +155,8 @@ async def _ask(person: Person) -> Attempt:
         attempt.failure = f"refused with HTTP {error.status}"
     except TimeoutError:
         attempt.failure = "timed out"
-    except (aiohttp.ClientError, ConnectionError):
-        attempt.failure = "cut off"
+    except (aiohttp.ClientError, ConnectionError) as error:
+        attempt.failure = f"cut off ({type(error).__name__})"
     else:
         attempt.total = time.monotonic() - attempt.started
         attempt.failure = "" if attempt.text == script.ANSWER else "wrong text"
