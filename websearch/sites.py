@@ -57,6 +57,9 @@ def clean_site(typed: str) -> str:
 def _clean_host(name: str, typed: str) -> str:
     if "*" in name:
         raise NotASite(typed, "a * can only stand at the start, as in *.example.com")
+    if re.search(r"\s", name):
+        # A browser drops tabs and line breaks, which would join two names into a third.
+        raise NotASite(typed, "it has a space or a line break")
     if "@" in name:
         raise NotASite(typed, "it has an @")
     if ":" in name:
