@@ -31,7 +31,7 @@ class ChatModel:
     name: str = ""
 
     async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
-        body = {"model": self.name or settings.LLM_MODEL, "messages": messages, "stream": True}
+        body = {"model": self.name or settings.LLM_MODEL, "messages": _alternating(messages), "stream": True}
         stream = ChatStream()
         try:
             async with await _open(body | ({"tools": tools} if tools else {})) as response:
@@ -49,6 +49,17 @@ class ChatModel:
         if not stream.error and (text := stream.rest()):
             yield text
         yield stream.end()
+
+
+def _alternating(messages: list[Json]) -> list[Json]:
+    """Many chat templates refuse two messages in a row from the same side."""
+    merged: list[Json] = []
+    for message in messages:
+        if merged and merged[-1]["role"] == message["role"] != "tool" and "tool_calls" not in message:
+            merged[-1] = merged[-1] | {"content": f"{merged[-1]['content']}\n\n{message['content']}"}
+        else:
+            merged.append(message)
+    return merged
 
 
 async def _let_text_gather(response: aiohttp.ClientResponse) -> None:

@@ -17,7 +17,7 @@ ASK_FOR_QUERY = (
 MAX_QUOTES = 3
 
 _MENTION = re.compile(r"(?<!\S)@[\w-]+[,:]?")
-_MARKUP = re.compile(r"([\\`*_\[\]<>&~|#]|^[-+=]|(?<=^\d)[.)])")
+_MARKUP = re.compile(r"([\\`*_\[\]<>&~|#]|^[-+=]|(?<=\d)[.)](?= ))")
 
 
 def _may_search(messages: list[Json], tools: list[Json]) -> bool:

@@ -45,7 +45,7 @@ class Transcript:
             if room < 0:
                 break
             kept[:0] = exchange
-        return system + _alternating(kept + current)
+        return system + kept + current
 
     def shrink(self) -> bool:
         """For when the server finds it too long after all. False if nothing more can go."""
@@ -80,14 +80,3 @@ def _written_out(step: Json, longest: int | None) -> Json:
 def _shortened(result: dict[str, Any], longest: int) -> dict[str, Any]:
     text = " ".join(result["passages"])
     return result if len(text) <= longest else result | {"passages": [text[:longest] + CUT]}
-
-
-def _alternating(messages: list[Json]) -> list[Json]:
-    """Many chat templates refuse two messages in a row from the same side."""
-    merged: list[Json] = []
-    for message in messages:
-        if merged and merged[-1]["role"] == message["role"] != "tool" and "tool_calls" not in message:
-            merged[-1] = merged[-1] | {"content": f"{merged[-1]['content']}\n\n{message['content']}"}
-        else:
-            merged.append(message)
-    return merged
