@@ -138,11 +138,15 @@ def _in_code(block: str, text: str, candidates: list[re.Match[str]], *, last: bo
 
     for token in parse(probe):
         if token.type in ("fence", "code_block"):
-            mark(token.info + token.content, True)
+            mark(token.content, True)
+            # Until its first line ends, another backtick can turn a fence into prose.
+            mark(token.info, True if last or (token.map and token.map[0] < last_line) else None)
         may_grow = not last and token.map is not None and token.map[1] >= last_line
         unclosed = False
         for child in token.children or ():
             if child.type == "code_inline":
+                # If the next line makes this a table's heading, a | splits the code.
+                unclosed |= may_grow and "|" in child.content
                 mark(child.content, None if unclosed else True)
             elif may_grow and (unclosed or "`" in child.content):
                 mark(child.content if unclosed else child.content.partition("`")[2], None)
