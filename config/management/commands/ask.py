@@ -28,6 +28,8 @@ class Command(base.Command):
         parser.add_argument("--agent", default=Agent.RESEARCHER)
 
     def handle(self, *, question: str, org: str | None, agent: str, **options: Any) -> None:
+        if not agent:
+            raise CommandError("--agent needs a handle, such as researcher.")
         member = _asker(org)
         try:
             reply = asyncio.run(self.ask(member, question, agent))
