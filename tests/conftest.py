@@ -4,7 +4,6 @@ The server's threads have to see what a test stores, so nothing is rolled back: 
 organization instead.
 """
 
-import secrets
 import socket
 import threading
 from pathlib import Path
@@ -12,11 +11,13 @@ from pathlib import Path
 import pytest
 import uvicorn
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from hypothesis import settings as hypothesis
 
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import FakeModel
 from tests.people import Org, eventually
+from tests.processes import Installation
 
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.load_profile("seeded")
@@ -66,8 +67,7 @@ def model(fakes, settings):
 def brave(fakes, settings):
     fakes["brave"].reset()
     settings.BRAVE_BASE_URL = f"{fakes['brave'].url}/res/v1"
-    # A key of its own, because the pace that a provider asks for is remembered by key.
-    settings.BRAVE_API_KEY = f"{fake_brave.KEY}-{secrets.token_hex(4)}"
+    settings.BRAVE_API_KEY = fakes["brave"].key
     return fakes["brave"]
 
 
@@ -93,3 +93,42 @@ def admin(org):
 @pytest.fixture
 def member(org):
     return org.add("member")
+
+
+@pytest.fixture
+def gate():
+    """A step of the fake model waits at this until the test sets it."""
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+@pytest.fixture
+def dead_url():
+    """A port that is ours, on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def queries(monkeypatch):
+    """The reads and writes of every thread, less the lease renewals, which go by the clock."""
+    seen, execute = [], CursorWrapper._execute
+
+    def counted(cursor, sql, *args):
+        is_renewal = sql.startswith("UPDATE") and 'SET "lease_until"' in sql
+        if sql.startswith(("SELECT", "INSERT", "UPDATE", "DELETE")) and not is_renewal:
+            seen.append(sql)
+        return execute(cursor, sql, *args)
+
+    monkeypatch.setattr(CursorWrapper, "_execute", counted)
+    return seen
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """Runs real `citewell` processes on an empty home."""
+    made = Installation(tmp_path)
+    yield made
+    made.close()

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from contextlib import closing
 
 import httpx
 from django.test import Client
@@ -58,9 +59,9 @@ class Org:
 
 
 class Person:
-    def __init__(self, server, member, token):
+    def __init__(self, server, member, token, email=None):
         self.server, self.member, self.token = server, member, token
-        self.email = member.user.email
+        self.email = email or member.user.email
         self.headers = {"Authorization": f"Bearer {token}"}
 
     def request(self, method, path, /, **fields):
@@ -106,6 +107,11 @@ class Person:
         assert last == "done"
         assert "".join(data["text"] for _, kind, data in events if kind == "delta") == reply["text"]
         return reply
+
+    def first_text(self, reply_id):
+        """Waits for the first delta, and returns its id and text."""
+        with closing(self.events(reply_id)) as events:
+            return next((id, data["text"]) for id, kind, data in events if kind == "delta")
 
     def ask(self, text="@researcher what is tea?", conversation=None, **fields):
         return self.wait(self.send(text, conversation, **fields))

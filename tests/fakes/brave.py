@@ -1,6 +1,7 @@
 """A scriptable Brave. An answer is a list of pages, an aiohttp response, or a function of the request."""
 
 import inspect
+import secrets
 
 from aiohttp import web
 
@@ -25,6 +26,8 @@ class FakeBrave(Loopback):
         self.app.router.add_post("/res/v1/web/search", self.search)
 
     def reset(self):
+        # A new key, because the pace that a provider asks for is remembered by key.
+        self.key = f"{KEY}-{secrets.token_hex(4)}"
         self.requests = []
         self.answers = []
         self.otherwise = ["a.example/tea", "b.example/tea"]

@@ -1,0 +1,35 @@
+import pytest
+
+
+def test_searched_reply(member, queries):
+    member.ask()  # The month's first search also makes its row.
+    conversation = member.conversation()
+    queries.clear()
+
+    member.ask(conversation=conversation)
+
+    assert len(queries) == 21, "\n".join(queries)
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_longer_lists_cost_no_extra_queries(admin, queries, size):
+    conversation, pages = admin.conversation(), admin.pages()
+    for number in range(size):
+        admin.ok("POST", "agents/", handle=f"agent{number}", name="Agent")
+        admin.send("Another conversation", agent=None)
+        admin.ask(conversation=conversation)
+    expected = {
+        "/": 7,
+        f"/c/{conversation}/": 10,
+        "/c/?q=tea": 4,
+        "/api/v1/conversations/": 2,
+        f"/api/v1/conversations/{conversation}/messages/": 4,
+        "/api/v1/agents/": 2,
+    }
+
+    def cost(path):
+        queries.clear()
+        assert pages.get(path, headers=admin.headers).status_code == 200
+        return len(queries)
+
+    assert {path: cost(path) for path in expected} == expected
