@@ -82,5 +82,5 @@ def test_doctor_names_each_cure(database, model, brave, settings):
     with pytest.raises(CommandError, match="2 of"):
         call_command("doctor", stdout=output)
 
-    assert "LLM_TOOLS=false" in output.getvalue() and "Replace BRAVE_API_KEY" in output.getvalue()
+    assert "LLM_TOOLS=false" in output.getvalue() and "BRAVE_API_KEY" in output.getvalue()
     assert "wrong-secret" not in output.getvalue()

@@ -6,7 +6,6 @@ import time
 import pytest
 from aiohttp import web
 
-from billing.models import Search
 from tests.fakes.brave import error, page
 from tests.fakes.model import search
 from tests.people import cited, codes
@@ -108,14 +107,13 @@ def test_f11_long_query_is_shortened_to_fit(member, model, brave, query):
     assert query.startswith(sent) and len(sent) <= 400 and len(sent.split()) <= 50
 
 
-def test_f12_html_refusal_is_a_failure_whose_cause_is_kept(org, model, brave):
+def test_f12_html_refusal_is_a_failure_whose_cause_an_admin_sees(org, model, brave):
     brave.will(web.Response(status=403, text="<h1>Verboten</h1>", content_type="text/html"))
 
     reply = assert_failed_gently(org, model, "provider_error")
 
     assert "Verboten" not in json.dumps([reply, model.requests])
-    with org.scope():
-        assert "HTTP 403" in Search.objects.get().hint
+    assert "HTTP 403" in org.admin.pages().get("/admin/").text
 
 
 def test_f14_nul_in_a_result_is_dropped_and_the_reply_is_saved(member, model, brave):
