@@ -19,7 +19,7 @@ ASK_AGAIN_SECONDS = 1.5
 async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
     """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
     if not reply.is_running and reply.id not in feeds.own:
-        yield closing_events(reply_json(reply), after=after)
+        yield closing_events(await in_org(reply.org_id, reply_json, reply), after=after)
         return
     feed, position = feeds.get(reply.id), 0
     while True:

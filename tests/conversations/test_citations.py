@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from conversations.engine.draft import Draft
 from conversations.engine.events import Feed
+from conversations.engine.gate import Gate
 from conversations.engine.markdown import parse
 from conversations.engine.sources import Source
 
@@ -52,7 +53,7 @@ def texts(pieces):
 
 
 def written(pieces):
-    draft = Draft(Feed())
+    draft = Draft(Feed(), Gate())
     for url in KNOWN:
         draft.sources.show(Source(url, url[8:-1], "Title"))
     for piece in pieces:

@@ -8,7 +8,7 @@ def test_searched_reply(member, queries):
 
     member.ask(conversation=conversation)
 
-    assert len(queries) == 23, "\n".join(queries)
+    assert len(queries) == 22, "\n".join(queries)
 
 
 @pytest.mark.parametrize("size", [1, 6])
@@ -19,12 +19,12 @@ def test_longer_lists_cost_no_extra_queries(admin, queries, size):
         admin.send("Another conversation", agent=None)
         admin.ask(conversation=conversation)
     expected = {
-        "/": 7,
-        f"/c/{conversation}/": 10,
+        "/": 8,
+        f"/c/{conversation}/": 12,
         "/c/?q=tea": 4,
         "/api/v1/conversations/": 2,
-        f"/api/v1/conversations/{conversation}/messages/": 4,
-        "/api/v1/agents/": 2,
+        f"/api/v1/conversations/{conversation}/messages/": 5,
+        "/api/v1/agents/": 4,
     }
 
     def cost(path):
