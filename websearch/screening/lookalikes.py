@@ -1,0 +1,58 @@
+"""Numbers that look private and are not: dates, versions, error codes, tickets, ISBNs and amounts."""
+
+import re
+
+YEAR = r"(?:1[5-9]|20)\d\d"
+_DAY = r"(?:[012]?\d|3[01])"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+
+# These have a form that no private number shares.
+PUBLIC_FORM = re.compile(
+    rf"(?<![\w+])(?<!\d[./-])(?:{YEAR}([./-]){_DAY}\1{_DAY}|{_DAY}([./-]){_DAY}\2{YEAR}"
+    rf"|(?<![\d)] ){YEAR}(?:(?: ?[/-] ?| ){YEAR})++(?! \d{{4}})"
+    rf"|(?<![\d)] )(?:{_DAY} {_DAY} {YEAR}|{YEAR} {_DAY} {_DAY})(?! \d)"
+    rf"|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|0x[0-9a-f]+|(?:cve|cwe|ghsa)-[\w-]+|10\.\d{{4,5}}/\S+"
+    rf"|[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|{_OCTET}(?:\.{_OCTET}){{3}}"
+    rf"|v\d+(?:\.\d+)++|\d{{1,3}}\.\d(?:\.\d+)++)(?!\w|[./-]\d)",
+    re.I | re.A,
+)
+_NUMBER = r"\d++(?:[.,]\d++){0,6}+(?:-\d++)?+(?!-\d)"
+_NAMED = re.compile(
+    r"\b(?:errors?|errno|err|(?<!tax )(?<!fiscal )(?<!personal )(?<!sort )code|status|hresult|exception"
+    r"|fehler(?:code)?|erreur|errore|bugs?|tickets?|issues?|pr|pull request|jira|kb|rfc|build|version|release"
+    r"|revision|commit|changeset|timestamp|epoch|unix time|patent|pmid|arxiv|oclc|issn|ean|upc|gtin|barcode"
+    r"|iso|iec|part|model|entry|seed|offset|size|prime|factors of|root of|population(?: of)?|executive order)"
+    rf"(?: (?:number|no\.?|id))?[ :=#'\"(-]{{1,3}}{_NUMBER}(?! \d\d)",
+    re.I | re.A,
+)
+_AMOUNT = re.compile(
+    rf"(?:[$€£¥] ?|(?<![\w)])(?<!\d )-(?=[12])){_NUMBER}(?: \d{{3}}\b){{0,4}}"
+    r"|\b[1-9]\d{0,2}(?:[ .]\d{3}){0,3}(?:[ .]000){2}\b"
+    r"|(?<![\d+])(?<![\d)][ .,-])(?!0\d)(?:\d{1,3}(?:[ .,]\d{3}){1,5}|\d++(?:\.\d++)?) ?"
+    r"(?:[€%]|(?:[kmgt]i?b|bytes?|bits?|[kmg]?hz|km|kg|m/s|ms|meters|metres|miles|seconds|years|people|rows"
+    r"|dollars|euros?|usd|eur|gbp|chf|in (?:words|binary|hex))\b)",
+    re.I | re.A,
+)
+_ISBN = re.compile(
+    r"\bisbn(?:-?1[03])?[ :]{0,3}(?:97[89][ -]?)?(?:\d[ -]?){9}[\dx]\b"
+    r"|(?<![\w+-])(?:97[89](?:[ -]?\d){10}|\d[ -]\d{2,7}[ -]\d{1,6}[ -][\dx](?! \d)|\d{9}x)(?![\w-])",
+    re.I | re.A,
+)
+_BARE = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
+
+
+def hide_lookalikes(text: str) -> str:
+    """`text` with each such number overwritten, and everything else in its place."""
+    for pattern in (_ISBN, PUBLIC_FORM, _NAMED, _AMOUNT):
+        text = pattern.sub(_cover, text)
+    return _BARE.sub(lambda match: _cover(match) if _is_well_known(int(match[0])) else match[0], text)
+
+
+def _cover(match: re.Match[str]) -> str:
+    return "~" * len(match[0])
+
+
+def _is_well_known(number: int) -> bool:
+    """A round number, an integer's limit, or a Windows HRESULT or NTSTATUS written in decimal."""
+    is_limit = any((number + step).bit_count() == 1 for step in (0, 1))
+    return number % 100_000 == 0 or is_limit or number >> 16 in (0x8000, 0x8002, 0x8004, 0x8007, 0xC000)

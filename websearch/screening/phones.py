@@ -1,0 +1,109 @@
+"""Phone numbers without a label."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from websearch.screening.checksums import END, START
+from websearch.screening.text import Found
+
+# Where a national number is written without a leading 0. With one, its length is enough.
+_REGIONS = "US ES IT PT PL CZ GR DK NO RU TR HU BR MX AR CO CL IN CN SG HK"
+
+_GROUPS = r"\d{1,15}+(?:(?:\) ?-?| ?\(| ?[/-] ?|[ .])\d{1,12}+){0,8}"
+_EXTENSION = r"(?: ?(?:x|ext\.?) ?\d{1,6})?"
+_INTERNATIONAL = re.compile(
+    rf"(?<![\d+])\(?(?:\+ ?\(?|{START}00 ?)(?=[1-9])({_GROUPS}){_EXTENSION}", re.I | re.A
+)
+_NORTH_AMERICAN = re.compile(
+    rf"{START}(?:(?:00)?1[ .-]?)?(?:\(\d{{3}}\)[ -]?\d{{3}}[ .-]?"
+    rf"|\d{{3}}[.-]\d{{3}}[.-])\d{{4}}{_EXTENSION}{END}",
+    re.I | re.A,
+)
+_NATIONAL = re.compile(rf"{START}(?<![A-Z]-)\(?{_GROUPS}{END}", re.I | re.A)
+_NOT_A_PHONE = re.compile(
+    r"[1-9]\d*\.\d+|0\.\d+|\d\.\d[\d.]*|.*\.\d\..*"  # decimal fractions and versions
+    r"|\d{1,3}(?:\.\d{3})+|[1-9]\d{0,2}(?: \d{3})* 000|\d+00 ?[ /-] ?\d+00"  # amounts and ranges
+    r"|(?:.*\D)?\d \d\b.*|.* \d\d?\.\d\b.*|[01 ]+|[1-9]0(?: \d0)+"  # lists of small numbers
+)
+
+
+def find_evident(text: str) -> Iterator[Found]:
+    """Numbers written as only phone numbers are."""
+    for match in _INTERNATIONAL.finditer(text):
+        numbers = [number for number in _beginnings(match[1]) if 8 <= len(_digits(number)) <= 16]
+        valid = next((number for number in numbers if _is_valid("+" + _digits(number))), None)
+        # A mistyped number is still somebody's, but 00 also starts other numbers.
+        if not valid and numbers and "+" in match[0] and not re.fullmatch(r"\d+\.\d{1,8}", numbers[0]):
+            valid = numbers[0]
+        if valid:
+            end = match.end() if valid == match[1] else match.start(1) + len(valid)
+            yield Found(match.start(), end, "phone")
+    yield from (Found(*match.span(), "phone") for match in _NORTH_AMERICAN.finditer(text))
+
+
+def find_national(text: str) -> Iterator[Found]:
+    at = 0
+    while match := _NATIONAL.search(text, at):
+        # A short start of a longer list, as in 4070 4080 4090, is too weak a sign.
+        numbers = [each for each in _beginnings(match[0]) if each == match[0] or len(_digits(each)) > 8]
+        number = next(filter(_is_national, numbers), None)
+        if number:
+            yield Found(match.start(), match.start() + len(number), "phone")
+        at = match.start() + len(number) if number else _next_start(match)
+
+
+def _next_start(match: re.Match[str]) -> int:
+    """A phone number may follow another number, such as a postcode, if nine digits are left for it."""
+    first, _, rest = match[0].partition(" ")
+    return match.start() + len(first) if len(_digits(rest)) > 8 else match.end()
+
+
+def _beginnings(number: str) -> list[str]:
+    """The number, then ever shorter starts of it: a year or a second number may follow a space."""
+    ends = [match.end() for match in re.finditer(r"\d(?= |$)", number)]
+    return [number[:end] for end in reversed(ends)]
+
+
+def _is_national(number: str) -> bool:
+    digits = _digits(number)
+    if not 8 <= len(digits) <= 13 or _NOT_A_PHONE.fullmatch(number):
+        return False
+    if re.match(r"0[1-9]", digits):
+        return len(digits) >= 9 or not number.isdigit()
+    # Eight digits are too often something else, unless they are grouped as a phone number is.
+    if len(digits) == 8 and not re.fullmatch(r"[2-9]\d{3}[ -]\d{4}|\d\d( \d\d){3}|\d{3} \d\d \d{3}", number):
+        return False
+    if re.fullmatch(r"\(\d{2,4}\) ?\d{3,5}[ -]?\d{4}|[2-9]\d\d \d{3}[ -]\d{4}", number):
+        return True
+    # A country code may have lost its plus sign.
+    return bool(_national_numbers().fullmatch(digits)) or (len(digits) >= 11 and _is_valid("+" + digits))
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"\D", "", number.replace("(0)", ""))
+
+
+def _is_valid(international: str) -> bool:
+    import phonenumbers
+
+    try:
+        return phonenumbers.is_valid_number(phonenumbers.parse(international))
+    except phonenumbers.NumberParseException:
+        return False
+
+
+@cache
+def _national_numbers() -> re.Pattern[str]:
+    """The regions' numbering plans as one pattern: parsing a number for each would take milliseconds."""
+    from phonenumbers import PhoneMetadata
+
+    plans = filter(None, map(PhoneMetadata.metadata_for_region, _REGIONS.split()))
+    return re.compile(
+        "|".join(
+            f"(?:{plan.national_prefix or ''})?(?:{numbers.national_number_pattern})"
+            for plan in plans
+            for numbers in (plan.fixed_line, plan.mobile)
+            if numbers
+        )
+    )

@@ -1,0 +1,47 @@
+"""An organization's private terms, as whole words, however they are spelled or spaced."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+from websearch.screening.text import UNSPACED, Found, squash
+
+# Korean endings join the noun, so a term may end after any syllable.
+_SYLLABLE = "[\u1100-\u115e][\u1161-\u11ff]*"
+_WORD = re.compile(rf"[{UNSPACED}]|{_SYLLABLE}|[^\W_{UNSPACED}\u1100-\u115e]+")
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.I)
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+
+
+def find(text: str, terms: Sequence[str]) -> Iterator[Found]:
+    if not terms:
+        return
+    spellings, lengths = _index(tuple(terms))
+    # Once as written, so that Macy's is Macys, and once so that Falcon's Nest is Falcon Nest.
+    for reading in dict.fromkeys([text, _POSSESSIVE.sub("  ", text)]):
+        words = list(_WORD.finditer(reading))
+        folded = [word[0].casefold() for word in words]
+        letters = "".join(folded)
+        edges = [0, *accumulate(map(len, folded))]
+        word_ending_at = dict(zip(edges[1:], words, strict=True))
+        for word, start in zip(words, edges, strict=False):
+            for length in lengths.get(letters[start], ()):
+                last = word_ending_at.get(start + length)
+                if last and letters[start : start + length] in spellings:
+                    end = (_POSSESSIVE.match(text, last.end()) or last).end()
+                    yield Found(word.start(), end, "private_term")
+
+
+@lru_cache(maxsize=32)
+def _index(terms: tuple[str, ...]) -> tuple[set[str], dict[str, set[int]]]:
+    """Every spelling of the terms, and the lengths of those that start with each letter."""
+    written = {unicodedata.normalize("NFC", term).lower() for term in terms}
+    written |= {_POSSESSIVE.sub("", term) for term in written}
+    written |= {term.translate(_UMLAUTS) for term in written}
+    spellings = set(map(squash, written)) - {""}
+    lengths: dict[str, set[int]] = {}
+    for spelling in spellings:
+        lengths.setdefault(spelling[0], set()).add(len(spelling))
+    return spellings, lengths
