@@ -1,0 +1,117 @@
+"""How often the claim check doubts supported, unsupported and deliberately changed claims, and how fast."""
+
+import argparse
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from statistics import mean
+from typing import Any
+
+from benchmarks.claim_changes import CHANGES
+from conversations.engine.claims import Evidence, Verdict, check_claims, judge
+from conversations.engine.claims.doubts import MOST_MISSING
+
+DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"
+FALSE_ALARMS = 0.115  # what the threshold is fitted to: just under the 12% that is allowed
+FOLDS, SHUFFLES, CHANGES_PER_CLAIM = 5, 20, 3
+
+Row = dict[str, Any]
+Judged = tuple[bool, Verdict]  # whether people found the claim supported, and the check's verdict
+Outcome = tuple[bool, bool]  # supported, doubted
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, default=DATA, help="rows of {id, source, claim, passage, supported}"
+    )
+    path = parser.parse_args(argv).data
+    if not path.is_file():
+        parser.error(f"There are no labelled claims at {path}. Name the file with --data.")
+    with path.open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    print_accuracy(rows)
+    print_changes([row for row in rows if row["supported"]])
+    print_scale(rows)
+
+
+def print_accuracy(rows: list[Row]) -> None:
+    started = time.process_time()
+    judged = [(row["supported"], judge(row["claim"], [row["passage"]])) for row in rows]
+    spent = time.process_time() - started
+    print(
+        f"Claim check, {len(rows)} claims: {spent / len(rows) * 1000:.2f} ms a claim, with reading its source"
+    )
+    print(f"{'doubted':<36}{'supported':>10}{'unsupported':>13}{'balanced accuracy':>19}")
+    print_rates(f"cross-validated ({FOLDS} folds x {SHUFFLES})", cross_validate(judged))
+    shipped = outcomes(judged, MOST_MISSING)
+    print_rates(f"threshold {MOST_MISSING} (best fit {fit(judged)})", shipped)
+    for name in sorted({row["source"] for row in rows}):
+        print_rates(
+            f"  {name}", [pair for pair, row in zip(shipped, rows, strict=True) if row["source"] == name]
+        )
+
+
+def outcomes(judged: list[Judged], threshold: float) -> list[Outcome]:
+    return [(supported, bool(verdict.fault) or verdict.missing > threshold) for supported, verdict in judged]
+
+
+def doubted_share(results: list[Outcome], *, supported: bool) -> float:
+    shares = [doubted for label, doubted in results if label == supported]
+    return sum(shares) / len(shares)
+
+
+def fit(judged: list[Judged]) -> float:
+    """The strictest threshold that doubts few enough supported claims."""
+    thresholds = (step / 100 for step in range(40, 100))
+    return next(
+        (t for t in thresholds if doubted_share(outcomes(judged, t), supported=True) <= FALSE_ALARMS), 1
+    )
+
+
+def cross_validate(judged: list[Judged]) -> list[Outcome]:
+    results = []
+    for seed in range(SHUFFLES):
+        shuffled = Random(seed).sample(judged, len(judged))
+        for fold in range(FOLDS):
+            rest = [pair for index, pair in enumerate(shuffled) if index % FOLDS != fold]
+            results += outcomes(shuffled[fold::FOLDS], fit(rest))
+    return results
+
+
+def print_rates(name: str, results: list[Outcome]) -> None:
+    wrong, right = doubted_share(results, supported=True), doubted_share(results, supported=False)
+    print(f"{name:<36}{wrong:>10.1%}{right:>13.1%}{(1 - wrong + right) / 2:>19.3f}")
+
+
+def print_changes(rows: list[Row]) -> None:
+    print("Supported claims with one fact changed, doubted:")
+    every = []
+    for kind, change in CHANGES.items():
+        changed = {
+            (claim, row["passage"])
+            for row in rows
+            for attempt in range(CHANGES_PER_CLAIM)
+            if (claim := change(row["claim"], row["passage"], Random(f"{row['id']}{attempt}")))
+        }
+        doubted = [judge(claim, [passage]).support == "doubtful" for claim, passage in changed]
+        every += doubted
+        if doubted:
+            print(f"  {kind:<10}{mean(doubted):>7.1%} of {len(doubted)}")
+    print(f"  {'all':<10}{mean(every):>7.1%} of {len(every)}")
+
+
+def print_scale(rows: list[Row]) -> None:
+    text = "\n".join(row["passage"][:1000] for row in rows)
+    for claims, characters in ((50, 20_000), (500, 20_000), (50, 100_000)):
+        reply = "\n\n".join(f"{row['claim'].strip()} [1]" for row in rows[:claims])
+        started = time.process_time()
+        check_claims(reply, [Evidence("", [text[:characters]])])
+        spent = (time.process_time() - started) * 1000
+        print(f"A reply of {claims} claims that cite a page of {characters:,} characters: {spent:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Checks each cited sentence of a reply against the text that its sources gave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from conversations.engine.claims.cited import Cited, cited_sentences
+from conversations.engine.claims.doubts import Support, judge_comparison
+from conversations.engine.claims.passage import best_passage
+from conversations.engine.claims.source import Comparison, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    title: str
+    passages: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    sources: tuple[int, ...]
+    markers: int  # how many marker tokens the sentence holds
+    support: Support
+    reason: str  # empty unless doubtful
+    passage: str  # empty if the sources share no word with the claim
+    passage_source: int | None
+    marks: tuple[tuple[int, int], ...]  # where the matching words are in the passage
+
+
+def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
+    """One claim for each sentence of the Markdown that has a marker. `[n]` cites `sources[n - 1]`."""
+    sentences = cited_sentences(text, len(sources))
+    cited = {number for sentence in sentences for number in sentence.markers}
+    prepared = {number: Source(sources[number - 1].title, sources[number - 1].passages) for number in cited}
+    return [_check(sentence, prepared) for sentence in sentences]
+
+
+def _check(sentence: Cited, prepared: dict[int, Source]) -> Claim:
+    numbers = tuple(dict.fromkeys(sentence.markers))
+    comparison = Comparison(sentence.text, [prepared[number] for number in numbers])
+    verdict = judge_comparison(comparison)
+    passage = best_passage(comparison)
+    return Claim(
+        text=sentence.text,
+        sources=numbers,
+        markers=len(sentence.markers),
+        support=verdict.support,
+        reason=verdict.reason,
+        passage=passage.text,
+        passage_source=None if passage.source is None else numbers[passage.source],
+        marks=passage.marks,
+    )

@@ -1,0 +1,68 @@
+"""Dates, however they are written."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+_SHORT = [month[:3].lower() for month in MONTHS]
+MONTH_NAMES = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept"])
+
+_BEFORE_MAY = ("in ", "In ", "of ", "to ", "from ", "since ", "until ", "last ")
+_MONTH = rf"(?P<month>{'|'.join(sorted(MONTH_NAMES))})\b\.?"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![,.:]\d{1,3}\b)"
+_YEAR = r"(?P<year>\d{4})\b"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        r"\b(?P<year>\d{4})[-/.年] ?(?P<month>[01]?\d)[-/.月] ?(?P<day>[0-3]?\d)(?!\d)",
+        rf"\b(?P<day>[0-3]?\d)[-/.](?P<either>[0-3]?\d)[-/.]{_YEAR}",
+        rf"\b{_DAY}\.?[ -](?:of )?{_MONTH}(?! \d\d?\b)(?:,?[ -]{_YEAR})?",
+        rf"\b{_MONTH}(?: (?:the )?{_DAY})?(?:(?: ?, ?| of | ){_YEAR})?",
+    )
+]
+
+
+class Day(NamedTuple):
+    """0 for a part that is not given."""
+
+    year: int
+    month: int
+    day: int
+
+
+class Date(NamedTuple):
+    start: int
+    end: int
+    readings: tuple[Day, ...]  # 03/04/2020 has two
+
+
+def find_dates(text: str) -> Iterator[Date]:
+    taken: set[int] = set()
+    for form in _FORMS:
+        for match in form.finditer(text):
+            span = range(*match.span())
+            if taken.isdisjoint(span) and (readings := _read(match)):
+                taken.update(span)
+                yield Date(match.start(), match.start() + len(match[0].rstrip(".")), readings)
+
+
+def _read(match: re.Match[str]) -> tuple[Day, ...]:
+    year, day = int(match["year"] or 0), int(match["day"] or 0)
+    if either := int(match.groupdict().get("either", 0)):
+        readings = [Day(year, either, day), Day(year, day, either)]
+    elif (month := match.groupdict().get("month", "0")).isdigit():
+        readings = [Day(year, int(month), day)]
+    elif month == "May" and not (year or day) and not match.string.endswith(_BEFORE_MAY, 0, match.start()):
+        return ()
+    else:
+        readings = [Day(year, _SHORT.index(month[:3].lower()) + 1, day)]
+    return tuple(reading for reading in readings if 1 <= reading.month <= 12 and reading.day <= 31)
+
+
+def vaguer_forms(day: Day) -> set[Day]:
+    """What a source that gives this day also says."""
+    return {Day(year, day.month, number) for year in (day.year, 0) for number in (day.day, 0)}

@@ -1,0 +1,128 @@
+import json
+
+import pytest
+
+from conversations.engine.claims import judge
+
+TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. It is 330 metres tall."
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("The tower opened on March 31, 1889.", TOWER),
+        ("The tower opened on 1889-03-31.", TOWER),
+        ("The tower opened in March 1889.", TOWER),
+        ("The tower opened in the 1880s.", TOWER),
+        ("The tower is 1,083 feet tall.", TOWER),
+        ("The tower is 330 m tall.", TOWER),
+        ("The tower is 0.33 km tall.", TOWER),
+        ("The law passed on 4 March 2020.", "The law passed on 03/04/2020."),
+        ("The law passed in 2020.", "The law passed on 15.03.2020."),
+        ("The law passed on Sept. 5th, 2020.", "News of 2020. The law passed on 5 September."),
+        ("The war ended in 1918.", "The war of 1914–18 ended in an armistice."),
+        ("The city has 1,200,000 residents.", "The city has 1.2 million residents."),
+        ("The city has 1200000 residents.", "The city has 1 200 000 residents."),
+        ("The city has 1,200,000 residents.", "The city has 1.200.000 residents."),
+        ("The city has 1.2 million residents.", "The city has 1,234,567 residents."),
+        ("The town has about 12,000 residents.", "The town has 12,310 residents."),
+        ("The deal cost $5bn.", "The deal cost 5 billion dollars."),
+        ("The deal cost $5M.", "The deal cost $5,000,000."),
+        ("The club has twenty-five members.", "The club has 25 members."),
+        ("The club has 312 members.", "The club has three hundred and twelve members."),
+        ("Prices rose 5%.", "Prices rose five per cent."),
+        ("Water boils at 212 °F.", "Water boils at 100 degrees Celsius."),
+        ("The flight takes 2 hours.", "The flight takes 120 minutes."),
+        (
+            "Granite has three minerals: quartz, mica, feldspar.",
+            "Granite's minerals: quartz, mica, feldspar.",
+        ),
+        ("The drug was approved by the FDA.", "The drug was approved by the Food and Drug Administration."),
+        ("It is sold in the United States.", "It is sold in the U.S. and Canada."),
+        ("The prize went to Gaudi.", "The prize went to Antoni Gaudí."),
+        ("The drug isn't approved for children.", "The drug is not approved for children."),
+        ("The water is not safe to drink.", "The water is unsafe to drink."),
+        ("The drug is not only cheap but safe.", "The drug is cheap and safe."),
+        ("The museum is open on Monday.", "The shop is not open on Sunday. The museum is open on Monday."),
+        ('She said "we will win … by a wide margin".', "“We will win this vote by a wide margin,” she said."),
+        ("The tower opened in 1889, see https://example.com/42.", TOWER),
+    ],
+)
+def test_a_fact_written_another_way_is_found(claim, source):
+    assert judge(claim, [source]).reason == ""
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "reason"),
+    [
+        ("The tower is 342 metres tall.", TOWER, "The number 342 is not in the source."),
+        ("The tower is 330 feet tall.", TOWER, "The number 330 is not in the source."),
+        ("The tower opened in 1890.", TOWER, "The number 1890 is not in the source."),
+        ("The tower opened on 30 March 1889.", TOWER, "The date 30 March 1889 is not in the source."),
+        ("The tower opened in May 1889.", TOWER, "The date May 1889 is not in the source."),
+        ("It cost $5 billion.", "It cost $5 million.", "The number 5 billion is not in the source."),
+        ("The club has six members.", "The club has 5 members.", "The number six is not in the source."),
+        ("It needs Python 3.11.2.", "It needs Python 3.11.4.", "The number 3.11.2 is not in the source."),
+        ("It needs Python 3.12.", "It needs Python 3.11.", "The number 3.12 is not in the source."),
+        ("It freezes at 5 °C.", "It freezes at -5 °C.", "The number 5 is not in the source."),
+        (
+            "The ship carried 40 passengers.",
+            "The ship carried 75 passengers. Tickets cost 40 dollars.",
+            "The source has 75 where this has 40.",
+        ),
+        ("The tower was designed by Antoni Gaudí.", TOWER, "The name Antoni Gaudí is not in the source."),
+        ("The tower opened in Madrid.", "The tower opened.", "The name Madrid is not in the source."),
+        ("Gaudí designed the tower.", TOWER, "The name Gaudí is not in the source."),
+        (
+            "Lyon is the capital of France.",
+            "Paris is the capital of France.",
+            "The name Lyon is not in the source.",
+        ),
+        ('Eiffel called the tower "my gift to France".', TOWER, "The quotation is not in the source."),
+        ("The tower was not designed by Eiffel.", TOWER, "This denies something that the source does not."),
+        (
+            "The drug is safe for children.",
+            "The drug isn’t safe for children.",
+            "The source seems to say the opposite.",
+        ),
+        ("Visitors love the restaurant's cheap seafood.", TOWER, "Little of this is in the source."),
+        ("The tower is tall.", " ", "There is no text from the source to compare this with."),
+        ("这座铁塔高342米。", "这座铁塔高330米，位于巴黎。", "The number 342 is not in the source."),
+        ("熊猫喜欢吃新鲜的竹子。", "这座铁塔高330米，位于巴黎。", "Little of this is in the source."),
+    ],
+)
+def test_a_doubt_names_its_cause(claim, source, reason):
+    verdict = judge(claim, [source])
+
+    assert (verdict.support, verdict.reason) == ("doubtful", reason)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Der Turm wurde am 31. März 1889 eröffnet und ist 330 Meter hoch.",
+        "La torre mide 330 metros y no fue inaugurada hasta 1889.",
+        "Башня высотой 330 метров открылась в 1889 году.",
+        "この塔は1889年に開業し、高さは330メートルです。",
+    ],
+)
+def test_a_claim_in_another_language_is_judged_on_its_numbers_only(claim):
+    assert judge(claim, [TOWER]).reason == ""
+    assert judge(claim.replace("330", "450"), [TOWER]).reason == "The number 450 is not in the source."
+
+
+def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
+    source = "Die Stadt hat seit dem 15.03.2020 rund 3,7 Millionen Einwohner."
+
+    assert judge("The city has had 3.7 million residents since March 15, 2020.", [source]).reason == ""
+
+
+@pytest.mark.shared_data
+def test_few_supported_claims_and_many_unsupported_ones_are_doubted(shared_data):
+    with (shared_data / "citations" / "dev.jsonl").open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+
+    doubted = [row["supported"] for row in rows if judge(row["claim"], [row["passage"]]).reason]
+
+    assert doubted.count(True) <= 0.12 * 300
+    assert doubted.count(False) >= 0.38 * 300

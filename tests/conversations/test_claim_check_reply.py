@@ -1,0 +1,150 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conversations.engine.claims import Evidence, check_claims, text_fragment
+from conversations.engine.markdown import parse
+
+TOWER = Evidence("Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."])
+BRIDGE = Evidence("Bridges", ["Tolls vary.", "The bridge opened in 1937."])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello. It is tall [1]. It is old.[2] Bye.", [("It is tall.", (1,)), ("It is old.", (2,))]),
+        ("It is tall. [1] [2] It is old. [2]", [("It is tall.", (1, 2)), ("It is old.", (2,))]),
+        ("It is **tall** [2], and `old` [1][2].", [("It is tall, and old.", (2, 1))]),
+        (
+            "Dr. J. Lee of the U.S. Navy paid $3.5, e.g. in Jan. 2020 [1].",
+            [("Dr. J. Lee of the U.S. Navy paid $3.5, e.g. in Jan. 2020.", (1,))],
+        ),
+        ("He left the U.S. The rest stayed [1].", [("The rest stayed.", (1,))]),
+        ("It is fast [1]. `pip` is not [2].", [("It is fast.", (1,)), ("pip is not.", (2,))]),
+        ("It is very\ntall [1]\nOld [2]", [("It is very tall", (1,)), ("Old", (2,))]),
+        ("1. Tall [1]\n   - Old [2]\n2. Grey", [("Tall", (1,)), ("Old", (2,))]),
+        ('> He said "Go." [1] We went.', [('He said "Go."', (1,))]),
+        ("> It is tall.\n\n[1]", [("It is tall.", (1,))]),
+        (
+            "| a | b | c |\n|-|-|-|\n| Tower | 330 m | [1] |\n| Bridge [2] | 1937 | |",
+            [("Tower | 330 m", (1,)), ("Bridge | 1937", (2,))],
+        ),
+        ("你好。塔很高[1]。桥很老。[2]再见。", [("塔很高。", (1,)), ("桥很老。", (2,))]),
+        ("Use `a[1]` or b [3].\n\n```\nc[2]\n```", []),
+    ],
+)
+def test_each_cited_sentence_is_one_claim(text, expected):
+    assert [(claim.text, claim.sources) for claim in check_claims(text, [TOWER, BRIDGE])] == expected
+
+
+def test_the_passage_comes_from_the_source_that_says_it_with_the_matches_marked():
+    [claim] = check_claims("The bridge was opening in 1937 [1][2].", [TOWER, BRIDGE])
+
+    assert (claim.support, claim.passage, claim.passage_source) == ("found", "The bridge opened in 1937.", 2)
+    assert [claim.passage[start:end] for start, end in claim.marks] == ["bridge", "opened", "1937"]
+
+
+def test_a_source_that_is_not_cited_gives_no_support():
+    [claim] = check_claims("The bridge opened in 1937 [1].", [TOWER, BRIDGE])
+
+    assert (claim.support, claim.passage, claim.passage_source) == ("doubtful", "", None)
+
+
+def test_two_sources_can_each_support_half_of_a_claim():
+    [claim] = check_claims("The tower is 330 m tall [1] and the bridge opened in 1937 [2].", [TOWER, BRIDGE])
+
+    assert claim.support == "found"
+
+
+def test_the_title_counts_as_evidence_but_is_not_quoted():
+    source = Evidence("Budget 2024", ["Spending rose sharply."])
+
+    [claim] = check_claims("Budget spending rose in 2024 [1].", [source])
+
+    assert (claim.support, claim.passage) == ("found", "Spending rose sharply.")
+
+
+def test_a_long_sentence_is_cut_between_words_around_the_match():
+    page = "padding words " * 25 + "the bridge opened in 1937 " + "padding words " * 15
+
+    [claim] = check_claims("The bridge opened in 1937 [1].", [Evidence("", [page])])
+
+    assert "the bridge opened in 1937" in claim.passage
+    assert len(claim.passage) <= 300
+    assert f" {claim.passage} " in page
+
+
+PIECES = [
+    *(
+        "[1]",
+        "[2]",
+        "[3]",
+        ". ",
+        "。",
+        "\n",
+        "\n\n",
+        "- ",
+        "> ",
+        "|",
+        "\n|-|-|\n",
+        "`",
+        "*",
+        '"',
+        " ",
+        ",",
+        ".",
+    ),
+    *(
+        "not ",
+        "May ",
+        "1",
+        "000",
+        "2020",
+        " m",
+        "%",
+        "million ",
+        "Tower ",
+        "U.S.",
+        "塔高",
+        "é",
+        "İ",
+        "ſix ",
+        "\ufdd0",
+    ),
+    *("[a](https://example.com)", "word " * 70, "x" * 310, "٣", "²", "2020-13-45", "0/0/2020"),
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(texts, texts)
+def test_any_reply_gives_claims_that_hold_every_marker_and_quote_verbatim(text, page):
+    sources = [Evidence("", [page]), Evidence(page, [text])]
+    tokens = [child for token in parse(text, {"markers": 2}) for child in token.children or ()]
+
+    claims = check_claims(text, sources)
+
+    assert sum(claim.markers for claim in claims) == sum(token.type == "marker" for token in tokens)
+    for claim in claims:
+        assert len(claim.passage) <= 300
+        assert claim.passage in (
+            sources[claim.passage_source - 1].passages[0] if claim.passage_source else ""
+        )
+        offsets = [offset for mark in claim.marks for offset in mark]
+        assert offsets == sorted(set(offsets))
+        assert all(0 <= offset <= len(claim.passage) for offset in offsets)
+
+
+@pytest.mark.parametrize(
+    ("url", "passage", "ending"),
+    [
+        ("https://a.example/", "well-known, R&D é", "#:~:text=well%2Dknown%2C%20R%26D%20%C3%A9"),
+        ("https://a.example/#top", "Tall", "#top:~:text=Tall"),
+        ("https://a.example/#:~:text=old", "Tall", "#:~:text=Tall"),
+        ("https://a.example/", "a b c d e f g h i j k l", "#:~:text=a%20b%20c%20d%20e,h%20i%20j%20k%20l"),
+        ("https://a.example/", "Head\nThe longest part … tail", "#:~:text=The%20longest%20part"),
+        ("https://a.example/", "", ""),
+    ],
+)
+def test_the_link_opens_the_page_at_the_passage(url, passage, ending):
+    assert text_fragment(url, passage) == f"https://a.example/{ending}"
