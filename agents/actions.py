@@ -1,22 +1,33 @@
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.built_in import SKILLS
+from agents.knowledge.indexing import copy_knowledge
 from agents.models import Agent, Integration
+from agents.tasks import start_indexing
+from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member, StoredKey
 from websearch.actions import valid_sites
+from websearch.keys import key_name
+from websearch.providers import PROVIDERS
 
 MAX_AGENTS = 500
 MAX_LINKED = 20
 SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
 # The fields that list other rows, and what those rows are called by.
 LINKED = {"helpers": "handle", "integrations": "name"}
+SETTINGS = (
+    *("instructions", "guardrails", "model", "skills", "hold_unsupported"),
+    *("depth", "max_results", "max_searches", *SITE_LIMITS, *LINKED),
+)
 
 
 @transaction.atomic
@@ -25,7 +36,7 @@ def create_agent(*, actor: Member, **fields: Any) -> Agent:
     lock_organization(actor)
     if Agent.objects.count() >= MAX_AGENTS:
         raise ValidationError(f"An organization can have {MAX_AGENTS} agents. Delete one first.")
-    agent = Agent(org_id=actor.org_id)
+    agent = Agent(org_id=actor.org_id, author=actor)
     _save(agent, fields)
     record(actor, "agent.created", agent, after=values_of(agent, fields))
     return agent
@@ -50,10 +61,31 @@ def delete_agent(*, actor: Member, agent: Agent) -> None:
     agent.delete()
 
 
+@transaction.atomic
+def duplicate_agent(*, actor: Member, agent: Agent) -> Agent:
+    """Every setting and the knowledge, but no key."""
+    taken = set(Agent.objects.values_list("handle", flat=True))
+    handles = (f"{agent.handle[:30].rstrip('-_')}-copy{f'-{number}' * (number > 1)}" for number in count(1))
+    own = {"handle": next(each for each in handles if each not in taken), "name": f"{agent.name[:70]} (copy)"}
+    values = values_of(agent, SETTINGS) | {"model": agent.model if agent.model in settings.LLM_MODELS else ""}
+    copy = create_agent(actor=actor, **values, **own)
+    copy_knowledge(agent, to=copy)
+    start_indexing(copy)
+    return copy
+
+
+def set_agent_key(*, actor: Member, agent: Agent, provider: str, secret: str) -> None:
+    require_editable(actor, agent)
+    label = f"{PROVIDERS[provider].name} key of {agent}"
+    keys.store(actor=actor, name=key_name(provider, agent.id), label=label, secret=secret)
+
+
 def require_editable(actor: Member, agent: Agent) -> None:
     actor.require_author()
     if agent.built_in:
-        raise PermissionDenied(f"{agent} is built in, so it cannot be changed or deleted.")
+        raise PermissionDenied(
+            f"{agent} is built in, so it cannot be changed or deleted. Duplicate it instead."
+        )
 
 
 def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
@@ -102,6 +134,8 @@ def _cleaned(agent: Agent, name: str, value: Any) -> Any:
         if unknown := set(value) - SKILLS.keys():
             raise ValidationError(f"There is no skill {min(unknown)}. The skills are {', '.join(SKILLS)}.")
         return list(dict.fromkeys(value))
+    if name == "model" and value not in ("", agent.model, *settings.LLM_MODELS):
+        raise ValidationError(f"{value} is not one of the models that the operator offers in LLM_MODELS.")
     if name == "handle" and Agent.objects.filter(handle=value).exclude(id=agent.id).exists():
         raise ValidationError(f"There is already an agent called @{value}.")
     return value

@@ -23,7 +23,10 @@ class AgentSerializer(serializers.ModelSerializer):
             "handle",
             "name",
             "instructions",
+            "guardrails",
+            "model",
             "built_in",
+            "archived",
             "skills",
             "helpers",
             "integrations",
@@ -31,6 +34,8 @@ class AgentSerializer(serializers.ModelSerializer):
             "never_domains",
             "max_searches",
             "max_results",
+            "depth",
+            "hold_unsupported",
         ]
 
 

@@ -19,7 +19,7 @@ SKILLS = {
 AGENTS = {
     Agent.RESEARCHER: {
         "name": "Researcher",
-        "skills": [Skill.WEB_SEARCH],
+        "skills": [Skill.WEB_SEARCH, Skill.WEB_FETCH],
         "instructions": (
             "You research questions on the web. Search before you answer anything that depends on facts, "
             "and answer from what you find. Lead with the answer and keep it short. Say where sources "

@@ -1,14 +1,15 @@
 import re
 import zlib
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
+from django_scopes import ScopedManager
 
-from orgs.models import OrgOwned
+from orgs.models import Member, Organization, OrgOwned
 from websearch.search import MAX_RESULTS
-from websearch.sites import Rules
+from websearch.sites import MAX_URL, Rules
 
 MAX_SEARCHES = 10
 HANDLE = r"[a-z0-9](?:[a-z0-9_-]*[a-z0-9])?"
@@ -79,6 +80,11 @@ class Agent(OrgOwned):
     )
     name = models.CharField(max_length=80)
     instructions = models.TextField(blank=True, max_length=20_000)
+    guardrails = models.TextField(blank=True, max_length=10_000)
+    model = models.CharField(max_length=200, blank=True, help_text="Empty for the installation's default.")
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, editable=False, related_name="+")
+    archived = models.BooleanField(default=False)
+    hold_unsupported = models.BooleanField(default=False)
     built_in = models.BooleanField(default=False, editable=False)
     # Skills' slugs. They are read for every reply, so they are not a table of their own.
     skills: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
@@ -86,6 +92,9 @@ class Agent(OrgOwned):
     integrations = models.ManyToManyField(Integration, blank=True, related_name="+")
     only_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     never_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    depth = models.CharField(
+        max_length=10, choices=[("basic", "Basic"), ("advanced", "Advanced")], default="basic"
+    )
     max_searches = models.PositiveSmallIntegerField(
         default=MAX_SEARCHES, validators=[MinValueValidator(1), MaxValueValidator(MAX_SEARCHES)]
     )
@@ -100,6 +109,59 @@ class Agent(OrgOwned):
     def __str__(self) -> str:
         return f"@{self.handle}"
 
+    def get_absolute_url(self) -> str:
+        return f"/agents/{self.id}/"
+
+    @classmethod
+    def active(cls) -> models.QuerySet["Agent"]:
+        return cls.objects.filter(archived=False)
+
     @cached_property
     def rules(self) -> Rules:
         return Rules().narrowed(only=self.only_domains, never=self.never_domains)
+
+
+class Document(OrgOwned):
+    """One piece of an agent's own knowledge."""
+
+    class Kind(models.TextChoices):
+        TEXT = "text"
+        QA = "qa", "Q&A"
+        FILE = "file"
+        PAGE = "page"
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        READY = "ready"
+        FAILED = "failed"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="documents")
+    kind = models.CharField(max_length=10, choices=Kind)
+    title = models.CharField(max_length=300)
+    text = models.TextField(blank=True)
+    url = models.CharField(max_length=MAX_URL, blank=True)
+    sitemap = models.CharField(max_length=MAX_URL, blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
+    problem = models.CharField(max_length=300, blank=True)
+    passage_count = models.PositiveIntegerField(default=0)
+    # Set by the task that is indexing it. Another may take over once that is long ago.
+    taken_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Passage(models.Model):
+    """Its key is a whole number because SQLite's full-text index needs one. See agents/knowledge/index.py."""
+
+    org = models.ForeignKey(Organization, models.CASCADE, related_name="+", db_index=False)
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+", db_constraint=False)
+    document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
+    text = models.TextField()
+    # What is indexed: the words of the title and the text, in a plain form.
+    words = models.TextField()
+
+    if TYPE_CHECKING:
+        objects = models.Manager()
+    else:
+        objects = ScopedManager(org="org_id")

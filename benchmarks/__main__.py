@@ -11,6 +11,9 @@ from importlib import import_module
 QUICK = [
     "replies",
     "rules",
+    "pages",
+    "claims",
+    "screening",
 ]
 ON_REQUEST = [
     "peer",

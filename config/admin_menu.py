@@ -11,6 +11,7 @@ ORGANIZATION = {
         ("Blocked sites", "block", "websearch_blockedsite_changelist", True),
         ("Allowed sites", "check_circle", "websearch_allowedsite_changelist", True),
         ("Test an address", "travel_explore", "test_address", False),
+        ("Private terms", "visibility_off", "private_terms", False),
         ("Agents", "smart_toy", "agents_agent_changelist", True),
         ("Integrations", "cable", "agents_integration_changelist", True),
     ],

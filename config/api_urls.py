@@ -2,6 +2,7 @@ from django.urls import path
 
 from agents import api as agents
 from agents.integrations import api as integrations
+from agents.knowledge import api as knowledge
 from billing import api as billing
 from conversations import api as conversations
 from conversations.projects import api as projects
@@ -15,12 +16,16 @@ urlpatterns = [
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),
     path("replies/<uuid:id>/retry/", conversations.RetryView.as_view()),
+    path("replies/<uuid:id>/release/", conversations.ReviewView.as_view(releases=True)),
+    path("replies/<uuid:id>/discard/", conversations.ReviewView.as_view(releases=False)),
     path("replies/<uuid:id>/save/", projects.SaveReplyView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
     path("usage/", billing.UsageView.as_view()),
     path("agents/", agents.AgentsView.as_view()),
     path("agents/<slug:handle>/", agents.AgentView.as_view()),
+    path("agents/<slug:handle>/knowledge/", knowledge.KnowledgeView.as_view()),
+    path("agents/<slug:handle>/knowledge/<uuid:id>/", knowledge.DocumentView.as_view()),
     path("integrations/", integrations.IntegrationsView.as_view()),
     path("integrations/<slug:name>/", integrations.IntegrationView.as_view()),
     path("projects/", projects.ProjectsView.as_view()),

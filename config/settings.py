@@ -22,6 +22,7 @@ SECRET_KEY_FALLBACKS = env.text("OLD_SECRET_KEY").split()
 LLM_BASE_URL = env.url("LLM_BASE_URL")
 LLM_API_KEY = env.text("LLM_API_KEY")
 LLM_MODEL = env.text("LLM_MODEL")
+LLM_MODELS = env.text("LLM_MODELS").replace(",", " ").split()
 LLM_TOOLS = env.flag("LLM_TOOLS", True)
 LLM_CONTEXT_TOKENS = env.number("LLM_CONTEXT_TOKENS", 32_000)
 BRAVE_API_KEY = env.text("BRAVE_API_KEY")
@@ -33,6 +34,7 @@ OPENAI_SEARCH_BASE_URL = env.url("OPENAI_SEARCH_BASE_URL", "https://api.openai.c
 OPENAI_SEARCH_MODEL = env.text("OPENAI_SEARCH_MODEL", "gpt-5-mini")
 SEARXNG_URL = env.url("SEARXNG_URL")
 OUTBOUND_PRIVATE_HOSTS = env.hosts_with_ports("OUTBOUND_PRIVATE_HOSTS")
+KEEP_QUOTATIONS = env.flag("KEEP_QUOTATIONS", True)
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
 # The public address
@@ -93,6 +95,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     for task, seconds in {
         "billing.tasks.close_months": 60,
         "billing.tasks.warn_admins": 60,
+        "agents.tasks.resume_indexing": 300,
+        "conversations.tasks.erase_expired": 600,
         "orgs.tasks.clear_expired": 3600,
     }.items()
 }

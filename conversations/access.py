@@ -13,6 +13,7 @@ from conversations.engine.store import judge_lease
 from conversations.models import Approval, Conversation, Door, Message, Project, Reply
 from conversations.projects import access as projects
 from orgs.models import Member
+from websearch.models import KeptQuery
 
 # A longer diff is not shown in the conversation, but on a page of its own.
 INLINE_DIFF = 8000
@@ -56,9 +57,9 @@ def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) 
 def agents(conversation: Conversation | None, project: Project | None = None) -> QuerySet[Agent]:
     """Those that can answer there."""
     if conversation and conversation.agent_id:
-        return Agent.objects.filter(id=conversation.agent_id)
+        return Agent.active().filter(id=conversation.agent_id)
     project = conversation.project if conversation else project
-    return project.agents.all() if project else Agent.objects.all()
+    return project.agents.filter(archived=False) if project else Agent.active()
 
 
 def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation]:
@@ -79,4 +80,14 @@ def judged(found: Sequence[Message]) -> Sequence[Message]:
     for each in found:
         for answer in each.replies.all():
             judge_lease(answer)
+    return found
+
+
+def with_kept_queries(found: Sequence[Message]) -> Sequence[Message]:
+    """Puts each kept query beside its step, in memory only."""
+    replies = {answer.id: answer for each in found for answer in each.replies.all()}
+    for kept in KeptQuery.objects.filter(reply_id__in=replies):
+        for step in replies[kept.reply_id].activity:
+            if step["id"] == kept.step:
+                step["query"] = kept.text
     return found

@@ -14,12 +14,13 @@ from conversations.engine.run import Turn
 from conversations.engine.runner import runner
 from conversations.engine.store import judge_lease
 from conversations.mentions import mentioned
-from conversations.models import MAX_MESSAGE, Conversation, Message, Reply, Status
+from conversations.models import MAX_MESSAGE, Conversation, Door, Message, Reply, Status
 from conversations.projects import access as projects
 from orgs.errors import Conflict
 from orgs.models import Member
 from orgs.text import one_line, shorten, storable
 from orgs.throttle import throttle
+from websearch.models import KeptQuery
 
 MAX_AGENTS_A_MESSAGE = 5
 MAX_REPLIES_A_MESSAGE = 20
@@ -38,6 +39,12 @@ def start_conversation(
     return Conversation.objects.create(org_id=actor.org_id, owner=actor, project=project, temporary=temporary)
 
 
+def start_playground(*, actor: Member, agent: Agent) -> Conversation:
+    actor.require_author()
+    fields = {"door": Door.PLAYGROUND, "agent": agent, "last_agent": agent.handle}
+    return Conversation.objects.create(org_id=actor.org_id, owner=actor, **fields)
+
+
 def rename_conversation(*, actor: Member, conversation: Conversation, title: str) -> None:
     conversation.title = one_line(title)
     if not 0 < len(conversation.title) <= 200:
@@ -49,9 +56,10 @@ def rename_conversation(*, actor: Member, conversation: Conversation, title: str
 def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
     if conversation.project_id and conversation.owner_id != actor.id:
         projects.require_admin(actor, conversation.project_id)
-    running = Reply.objects.filter(message__conversation=conversation, status=Status.RUNNING)
-    for reply_id in running.values_list("id", flat=True):
+    replies = Reply.objects.filter(message__conversation=conversation)
+    for reply_id in replies.filter(status=Status.RUNNING).values_list("id", flat=True):
         transaction.on_commit(partial(runner.stop, reply_id))
+    KeptQuery.objects.filter(reply_id__in=replies.values("id")).delete()
     conversation.delete()
 
 
@@ -112,7 +120,7 @@ def _answering(conversation: Conversation, text: str, agent: str | Usual | None)
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
     here = {each.handle: each for each in access.agents(conversation).filter(handle__in=handles + fallbacks)}
 
-    if conversation.project_id:
+    if conversation.door == Door.APP:
         _refuse_outsiders(set(handles) - here.keys())
     if named := [here[handle] for handle in handles if handle in here]:
         if len(named) > MAX_AGENTS_A_MESSAGE:
@@ -127,9 +135,8 @@ def _answering(conversation: Conversation, text: str, agent: str | Usual | None)
 
 def _refuse_outsiders(handles: set[str]) -> None:
     if handles and (outsider := Agent.objects.filter(handle__in=handles).first()):
-        raise ValidationError(
-            {"text": f"{outsider} is not in this project. A project admin can add it under Settings."}
-        )
+        why = "is archived" if outsider.archived else "is not in this project. A project admin can add it"
+        raise ValidationError({"text": f"{outsider} {why}."})
 
 
 def _title(text: str) -> str:

@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from conversations import access, actions
+from conversations import access, actions, review
 from conversations.engine import store
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
@@ -135,6 +135,17 @@ class StopView(OrgAPIView):
             return JsonResponse(await in_org(reply.org_id, store.as_it_stands, reply.id))
 
         return Later(once_saved)
+
+
+class ReviewView(OrgAPIView):
+    """Releases or discards a held reply."""
+
+    serializer_class = ReplySerializer
+    releases = False
+
+    def post(self, request: Request, id: UUID) -> Response:
+        reply = review.find(self.member, id)
+        return Response(reply_json(review.decide(actor=self.member, reply=reply, release=self.releases)))
 
 
 class AgainSerializer(serializers.Serializer):

@@ -7,8 +7,9 @@ from conversations.models import Reply, Status
 
 class SourceSerializer(serializers.Serializer):
     number = serializers.IntegerField()
-    url = serializers.CharField()
-    site = serializers.CharField()
+    kind = serializers.ChoiceField(["web", "knowledge"])
+    url = serializers.CharField(allow_blank=True)
+    site = serializers.CharField(allow_blank=True)
     title = serializers.CharField()
 
 
@@ -22,6 +23,14 @@ class StepSerializer(serializers.Serializer):
     status = serializers.CharField()
 
 
+class ClaimSerializer(serializers.Serializer):
+    text = serializers.CharField(allow_blank=True)
+    sources = serializers.ListField(child=serializers.IntegerField())
+    support = serializers.ChoiceField(["found", "doubtful"])
+    reason = serializers.CharField(allow_blank=True)
+    passage = serializers.CharField(allow_blank=True)
+
+
 class ReplySerializer(serializers.Serializer):
     id = serializers.UUIDField()
     agent = serializers.CharField(source="handle")
@@ -32,7 +41,7 @@ class ReplySerializer(serializers.Serializer):
     notices = NoticeSerializer(many=True)
     activity = StepSerializer(many=True)
     approvals = serializers.SerializerMethodField()
-    claims = serializers.ListField()
+    claims = ClaimSerializer(many=True)
     from_web = serializers.BooleanField()
 
     def get_approvals(self, reply: Reply) -> list[str]:

@@ -9,5 +9,7 @@ urlpatterns = [
     path("c/<uuid:id>/latest/", views.latest_messages),
     path("c/<uuid:id>/changes/", views.changes),
     path("", include("conversations.projects.urls")),
+    path("", include("conversations.studio.urls")),
+    path("held/<uuid:id>/", views.held_reply, name="held_reply"),
     path("messages/<uuid:id>/", views.message, name="message"),
 ]

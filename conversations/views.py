@@ -5,15 +5,16 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from agents.llm.client import model_is_set
 from agents.models import Agent
 from billing.allowance import usage
-from conversations import access, live, mentions
+from conversations import access, live, mentions, review
 from conversations.api import event_stream
 from conversations.models import MAX_MESSAGE, Conversation, Message, Project
 from orgs.auth import MemberRequest, member_page
+from orgs.errors import Conflict
 from orgs.paging import whole_number
 from orgs.text import one_line
 from websearch.policy import Policy
@@ -46,7 +47,7 @@ def chat_context(
         "project": project,
         **(_latest(conversation.messages.all()) if conversation else {}),
         "agents": agents,
-        "usual_agent": next((handle for handle in preferred if handle in handles), ""),
+        "usual_agent": next((handle for handle in [*preferred, *handles] if handle in handles), ""),
         "has_researcher": Agent.RESEARCHER in handles,
         "mention_patterns": {"mention": mentions.MENTION, "code": mentions.CODE},
         "max_message": MAX_MESSAGE,
@@ -99,7 +100,7 @@ def _render_messages(
 def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
     latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_A_PAGE + 1])
     return {
-        "thread": access.judged(latest[:MESSAGES_A_PAGE][::-1]),
+        "thread": access.with_kept_queries(access.judged(latest[:MESSAGES_A_PAGE][::-1])),
         "has_earlier": len(latest) > MESSAGES_A_PAGE,
     }
 
@@ -111,3 +112,16 @@ def conversation_list(request: MemberRequest) -> HttpResponse:
         "skip": whole_number(request.GET.get("skip"), 0),
     }
     return render(request, "conversations/list.html#results", context)
+
+
+@member_page
+def held_reply(request: MemberRequest, id: UUID) -> HttpResponse:
+    try:
+        reply = review.find(request.member, id)
+    except Conflict:
+        return redirect("inbox")
+    conversation = reply.message.conversation
+    # Its author may decide on a reply in someone's personal conversation, but reads nothing else there.
+    is_theirs = Conversation.objects.filter(access.visible(request.member), id=conversation.id).exists()
+    question = reply.message.text if is_theirs or conversation.agent_id else ""
+    return render(request, "conversations/held.html", {"reply": reply, "question": question})

@@ -11,11 +11,13 @@ from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member
 from orgs.text import one_line
-from websearch.models import SearchSettings, SiteRule
+from websearch.models import KeptQuery, SearchSettings, SiteRule
 from websearch.policy import plan_lacks_search
 from websearch.sites import clean_sites
 
 MAX_ERRORS_SHOWN = 20
+MAX_TERMS = 2000
+MAX_TERM = 100
 
 
 def valid_sites(typed: Iterable[str], *, limit: int | None = None) -> list[str]:
@@ -41,6 +43,8 @@ def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
     current = SearchSettings.objects.get()
     if changes.get("provider", current.provider) != current.provider:
         changes.setdefault("enabled", False)
+    if "private_terms" in changes:
+        _set_private_terms(actor, current, changes.pop("private_terms"))
     before = {name: getattr(current, name) for name in changes}
     for name, value in changes.items():
         setattr(current, name, value)
@@ -54,8 +58,27 @@ def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
             current.agreed_by, current.agreed_at = str(actor), timezone.now()
             record(actor, "search.consent_given", current.service.name, after={"provider": current.provider})
     current.save()
+    if not current.keep_queries:
+        KeptQuery.objects.all().delete()
     record_change(actor, "search.settings_changed", current, before=before, after=changes)
     return current
+
+
+def _set_private_terms(actor: Member, current: SearchSettings, typed: list[str]) -> None:
+    terms = list({term.casefold(): term for term in map(one_line, typed) if term}.values())
+    if len(terms) > MAX_TERMS:
+        problem = (
+            f"That makes {len(terms):,} terms, {len(terms) - MAX_TERMS:,} over the limit of {MAX_TERMS:,}."
+        )
+        raise ValidationError({"private_terms": problem})
+    if odd := next((t for t in terms if len(t) > MAX_TERM or not any(map(str.isalnum, t))), None):
+        problem = f"Not a term: {odd[:50]} (a term has a letter or digit, and up to {MAX_TERM} characters)."
+        raise ValidationError({"private_terms": problem})
+    if terms != current.private_terms:
+        # Only how many, so that an exported audit log gives none away.
+        counts = {"before": {"terms": len(current.private_terms)}, "after": {"terms": len(terms)}}
+        record(actor, "search.private_terms_changed", current, **counts)
+        current.private_terms = terms
 
 
 @transaction.atomic

@@ -15,10 +15,9 @@ from orgs.throttle import throttle
 from websearch import actions
 from websearch.models import Kind, SearchSettings, SiteRule
 from websearch.notices import Refused
-from websearch.search import Ask, Caller, search
+from websearch.search import MAX_TYPED_QUERY, Ask, Caller, search
 
 MAX_TYPED_SITES = 5000
-MAX_TYPED_QUERY = 2000
 
 
 class SitesField(serializers.ListField):
@@ -31,6 +30,9 @@ class SitesField(serializers.ListField):
 class SettingsSerializer(serializers.ModelSerializer):
     blocked_domains = SitesField()
     allowed_domains = SitesField()
+    private_terms = serializers.ListField(
+        child=serializers.CharField(allow_blank=True), required=False, help_text="Shown to org admins only."
+    )
 
     class Meta:
         model = SearchSettings
@@ -42,6 +44,7 @@ class SettingsSerializer(serializers.ModelSerializer):
             "send_allow_list",
             "read_pages",
             "keep_queries",
+            "private_terms",
         ]
 
     def to_representation(self, instance: SearchSettings) -> dict[str, Any]:
@@ -53,7 +56,10 @@ class SettingsView(OrgAPIView):
     serializer_class = SettingsSerializer
 
     def get(self, request: Request) -> Response:
-        return self.one(SearchSettings.objects.get())
+        response = self.one(SearchSettings.objects.get())
+        if not self.member.is_admin:
+            del response.data["private_terms"]
+        return response
 
     def patch(self, request: Request) -> Response:
         self.member.require_admin()
@@ -88,8 +94,6 @@ class SearchView(OrgAPIView):
                 found = await search(caller, ask)
             except Refused as refused:
                 return JsonResponse(asdict(refused.notice), status=refused.notice.http_status)
-            return JsonResponse(
-                {"results": [asdict(each) for each in found.results], "removed": found.removed}
-            )
+            return JsonResponse(found.as_json())
 
         return Later(answer)

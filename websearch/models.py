@@ -14,6 +14,7 @@ class SearchSettings(OrgOwned):
     send_allow_list = models.BooleanField(default=True)
     read_pages = models.BooleanField(default=True)
     keep_queries = models.BooleanField(default=False)
+    private_terms: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     agreed_by = models.CharField(max_length=254, blank=True)
     agreed_at = models.DateTimeField(null=True, blank=True)
 
@@ -59,3 +60,11 @@ class BlockedSite(SiteRule):
 class AllowedSite(SiteRule):
     class Meta:
         proxy = True
+
+
+class KeptQuery(OrgOwned):
+    """A query as it was sent. There are rows here only while the organization has `keep_queries` on."""
+
+    reply_id = models.UUIDField(db_index=True)
+    step = models.PositiveIntegerField()
+    text = models.TextField()

@@ -42,9 +42,11 @@ def own_sites() -> list[str]:
     return [*settings.OWN_DOMAINS, *([address.host] if address else [])]
 
 
-def org_rules() -> Rules:
+def org_rules(*, with_own_sites: bool = False) -> Rules:
+    """`with_own_sites` is for an agent's knowledge, which is often just those."""
     listed = list(SiteRule.objects.values_list("kind", "site"))
     return Rules().narrowed(
-        never=own_sites() + [site for kind, site in listed if kind == Kind.BLOCKED],
+        never=([] if with_own_sites else own_sites())
+        + [site for kind, site in listed if kind == Kind.BLOCKED],
         only=[site for kind, site in listed if kind == Kind.ALLOWED],
     )

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 from uuid import UUID
 
 from billing import allowance, tallies
@@ -12,11 +13,13 @@ from billing.models import Tally
 from orgs.text import one_line
 from orgs.threads import in_org
 from websearch.keys import find_key
-from websearch.notices import Refused
+from websearch.models import KeptQuery
+from websearch.notices import Notice, Refused
 from websearch.policy import Policy, org_rules
 from websearch.providers import Service
 from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
 from websearch.providers.http import Pace
+from websearch.screening import KINDS, is_private_site, screen
 from websearch.sites import MAX_URL, Address, Rules, parse_address
 
 log = logging.getLogger(__name__)
@@ -24,7 +27,9 @@ log = logging.getLogger(__name__)
 DEADLINE = 15.0
 ATTEMPTS = 5
 MAX_QUERY = 400
+MAX_TYPED_QUERY = 2000
 MAX_RESULTS = 20
+SCREENED_KINDS = KINDS | {"site": "a site name with a private detail"}
 
 _paces: defaultdict[tuple[str, str], Pace] = defaultdict(Pace)
 
@@ -39,6 +44,8 @@ class Caller:
     agent_id: UUID | None = None
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
+    # File and knowledge text that the model was given, which no query may copy.
+    confidential: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +59,8 @@ class Ask:
     depth: Depth = "basic"
     only_sites: tuple[str, ...] = ()
     never_sites: tuple[str, ...] = ()
+    # The reply and step to keep the query under, if the organization keeps queries.
+    step: tuple[UUID, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +77,11 @@ class Found:
     results: list[Result]
     removed: int = 0
     provider: str = ""
+    screened: Notice | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        notices = {"notices": [asdict(self.screened)]} if self.screened else {}
+        return {"results": [asdict(result) for result in self.results], "removed": self.removed, **notices}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +92,7 @@ class _Admitted:
     query: Query
     rules: Rules
     reserved: allowance.Reservation
+    screened: Notice | None
 
 
 async def search(caller: Caller, ask: Ask) -> Found:
@@ -93,32 +108,34 @@ async def search(caller: Caller, ask: Ask) -> Found:
         await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
         raise Refused(error.code) from None
     results, removed = apply_rules(hits, admitted.rules)
-    return Found(results[: min(ask.max_results, caller.max_results)], removed, admitted.slug)
+    return Found(
+        results[: min(ask.max_results, caller.max_results)], removed, admitted.slug, admitted.screened
+    )
 
 
 def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
     """Checks everything and reserves one search. None if no site could pass the rules."""
     policy = Policy.current()
     policy.require_on()
-    service = policy.settings.service
-    key = find_key(policy.settings.provider, agent_id=caller.agent_id)
+    slug, service = policy.settings.provider, policy.settings.service
+    text, sendable_sites, screened = _screened(caller, ask, policy.settings.private_terms)
+    key = find_key(slug, agent_id=caller.agent_id)
     if not service.works_with(key):
-        tallies.add(caller.org_id, [(Tally.FAILURE, f"{policy.settings.provider} not_configured ", 1)])
+        tallies.add(caller.org_id, [(Tally.FAILURE, f"{slug} not_configured ", 1)])
         raise Refused("not_configured", f"{service.name} has no key or address yet. Tell an org admin.")
 
-    # The model's allow list counts only where the agent has none of its own.
-    only = () if caller.rules.allow_lists else ask.only_sites
-    rules = (org_rules() & caller.rules).narrowed(only=only, never=ask.never_sites)
-    common_sites = rules.common_sites()
-    if rules.allow_lists and not common_sites:
+    standing = org_rules() & caller.rules
+    rules = standing.narrowed(only=_models_sites(caller, ask), never=ask.never_sites)
+    if rules.allow_lists and not rules.common_sites():
         return None
-
     wanted = min(ask.max_results, caller.max_results)
     query = Query(
-        text=_fit(ask.query),
+        text=text,
         # Rules are applied here, so ask for enough to have some left.
         count=MAX_RESULTS if rules.blocked or rules.allow_lists else min(wanted + 3, MAX_RESULTS),
-        only_sites=common_sites if policy.settings.send_allow_list else (),
+        only_sites=standing.narrowed(only=sendable_sites).common_sites()
+        if policy.settings.send_allow_list
+        else (),
         topic=ask.topic,
         time_range=ask.time_range,
         depth=ask.depth,
@@ -127,12 +144,35 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
         reserved = allowance.reserve(policy.subscription, member_id=caller.member_id, agent=caller.agent)
     except allowance.Spent as spent:
         raise Refused("monthly_limit", str(spent)) from None
-    return _Admitted(policy.settings.provider, service, key, query, rules, reserved)
+    if policy.settings.keep_queries and ask.step:
+        KeptQuery.objects.create(org_id=caller.org_id, reply_id=ask.step[0], step=ask.step[1], text=text)
+    return _Admitted(slug, service, key, query, rules, reserved, screened)
 
 
-def _fit(query: str) -> str:
+def _models_sites(caller: Caller, ask: Ask) -> tuple[str, ...]:
+    """The model's allow list counts only where the agent has none of its own."""
+    return () if caller.rules.allow_lists else ask.only_sites
+
+
+def _screened(caller: Caller, ask: Ask, terms: list[str]) -> tuple[str, list[str], Notice | None]:
+    """The query and the model's sites as they may leave, and the notice if something was removed."""
+    known = {"private_terms": terms, "confidential": caller.confidential}
+    clean = screen(_fit(ask.query, MAX_TYPED_QUERY), **known)
+    sites = _models_sites(caller, ask)
+    sendable = [site for site in sites if not is_private_site(site, **known)]
+    kinds = [*clean.removed, *(["site"] if len(sendable) < len(sites) else [])]
+    if not kinds:
+        return _fit(clean.text, MAX_QUERY), sendable, None
+    tallies.add(caller.org_id, [(Tally.SCREENED, kind, 1) for kind in kinds])
+    removed = f"Removed from the search: {', '.join(SCREENED_KINDS[kind] for kind in kinds)}."
+    if not clean.text:
+        raise Refused("query_screened", f"{removed} Nothing was left to search for.")
+    return _fit(clean.text, MAX_QUERY), sendable, Notice("query_screened", removed)
+
+
+def _fit(query: str, limit: int) -> str:
     query = one_line(query)
-    return query if len(query) <= MAX_QUERY else query[: MAX_QUERY + 1].rsplit(" ", 1)[0][:MAX_QUERY]
+    return query if len(query) <= limit else query[: limit + 1].rsplit(" ", 1)[0][:limit]
 
 
 async def ask_provider(service: Service, query: Query, *, key: str) -> list[Hit]:

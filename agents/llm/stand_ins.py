@@ -62,13 +62,17 @@ class WithoutTools:
         return "" if query.upper() == NO_SEARCH else query
 
 
+@dataclass(frozen=True, slots=True)
 class Quoter:
     """With no model set: searches for the question as it was asked, and quotes the best passages."""
 
+    knowledge: list[Json]
+
     async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
         last = messages[-1]
-        if last["role"] == "tool":
-            for paragraph in _quotes(json.loads(last["content"])):
+        if self.knowledge or last["role"] == "tool":
+            outcome = {"results": self.knowledge} if self.knowledge else json.loads(last["content"])
+            for paragraph in _quotes(outcome):
                 yield paragraph + "\n\n"
         elif not _may_search(messages, tools):
             yield "No model is set, so I cannot write an answer. @researcher can find and quote sources."
@@ -88,7 +92,10 @@ def _quotes(outcome: Json) -> list[str]:
         return [outcome.get("note", "The search found nothing to quote.")]
     return [
         "No model is set, so here are the best passages, quoted as they were found.",
-        *(f"> {_as_text(shorten(each['passages'][0], 400))} [{each['number']}]" for each in results),
+        *(
+            f"> {_as_text(shorten(one_line(each['passages'][0]), 300))} [{each['number']}]"
+            for each in results
+        ),
     ]
 
 

@@ -11,8 +11,9 @@ from conversations.engine.draft import Draft
 from conversations.engine.loop import converse
 from conversations.engine.run import Run, Turn, Work
 from conversations.engine.sources import typed_addresses
-from conversations.engine.team import tools_for
+from conversations.engine.team import tools_for, with_knowledge
 from conversations.engine.transcript import Transcript
+from conversations.engine.verify import verified_answer
 from orgs.threads import in_org
 from websearch.notices import Notice
 
@@ -29,18 +30,19 @@ async def answer(turn: Turn, reply_id: UUID, draft: Draft) -> None:
         draft.write(off.detail)
         return
 
-    run = Run(turn, Work(reply_id, brief.conversation, draft), brief.profile)
-    said = (exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report)
+    said = [exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report]
+    run = Run(turn, Work(reply_id, brief.conversation, draft, said), brief.profile)
     draft.sources.addresses |= typed_addresses(said)
-    transcript = prompt.for_reply(run.agent, brief.exchanges, draft.sources, brief.rules & run.rules)
+    transcript = prompt.for_reply(run.profile, brief.exchanges, draft.sources, brief.rules & run.rules)
     turn.gate.saw(brief.exposure, (source.site for source in draft.sources.shown))
     turn.searches_left = min(turn.searches_left, MAX_SEARCHES - brief.searches_made)
     try:
         async with asyncio.timeout(MAX_SECONDS):
-            await _write(run, transcript)
+            transcript = await with_knowledge(run, transcript, brief.exchanges[-1].message.text)
+            await (_write_verified if run.agent.hold_unsupported else _write)(run, transcript)
     except TimeoutError:
         raise ModelError(f"The reply took more than {MAX_SECONDS // 60} minutes.") from None
-    if not draft.text:
+    if not (draft.text or draft.held):
         raise ModelError("The model gave no answer.")
 
 
@@ -53,3 +55,15 @@ async def _write(run: Run, transcript: Transcript) -> None:
             run.draft.end_part()
             if part.cut_short and not part.calls:
                 run.draft.notice(Notice("model_error", "The model's server cut this answer short."))
+
+
+async def _write_verified(run: Run, transcript: Transcript) -> None:
+    text, problems = await verified_answer(run, transcript, tools_for(run))
+    if problems:
+        run.draft.hold(text, problems)
+        who = "author or a project admin" if run.work.conversation.project_id else "author"
+        held = Notice.of("held")
+        run.draft.notice(Notice(held.code, f"{held.detail} The agent's {who} can read it and release it."))
+    else:
+        run.draft.write(text)
+        run.draft.end_part()

@@ -7,6 +7,7 @@ from typing import Any
 
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
+from conversations.engine.evidence import claims_of
 from conversations.engine.gate import Exposure, Gate
 from conversations.engine.markdown import Blocks, render
 from conversations.engine.sources import Sources
@@ -27,6 +28,7 @@ class Step:
             "status": "running",
             "label": label,
         }
+        self.numbers: list[int] = []
         if label:
             draft.feed.publish("step", dict(self.data))
 
@@ -37,6 +39,11 @@ class Step:
         if isinstance(error, Exception):
             self.end("failed", f"{self.data['label']} failed")
 
+    def gave(self, number: int) -> int:
+        """Notes that this step showed the model that source."""
+        self.numbers.append(number)
+        return number
+
     def end(self, status: str, label: str, *, sites: list[str] | None = None, **facts: Any) -> None:
         seconds = round(time.monotonic() - self.started, 2)
         self.data |= {"status": status, "label": label, "seconds": seconds, **facts}
@@ -45,10 +52,11 @@ class Step:
 
 
 class Draft:
-    def __init__(self, feed: Feed, gate: Gate) -> None:
+    def __init__(self, feed: Feed, gate: Gate, sources: Sources | None = None) -> None:
         self.feed = feed
         self.gate = gate
-        self.sources = Sources()
+        self.sources = sources or Sources()
+        self.held: dict[str, Any] = {}
         self.text = ""
         self.notices: list[Notice] = []
         self.steps: list[Step] = []
@@ -110,4 +118,16 @@ class Draft:
         for step in self.steps:
             if step.data["status"] == "running":
                 step.end("stopped", f"{step.data['label']}: stopped")
-        return self.so_far() | {"html": self._render(self.text)}
+            step.data["cited"] = self.sources.cited_among(step.numbers)[:5]
+        claims = claims_of(self.text, self.sources.cited) if self.sources.cited else []
+        html = render(self.text, self.sources.to_keep(), self.sources.addresses, claims)
+        return self.so_far() | {"html": html, "claims": claims, "held": self.held}
+
+    def hold(self, text: str, problems: list[str]) -> None:
+        """Keeps the text apart from all that readers see, ready for whoever may release it."""
+        aside = Draft(Feed(), self.gate, self.sources.uncited())
+        aside.write(text)
+        finished = aside.finish()
+        self.held = {name: finished[name] for name in ("text", "html", "sources", "claims")} | {
+            "problems": problems
+        }

@@ -18,19 +18,20 @@ MAX_STEPS = 16
 MAX_TEXT = 100_000
 
 
-def model_for(agent: Agent) -> Model:
+def model_for(agent: Agent, transcript: Transcript) -> Model:
     if not model_is_set():
-        return Quoter()
-    return ChatModel() if settings.LLM_TOOLS else WithoutTools(ChatModel())
+        return Quoter(transcript.knowledge)
+    model = ChatModel(agent.model if agent.model in settings.LLM_MODELS else "")
+    return model if settings.LLM_TOOLS else WithoutTools(model)
 
 
 async def converse(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> AsyncGenerator[str | StepEnd]:
     """Yields the model's text as it comes, and a StepEnd each time that it pauses."""
-    model = model_for(run.agent)
+    model = model_for(run.agent, transcript)
     written = 0
     for steps_left in reversed(range(MAX_STEPS)):
         text, end = "", StepEnd()
-        async with aclosing(_step(model, transcript, _offers(run, tools) if steps_left else [])) as parts:
+        async with aclosing(step(model, transcript, _offers(run, tools) if steps_left else [])) as parts:
             async for part in parts:
                 if isinstance(part, StepEnd):
                     end = part
@@ -46,11 +47,23 @@ async def converse(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> 
         transcript.add_step(text, end, await run_calls(run, tools, end.calls))
 
 
+async def whole_answer(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> str:
+    """What the model says after its last tool call, for a caller that shows nothing on the way."""
+    said = [""]
+    async with aclosing(converse(run, transcript, tools)) as parts:
+        async for part in parts:
+            if isinstance(part, str):
+                said[-1] += part
+            else:
+                said.append("")
+    return next((text.strip() for text in reversed(said) if text.strip()), "")
+
+
 def _offers(run: Run, tools: dict[str, Tool]) -> list[Json]:
     return [tool.offer for name, tool in tools.items() if not (name == "web_search" and run.out_of_searches)]
 
 
-async def _step(model: Model, transcript: Transcript, tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
+async def step(model: Model, transcript: Transcript, tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
     while True:
         try:
             async with aclosing(model.step(transcript.messages(), tools)) as parts:

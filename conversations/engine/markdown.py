@@ -42,11 +42,20 @@ _blocks_only = _parser().disable("inline")
 parse = _markdown.parse
 
 
-def render(text: str, sources: Sequence[dict[str, Any]] = (), addresses: Collection[str] = ()) -> str:
+def render(
+    text: str,
+    sources: Sequence[dict[str, Any]] = (),
+    addresses: Collection[str] = (),
+    claims: Sequence[dict[str, Any]] = (),
+) -> str:
     tokens = parse(text, {"markers": len(sources)})
     known = {*addresses, *(source["url"] for source in sources)}
+    # The claims hold the markers between them, in the order of the text.
+    of_marker = iter([(index, claim) for index, claim in enumerate(claims) for _ in range(claim["markers"])])
     for token in tokens:
         if token.children:
+            for marker in (child for child in token.children if child.type == "marker"):
+                marker.meta["index"], marker.meta["claim"] = next(of_marker, (None, None))
             token.children = list(_with_links(token.children, sources, known))
         elif alignment := token.attrs.pop("style", None):
             # The content security policy allows no style attribute.
@@ -69,18 +78,25 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
         elif target is not None:
             label.append(_html(f"[{token.content}]") if token.type == "marker" else token)
         elif token.type == "marker":
-            yield _marker(sources[int(token.content) - 1])
+            yield _marker(sources[int(token.content) - 1], **token.meta)
         elif token.type == "text" and "://" in token.content:
             yield _html(link_addresses(token.content, known))
         else:
             yield token
 
 
-def _marker(source: dict[str, Any]) -> Token:
-    name = escape(f"Source {source['number']}: {source['title']} ({source['site']})")
-    return _html(
-        f'<a class="cite" href="{escape(source["url"])}" title="{name}" {NEW_TAB}>{source["number"]}</a>'
-    )
+def _marker(source: dict[str, Any], index: int | None, claim: dict[str, Any] | None) -> Token:
+    number, is_doubtful = source["number"], claim and claim["support"] == "doubtful"
+    name = f"Source {number}: {source['title']} ({source['site'] or 'own knowledge'})"
+    name += ". It may not say this." if is_doubtful else ""
+    url = (claim and claim["passage_source"] == number and claim["link"]) or source["url"]
+    attributes = [
+        'class="cite doubtful"' if is_doubtful else 'class="cite"',
+        f'href="{escape(url)}" {NEW_TAB}' if url else 'role="button" tabindex="0"',
+        f'aria-label="{escape(name)}"',
+        *([f'data-claim="{index}"'] if claim else []),
+    ]
+    return _html(f"<a {' '.join(attributes)}>{number}</a>")
 
 
 def _link(label: list[Token], target: str, known: set[str]) -> list[Token]:

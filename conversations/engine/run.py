@@ -11,7 +11,16 @@ from conversations.engine.gate import Gate
 from conversations.engine.store import Profile
 from conversations.models import Conversation
 from orgs.models import Member
+from websearch.notices import Notice, Refused
 from websearch.sites import Rules
+
+
+class ToolError(Exception):
+    """Goes back to the model as the tool's result."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(code)
+        self.code, self.detail = code, detail
 
 
 @dataclass(slots=True)
@@ -23,6 +32,8 @@ class Turn:
     gate: Gate = field(default_factory=Gate)
     searches_left: int = MAX_SEARCHES
     helper_calls: int = 0
+    # File and knowledge text that a model was given. No query may copy from it.
+    confidential: dict[str, None] = field(default_factory=dict, repr=False)
 
 
 @dataclass(slots=True)
@@ -42,6 +53,9 @@ class Work:
     reply_id: UUID
     conversation: Conversation
     draft: Draft
+    # What people have typed in the conversation.
+    said: list[str] = field(repr=False)
+    pages_read: int = 0
     files: dict[str, Seen] = field(default_factory=dict)
     held_calls: set[tuple[str, str]] = field(default_factory=set)
 
@@ -76,14 +90,21 @@ class Run:
     def rules(self) -> Rules:
         return self.agent.rules & self.caller.rules if self.caller else self.agent.rules
 
-    def take_search(self) -> bool:
-        if self.turn.searches_left > 0 and all(run.searches < run.agent.max_searches for run in self.chain()):
-            self.turn.searches_left -= 1
-            for run in self.chain():
-                run.searches += 1
-        else:
+    def take_search(self) -> None:
+        """Counts it before anything is awaited, so that calls made all at once cannot pass the limit."""
+        if self.turn.searches_left <= 0 or any(
+            run.searches >= run.agent.max_searches for run in self.chain()
+        ):
             self.out_of_searches = True
-        return not self.out_of_searches
+            raise Refused("reply_limit")
+        self.turn.searches_left -= 1
+        for run in self.chain():
+            run.searches += 1
+
+    def refusal(self, notice: Notice) -> ToolError:
+        """Tells the reader, and returns what to tell the model."""
+        self.draft.notice(notice)
+        return ToolError(notice.code, notice.detail)
 
     def approval_fields(self) -> dict[str, Any]:
         return {

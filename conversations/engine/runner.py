@@ -127,7 +127,7 @@ async def _outcome(job: Job) -> Status:
         return job.if_cancelled
     error = job.work.exception()
     if error is None:
-        return Status.DONE
+        return Status.HELD if job.draft.held else Status.DONE
     if isinstance(error, ModelError):
         log.warning("A reply failed: %s", error)
         job.draft.notice(Notice("model_error", str(error)))

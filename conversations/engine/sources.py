@@ -34,10 +34,25 @@ class Source:
     title: str
     age: str = ""
     passages: list[str] = field(default_factory=list)
+    # Set for the agent's own knowledge, which has no site and often no address.
+    document: str = ""
+    from_earlier: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.document or self.url
 
     @classmethod
     def kept(cls, stored: dict[str, Any]) -> "Source":
-        return cls(stored["url"], stored["site"], stored["title"], stored["age"])
+        return cls(
+            stored["url"],
+            stored["site"],
+            stored["title"],
+            stored["age"],
+            [],
+            stored.get("document", ""),
+            True,
+        )
 
 
 class Sources:
@@ -51,13 +66,14 @@ class Sources:
 
     def show(self, source: Source) -> int:
         """The number to show the model. One address has one number."""
-        if number := self._shown_as.get(source.url):
+        if number := self._shown_as.get(source.key):
             known = self.shown[number - 1]
+            known.from_earlier &= source.from_earlier
             known.passages += [passage for passage in source.passages if passage not in known.passages]
             return number
         self.shown.append(source)
         self.addresses.add(source.url)
-        self._shown_as[source.url] = len(self.shown)
+        self._shown_as[source.key] = len(self.shown)
         return len(self.shown)
 
     def numbered(self, number: int) -> Source | None:
@@ -72,6 +88,16 @@ class Sources:
             self._cited_as[number] = len(self.cited)
         return self._cited_as[number]
 
+    def cited_among(self, numbers: Iterable[int]) -> list[int]:
+        """The reader's numbers for those of the model's that were cited."""
+        return sorted({self._cited_as[number] for number in numbers if number in self._cited_as})
+
+    def uncited(self) -> "Sources":
+        """The same sources, for trying out a text that may never be shown."""
+        fresh = Sources(self.addresses)
+        fresh.shown = self.shown
+        return fresh
+
     def may_link(self, url: str) -> bool:
         address = parse_address(url)
         return address is not None and address.url in self.addresses
@@ -85,6 +111,8 @@ class Sources:
                 "site": source.site,
                 "title": source.title,
                 "age": source.age,
+                "kind": "knowledge" if source.document else "web",
+                "document": source.document,
             }
             for number, source in enumerate(self.cited, 1)
         ]

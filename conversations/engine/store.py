@@ -37,6 +37,7 @@ class Profile:
     agent: Agent
     helpers: Sequence[Agent] = ()
     integrations: Sequence[Integration] = ()
+    has_knowledge: bool = False
     # Only for @researcher, which has nothing to offer without the web.
     search_off: Notice | None = None
 
@@ -59,7 +60,12 @@ def profile_of(agent: Agent) -> Profile:
         return Profile(
             agent, search_off=Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
         )
-    return Profile(agent, list(agent.helpers.all()), list(agent.integrations.all()))
+    return Profile(
+        agent,
+        list(agent.helpers.filter(archived=False)),
+        list(agent.integrations.all()),
+        agent.documents.exists(),
+    )
 
 
 def load(reply_id: UUID) -> Brief:
@@ -73,7 +79,7 @@ def load(reply_id: UUID) -> Brief:
 
     exposure, searches = Exposure.CLEAN, 0
     answered = []
-    for each in earlier.defer("html", "claims").prefetch_related(_approvals_in_brief()):
+    for each in earlier.defer("html", "held").prefetch_related(_approvals_in_brief()):
         if each.message_id == asked.id:
             exposure = Exposure.EXPOSED if each.exposed else exposure
             searches += sum(
@@ -113,9 +119,12 @@ def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
 def finish(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
     with transaction.atomic():
         if Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields):
-            sites = {source["site"] for source in fields["sources"] if source["site"]}
-            tallies.add(org_id, [(Tally.CITED, site, 1) for site in sites])
+            count_citations(org_id, fields["sources"])
     return as_it_stands(reply_id)
+
+
+def count_citations(org_id: UUID, sources: list[dict[str, Any]]) -> None:
+    tallies.add(org_id, {(Tally.CITED, source["site"], 1) for source in sources if source["site"]})
 
 
 def as_it_stands(reply_id: UUID) -> dict[str, Any]:

@@ -1,17 +1,21 @@
 """Which tools an agent is given, and the one among them that sets another agent to work."""
 
-from contextlib import aclosing
+import re
 
 from agents.llm.base import Json, ModelError
 from agents.models import Agent, Skill
 from conversations.engine import prompt, store
 from conversations.engine.gate import Effect
-from conversations.engine.loop import converse
+from conversations.engine.loop import whole_answer
 from conversations.engine.run import Run
 from conversations.engine.tools import integrations
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
 from conversations.engine.tools.files import FILE_TOOLS
-from conversations.engine.tools.web import WEB_SEARCH
+from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
+from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH
+from conversations.engine.transcript import Transcript
+from conversations.engine.verify import verified_answer
+from conversations.mentions import MENTION
 from orgs.threads import in_org
 
 MAX_DEPTH = 2
@@ -23,6 +27,10 @@ def tools_for(run: Run) -> dict[str, Tool]:
     skills, tools = run.agent.skills, []
     if Skill.WEB_SEARCH in skills:
         tools.append(WEB_SEARCH)
+    if Skill.WEB_FETCH in skills:
+        tools.append(WEB_FETCH)
+    if run.profile.has_knowledge:
+        tools.append(SEARCH_KNOWLEDGE)
     if Skill.FILES in skills and run.work.conversation.project_id:
         tools += FILE_TOOLS
     if helpers := _helpers(run):
@@ -69,8 +77,7 @@ async def ask_agent(run: Run, arguments: Arguments) -> Json:
     with run.draft.step("ask_agent", f"Asking {helper}") as step:
         profile = await in_org(run.turn.org_id, store.profile_of, helper)
         if profile.search_off:
-            run.draft.notice(profile.search_off)
-            raise ToolError(profile.search_off.code, profile.search_off.detail)
+            raise run.refusal(profile.search_off)
         answer = await _answer_of(Run(run.turn, run.work, profile, caller=run), question)
         step.end("succeeded", f"Asked {helper}")
     # The helper numbered its sources in this reply's own list, so its markers are the caller's too.
@@ -79,11 +86,20 @@ async def ask_agent(run: Run, arguments: Arguments) -> Json:
 
 
 async def _answer_of(run: Run, question: str) -> str:
-    text = ""
+    transcript = await with_knowledge(run, prompt.for_question(run.profile, question), question)
     try:
-        async with aclosing(converse(run, prompt.for_question(run.agent, question), tools_for(run))) as parts:
-            async for part in parts:
-                text += part if isinstance(part, str) else "\n\n"
+        if not run.agent.hold_unsupported:
+            return await whole_answer(run, transcript, tools_for(run))
+        answer, problems = await verified_answer(run, transcript, tools_for(run))
     except ModelError as error:
         raise ToolError("model_error", str(error)) from None
-    return text.strip()
+    if problems:
+        raise ToolError("held", f"{run.agent} found no answer that its sources support.")
+    return answer
+
+
+async def with_knowledge(run: Run, transcript: Transcript, question: str) -> Transcript:
+    """An agent is given its best passages before its first step."""
+    if run.profile.has_knowledge:
+        transcript.knowledge = await look_up(run, re.sub(MENTION, " ", question))
+    return transcript

@@ -1,7 +1,7 @@
 """What the model is sent, trimmed to fit its context."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents.llm.base import Call, Json, StepEnd
@@ -24,6 +24,13 @@ class Transcript:
     question: list[Json]
     budget: int
     steps: list[Json] = field(default_factory=list)
+    # The agent's best passages for the question, which stand after the instructions.
+    knowledge: list[Json] = field(default_factory=list)
+
+    def then(self, answer: str, request: str) -> "Transcript":
+        """A copy in which the model has answered, and is asked something about that."""
+        more = [{"role": "assistant", "content": answer}, {"role": "user", "content": request}]
+        return replace(self, steps=[*self.steps, *more])
 
     def add_step(self, text: str, end: StepEnd, results: list[Json]) -> None:
         calls = [_echo(call) for call in end.calls]
@@ -33,8 +40,8 @@ class Transcript:
 
     def messages(self) -> list[Json]:
         """Old exchanges go first. Only then are the passages of this reply's results shortened."""
-        system = [{"role": "system", "content": self.system}]
         for longest in (None, 8000, 3000, 1000, 400, 150):
+            system = [{"role": "system", "content": self.system + self._knowledge(longest)}]
             current = [*self.question, *(_written_out(step, longest) for step in self.steps)]
             room = self.budget - _total(system + current)
             if room >= 0:
@@ -46,6 +53,13 @@ class Transcript:
                 break
             kept[:0] = exchange
         return system + kept + current
+
+    def _knowledge(self, longest: int | None) -> str:
+        results = [_shortened(each, longest) if longest else each for each in self.knowledge]
+        found = "".join(
+            f"\n\n[{each['number']}] {each['title']}\n" + "\n".join(each["passages"]) for each in results
+        )
+        return found and f"\n\nThese numbered passages of your own knowledge may answer the message:{found}"
 
     def shrink(self) -> bool:
         """For when the server finds it too long after all. False if nothing more can go."""

@@ -278,8 +278,10 @@ class Migration(migrations.Migration):
                 ("notices", models.JSONField(default=list)),
                 ("activity", models.JSONField(default=list)),
                 ("claims", models.JSONField(default=list)),
+                ("held", models.JSONField(default=dict)),
                 ("from_web", models.BooleanField(default=False)),
                 ("exposed", models.BooleanField(default=False)),
+                ("rating", models.SmallIntegerField(default=0)),
                 ("lease_until", models.DateTimeField(default=conversations.models.chat.new_lease)),
                 ("stop_requested", models.BooleanField(default=False)),
                 ("retried", models.BooleanField(default=False)),
@@ -445,6 +447,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="projectmember",
             constraint=models.UniqueConstraint(fields=("project", "member"), name="once_in_a_project"),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(condition=models.Q(("status", "held")), fields=["org"], name="held_replies"),
         ),
         migrations.AddIndex(
             model_name="approval",

@@ -88,9 +88,13 @@ class Reply(OrgOwned):
     notices: "models.JSONField[JsonList]" = models.JSONField(default=list)
     activity: "models.JSONField[JsonList]" = models.JSONField(default=list)
     claims: "models.JSONField[JsonList]" = models.JSONField(default=list)
+    # While it is held: its text, html, sources and claims, and the problems that were found.
+    held: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
     from_web = models.BooleanField(default=False)
     # Web text arrived while its message was being answered.
     exposed = models.BooleanField(default=False)
+    # A widget visitor's: 1 for helpful, -1 for not.
+    rating = models.SmallIntegerField(default=0)
     lease_until = models.DateTimeField(default=new_lease)
     stop_requested = models.BooleanField(default=False)
     # Retry keeps the earlier attempt for the reader, but no model sees it again.
@@ -99,6 +103,7 @@ class Reply(OrgOwned):
     class Meta:
         ordering = ["created_at"]
         verbose_name_plural = "replies"
+        indexes = [models.Index(fields=["org"], condition=models.Q(status="held"), name="held_replies")]
 
     @property
     def is_running(self) -> bool:
@@ -106,5 +111,7 @@ class Reply(OrgOwned):
 
     @property
     def text_with_sources(self) -> str:
-        sources = "\n".join(f"[{each['number']}] {each['title']}: {each['url']}" for each in self.sources)
+        sources = "\n".join(
+            f"[{each['number']}] {each['title']}: {each['url'] or 'own knowledge'}" for each in self.sources
+        )
         return f"{self.text}\n\n{sources}".strip()

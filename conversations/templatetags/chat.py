@@ -1,14 +1,16 @@
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from django import template
+from django.db.models import QuerySet
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from conversations import access
+from conversations import access, review
 from conversations.engine.markdown import link_addresses
 from conversations.engine.sources import typed_addresses
-from conversations.models import Approval
+from conversations.models import Approval, Reply
 from conversations.projects import approvals, diffs
 from orgs.models import Member
 
@@ -38,7 +40,7 @@ def icon(name: str) -> SafeString:
 
 @register.simple_tag
 def inbox_count(member: Member) -> int:
-    return approvals.waiting_for(member).count()
+    return approvals.waiting_for(member).count() + review.waiting_for(member).count()
 
 
 @register.filter
@@ -64,3 +66,18 @@ def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any
         "hosts": list(dict.fromkeys(host for each in held for host in each.hosts)),
         "all_shown": not any(each.is_too_long for each in pending),
     }
+
+
+@register.simple_tag
+def held_replies(member: Member) -> QuerySet[Reply]:
+    return review.waiting_for(member).only("handle", "created_at").order_by("created_at")[:100]
+
+
+@register.simple_tag
+def may_review(member: Member, reply: Reply) -> bool:
+    return review.waiting_for(member).filter(id=reply.id).exists()
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,3 +1,3 @@
-from websearch.admin import consent, site_lists
+from websearch.admin import consent, privacy, site_lists
 
-__all__ = ["consent", "site_lists"]
+__all__ = ["consent", "privacy", "site_lists"]

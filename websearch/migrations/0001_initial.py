@@ -16,6 +16,36 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="KeptQuery",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("reply_id", models.UUIDField(db_index=True)),
+                ("step", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="SiteRule",
             fields=[
                 (
@@ -89,6 +119,7 @@ class Migration(migrations.Migration):
                 ("send_allow_list", models.BooleanField(default=True)),
                 ("read_pages", models.BooleanField(default=True)),
                 ("keep_queries", models.BooleanField(default=False)),
+                ("private_terms", models.JSONField(blank=True, default=list)),
                 ("agreed_by", models.CharField(blank=True, max_length=254)),
                 ("agreed_at", models.DateTimeField(blank=True, null=True)),
                 (

@@ -85,3 +85,11 @@ showTimes(document);
 document.addEventListener("input", ({ target }) => target.form?.matches("[data-guard]") && (target.form.dataset.unsaved = ""));
 document.addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
 addEventListener("beforeunload", (event) => document.querySelector("[data-unsaved]") && event.preventDefault());
+
+// htmx leaves the page as it is when a request fails, so say that it did.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, ({ detail }) => {
+    if (detail.elt.matches("[data-guard]")) detail.elt.dataset.unsaved = "";
+    toast("That did not go through. What you typed is still here: try again.");
+  });
+}

@@ -6,15 +6,9 @@ from typing import Any
 
 from agents.llm.base import Json
 from conversations.engine.gate import Effect
-from conversations.engine.run import Run
+from conversations.engine.run import Run, ToolError
 
-
-class ToolError(Exception):
-    """Goes back to the model as the tool's result."""
-
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(code)
-        self.code, self.detail = code, detail
+__all__ = ["Arguments", "Tool", "ToolError", "offer", "schema", "text", "texts"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +48,14 @@ class Tool:
 
     @property
     def offer(self) -> Json:
-        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
-        return {"type": "function", "function": function}
+        return offer(self.name, self.description, self.parameters)
+
+
+def offer(name: str, description: str, parameters: Json) -> Json:
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": parameters},
+    }
 
 
 def schema(required: Json, **optional: Json) -> Json:

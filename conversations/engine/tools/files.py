@@ -90,6 +90,7 @@ async def read_file(run: Run, arguments: Arguments) -> Json:
     if start <= seen.read_up_to:
         seen.read_up_to = max(seen.read_up_to, end)
     result: Json = {"path": path, "content": seen.content[start:end]}
+    run.turn.confidential[seen.content] = None
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
     return result

@@ -1,48 +1,130 @@
-from dataclasses import asdict
-from typing import get_args
+"""Searching the web, and reading its pages."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import cast, get_args
 
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
+from conversations.engine.draft import Step
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.run import Run
 from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
 from orgs.text import one_line
+from websearch.fetch import MAX_A_CALL, Failure, fetch
 from websearch.notices import Refused
-from websearch.providers.base import TimeRange, Topic
+from websearch.providers.base import Depth, TimeRange, Topic
 from websearch.providers.offline import COVERS
 from websearch.search import MAX_RESULTS, Ask, Caller, Found, Result, search
-from websearch.sites import clean_sites, split_sites
+from websearch.sites import MAX_URL, clean_sites, parse_address, split_sites
+
+MAX_PAGES_A_REPLY = 15
+NOT_GIVEN = "You can open only an address that a person typed or a search returned."
 
 
-async def web_search(run: Run, arguments: Arguments) -> Json:
-    ask = Ask(
-        query=one_line(arguments.text("query")),
+def read_ask(arguments: Arguments) -> Ask:
+    query = one_line(arguments.text("query"))
+    if not query:
+        raise ToolError("invalid_arguments", "`query` is required, as text.")
+    return Ask(
+        query=query,
         max_results=arguments.number("max_results", default=MAX_RESULTS),
         topic=arguments.choice("topic", get_args(Topic)) or "general",
         time_range=arguments.choice("time_range", get_args(TimeRange)),
         only_sites=_sites(arguments, "only_domains")[:20],
         never_sites=_sites(arguments, "never_domains")[:100],
     )
-    step = run.draft.step("web_search", "Searching the web")
-    try:
-        if not run.take_search():
-            raise Refused("reply_limit")
-        found = await search(_caller(run), ask)
-    except Refused as refused:
-        step.end("failed", "Could not search the web", error=refused.notice.code)
-        run.draft.notice(refused.notice)
-        raise ToolError(refused.notice.code, refused.notice.detail) from None
 
+
+def _sites(arguments: Arguments, name: str) -> tuple[str, ...]:
+    sites, refused = clean_sites(split_sites(" ".join(arguments.texts(name))[:20_000]))
+    return (*sites, *(error.suggestion for error in refused if error.suggestion))
+
+
+def read_urls(arguments: Arguments) -> list[str]:
+    urls = [one_line(url)[:MAX_URL] for url in (arguments.texts("urls") or arguments.texts("url"))[:50]]
+    if not any(urls):
+        raise ToolError("invalid_arguments", "`urls` is required, as a list of addresses.")
+    return list(dict.fromkeys(url if "://" in url else f"https://{url}" for url in urls if url))
+
+
+async def web_search(run: Run, arguments: Arguments) -> Json:
+    ask = read_ask(arguments)
+    step = run.draft.step("web_search", "Searching the web")
+    kept_under = None if run.work.conversation.temporary else (run.work.reply_id, step.data["id"])
+    with _telling_of_refusal(run, step, "Could not search the web"):
+        run.take_search()
+        found = await search(_caller(run), replace(ask, depth=cast(Depth, run.agent.depth), step=kept_under))
+
+    answer = found.as_json() | {"results": [_numbered(run, step, result) for result in found.results]}
+    if found.screened:
+        run.draft.notice(found.screened)
     count = len(found.results)
     where = "the offline index" if found.provider == "offline" else "the web"
-    outcome = f"{count} result{pluralize(count)}" if count else "nothing found"
-    sites = [result.site for result in found.results]
-    remark = _removed(run, ask, found.removed)
-    step.end("succeeded", f"Searched {where}: {outcome}", sites=sites, removed=found.removed, remark=remark)
-    answer = {"results": [_numbered(run, result) for result in found.results], "removed": found.removed}
+    step.end(
+        "succeeded",
+        f"Searched {where}: {f'{count} result{pluralize(count)}' if count else 'nothing found'}",
+        sites=[result.site for result in found.results],
+        removed=found.removed,
+        remark=_removed(run, ask, found.removed),
+    )
     return answer if count else answer | {"note": _why_nothing(found)}
+
+
+async def web_fetch(run: Run, arguments: Arguments) -> Json:
+    wanted: list[str] = []
+    failed = []
+    for url in read_urls(arguments):
+        if not _was_given(run, url):
+            failed.append(Failure(url, NOT_GIVEN))
+        elif len(wanted) >= MAX_A_CALL or run.work.pages_read >= MAX_PAGES_A_REPLY:
+            failed.append(
+                Failure(url, f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_A_REPLY} a reply.")
+            )
+        else:
+            wanted.append(url)
+            run.work.pages_read += 1
+
+    step = run.draft.step("web_fetch", f"Reading {len(wanted)} page{pluralize(wanted)}")
+    with _telling_of_refusal(run, step, "Could not read the web"):
+        pages, unread = await fetch(_caller(run), wanted)
+    failed += unread
+    results = [_numbered(run, step, page) for page in pages]
+    step.end(
+        "succeeded" if pages else "failed",
+        f"Read {len(pages)} page{pluralize(pages)}" if pages else "Could not read the page",
+        sites=[page.site for page in pages],
+        remark=" ".join(dict.fromkeys(each.reason.replace("You can", "An agent can") for each in failed)),
+    )
+    return {"results": results, "failed": [asdict(each) for each in failed]}
+
+
+def _was_given(run: Run, url: str) -> bool:
+    """Otherwise a page could have the agent send data to an address of its choosing."""
+    address = parse_address(url)
+    if address is None:
+        return False
+    page = address.url.partition("#")[0]
+    if any(page == known.partition("#")[0] for known in run.draft.sources.addresses):
+        return True
+    # People often leave out the https://.
+    bare = re.escape(page.partition("://")[2].removesuffix("/"))
+    return any(
+        re.search(rf"(?<![^\s(<\"']){bare}/?[.,;:!?)>\"']*(?!\S)", said, re.I) for said in run.work.said
+    )
+
+
+@contextmanager
+def _telling_of_refusal(run: Run, step: Step, label: str) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        step.end("failed", label, error=refused.notice.code)
+        raise run.refusal(refused.notice) from None
 
 
 def _caller(run: Run) -> Caller:
@@ -53,18 +135,14 @@ def _caller(run: Run) -> Caller:
         agent_id=run.agent.id,
         rules=run.rules,
         max_results=min(each.agent.max_results for each in run.chain()),
+        confidential=tuple(run.turn.confidential),
     )
 
 
-def _sites(arguments: Arguments, name: str) -> tuple[str, ...]:
-    sites, refused = clean_sites(split_sites(" ".join(arguments.texts(name))[:20_000]))
-    return (*sites, *(error.suggestion for error in refused if error.suggestion))
-
-
-def _numbered(run: Run, result: Result) -> Json:
+def _numbered(run: Run, step: Step, result: Result) -> Json:
     run.turn.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
-    return {"number": run.draft.sources.show(source), **asdict(result)}
+    return {"number": step.gave(run.draft.sources.show(source)), **asdict(result)}
 
 
 def _removed(run: Run, ask: Ask, count: int) -> str:
@@ -85,7 +163,7 @@ WEB_SEARCH = Tool(
     "web_search",
     "Search the web. Returns numbered results with passages from each page.",
     schema(
-        {"query": text("A short search query.")},
+        {"query": text("A short search query, without confidential details.")},
         max_results={"type": "integer", "description": "Ask for fewer results than usual."},
         topic={"type": "string", "enum": list(get_args(Topic)), "description": "Default: general."},
         time_range={"type": "string", "enum": list(get_args(TimeRange)), "description": "Default: any time."},
@@ -93,5 +171,12 @@ WEB_SEARCH = Tool(
         never_domains=texts("Leave these sites out."),
     ),
     web_search,
+    Effect.READS_WEB,
+)
+WEB_FETCH = Tool(
+    "web_fetch",
+    "Read the main text of web pages: addresses that a person gave you or a search returned.",
+    schema({"urls": texts(f"Up to {MAX_A_CALL} addresses.")}),
+    web_fetch,
     Effect.READS_WEB,
 )

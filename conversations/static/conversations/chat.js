@@ -1,4 +1,5 @@
-import { api, toast } from "../citewell/api.js";
+import { api, request, toast } from "../citewell/api.js";
+import "./claims.js";
 import { decide } from "./approvals.js";
 import { catchUp, watch } from "./shared.js";
 import { ask, onSend } from "./composer.js";
@@ -6,9 +7,15 @@ import { followRunning, refresh, running, scrollToEnd, showEarlier, thread } fro
 
 const chat = document.getElementById("chat").dataset;
 
+// The playground starts its own kind of conversation, and stays on its page.
+async function start() {
+  if (chat.start) return (await request(chat.start, { method: "POST" })).json();
+  return api("POST", "conversations/", { project: chat.project || undefined, temporary: "temporary" in chat });
+}
+
 async function send(message) {
-  chat.conversation ||= (await api("POST", "conversations/", { project: chat.project || undefined })).id;
-  const isFirst = !thread.querySelector(".exchange");
+  chat.conversation ||= (await start()).id;
+  const isFirst = !chat.start && !thread.querySelector(".exchange");
   const sent = await api("POST", `conversations/${chat.conversation}/messages/`, message);
   if (isFirst) return location.assign(`/c/${chat.conversation}/`);
   refresh(sent.id).then(scrollToEnd);

@@ -15,7 +15,8 @@ function stepItem(step) {
 }
 
 function sourceCard(source) {
-  const parts = ["number", "site", "title", "age"].map((name) => span(name, source[name]));
+  const shown = { ...source, site: source.site || "Own knowledge" };
+  const parts = ["number", "site", "title", "age"].map((name) => span(name, shown[name]));
   const link = { href: source.url, target: "_blank", rel: "noopener noreferrer" };
   return element("li", {}, source.url ? element("a", link, ...parts) : element("div", {}, ...parts));
 }

@@ -1,0 +1,139 @@
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from agents.actions import require_editable
+from agents.knowledge import indexing
+from agents.models import Agent, Document
+from agents.tasks import start_indexing
+from orgs.actions import lock_organization
+from orgs.audit import record
+from orgs.models import Member
+from orgs.text import one_line, storable
+from orgs.threads import in_org
+from websearch.reading.documents import Unreadable, read_apart
+from websearch.reading.sitemaps import sitemap_addresses
+from websearch.sites import MAX_URL, parse_address
+
+MAX_DOCUMENTS = 5000
+MAX_PAGES = 500
+# A text up to this long is indexed at once, so that the very next question finds it.
+QUICK = 100_000
+
+
+@transaction.atomic
+def add_text(
+    *, actor: Member, agent: Agent, title: str, text: str, kind: str = Document.Kind.TEXT
+) -> Document:
+    """A Q&A pair has its question as the title."""
+    require_editable(actor, agent)
+    _require_room(actor, agent, 1)
+    document = Document(org_id=agent.org_id, agent=agent, kind=kind)
+    record(actor, "knowledge.added", f"{one_line(title)} ({agent})")
+    return _store(document, title, text)
+
+
+@transaction.atomic
+def change_text(*, actor: Member, document: Document, title: str, text: str) -> Document:
+    require_editable(actor, document.agent)
+    record(actor, "knowledge.changed", f"{document} ({document.agent})")
+    return _store(document, title, text)
+
+
+def _store(document: Document, title: str, text: str) -> Document:
+    document.title, document.text = one_line(title)[:300], storable(text.replace("\r\n", "\n")).strip()
+    if not (document.title and document.text):
+        raise ValidationError("Knowledge needs a title and some text.")
+    document.status = Document.Status.WAITING
+    document.save()
+    if len(document.text) > QUICK:
+        start_indexing(document.agent)
+        return document
+    try:
+        indexing.index(document)
+    except Unreadable as error:
+        raise ValidationError(str(error)) from None
+    document.refresh_from_db()
+    return document
+
+
+async def add_file(*, actor: Member, agent: Agent, name: str, data: bytes, title: str = "") -> Document:
+    """Only its text is kept. A file that gives none is refused, with the cause."""
+    require_editable(actor, agent)
+    try:
+        read = await read_apart(data, name=name)
+    except Unreadable as error:
+        raise ValidationError({"file": str(error)}) from None
+    fields = {"title": title or read.title or name, "text": read.text, "kind": Document.Kind.FILE}
+    return await in_org(actor.org_id, add_text, actor=actor, agent=agent, **fields)
+
+
+@transaction.atomic
+def add_pages(*, actor: Member, agent: Agent, urls: Sequence[str], sitemap: str = "") -> int:
+    """Returns how many are new. With `sitemap`, the pages that it no longer lists are removed."""
+    require_editable(actor, agent)
+    lock_organization(actor)
+    wanted = dict.fromkeys(map(_address, urls))
+    pages = agent.documents.filter(kind=Document.Kind.PAGE)
+    if sitemap:
+        pages.filter(sitemap=sitemap).exclude(url__in=wanted).delete()
+    present = set(pages.values_list("url", flat=True))
+    new = [url for url in wanted if url not in present]
+    if (total := len(present) + len(new)) > MAX_PAGES:
+        raise ValidationError(
+            f"That makes {total:,} pages, {total - MAX_PAGES:,} over the limit of {MAX_PAGES}."
+        )
+    _require_room(actor, agent, len(new))
+    shared = {"org_id": agent.org_id, "agent": agent, "kind": Document.Kind.PAGE, "sitemap": sitemap}
+    Document.objects.bulk_create(Document(url=url, title=url[:300], **shared) for url in new)
+    if new:
+        record(actor, "knowledge.pages_added", agent, after={"pages": len(new)})
+    start_indexing(agent)
+    return len(new)
+
+
+async def add_sitemap(*, actor: Member, agent: Agent, url: str) -> int:
+    require_editable(actor, agent)
+    url = _address(url)
+    try:
+        urls = await sitemap_addresses(url, await in_org(actor.org_id, indexing.page_rules), limit=MAX_PAGES)
+    except Unreadable as error:
+        raise ValidationError(f"{url}: {error}") from None
+    if not urls:
+        raise ValidationError(f"{url} lists no page of its own site that the rules allow.")
+    return await in_org(actor.org_id, add_pages, actor=actor, agent=agent, urls=urls, sitemap=url)
+
+
+async def refresh_pages(*, actor: Member, agent: Agent) -> None:
+    """Reads every page again, and every sitemap's list."""
+    require_editable(actor, agent)
+
+    def queue_pages() -> set[str]:
+        pages = agent.documents.filter(kind=Document.Kind.PAGE)
+        pages.update(status=Document.Status.WAITING)
+        start_indexing(agent)
+        return set(pages.values_list("sitemap", flat=True)) - {""}
+
+    for sitemap in await in_org(actor.org_id, queue_pages):
+        await add_sitemap(actor=actor, agent=agent, url=sitemap)
+
+
+@transaction.atomic
+def remove_document(*, actor: Member, document: Document) -> None:
+    require_editable(actor, document.agent)
+    record(actor, "knowledge.removed", f"{document} ({document.agent})")
+    document.delete()
+
+
+def _address(typed: str) -> str:
+    address = parse_address(typed if "://" in typed else f"https://{typed}")
+    if address is None or len(address.url) > MAX_URL or ("." not in address.host and "://" not in typed):
+        raise ValidationError(f"Not a web address: {typed[:100]}")
+    return address.url.partition("#")[0]
+
+
+def _require_room(actor: Member, agent: Agent, more: int) -> None:
+    lock_organization(actor)
+    if agent.documents.count() + more > MAX_DOCUMENTS:
+        raise ValidationError(f"An agent's knowledge can have {MAX_DOCUMENTS:,} entries. Remove some first.")

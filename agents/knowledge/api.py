@@ -1,0 +1,66 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.actions import require_editable
+from agents.knowledge import actions
+from agents.models import Agent, Document
+from orgs.api import OrgAPIView
+
+
+class DocumentSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Document
+        fields = ["id", "kind", "title", "url", "status", "problem", "passage_count"]
+
+
+class TextSerializer(serializers.Serializer):
+    title = serializers.CharField(max_length=300)
+    text = serializers.CharField(max_length=5_000_000)
+
+
+class UploadSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True)
+    title = serializers.CharField(max_length=300, required=False, allow_blank=True)
+
+
+class OfAgent(OrgAPIView):
+    serializer_class = DocumentSerializer
+
+    def agent(self) -> Agent:
+        agent = get_object_or_404(Agent, handle=self.kwargs["handle"])
+        self.member.require_author()
+        return agent
+
+
+class KnowledgeView(OfAgent):
+    parser_classes = [JSONParser, MultiPartParser]
+
+    def get(self, request: Request, handle: str) -> Response:
+        return self.many(self.agent().documents.defer("text"))
+
+    def post(self, request: Request, handle: str) -> HttpResponse:
+        agent = self.agent()
+        require_editable(self.member, agent)
+        if not request.FILES:
+            return self.one(
+                actions.add_text(actor=self.member, agent=agent, **self.valid(TextSerializer)), 201
+            )
+        fields = self.valid(UploadSerializer)
+        upload = {
+            "name": fields["file"].name,
+            "data": fields["file"].read(),
+            "title": fields.get("title", ""),
+        }
+        return self.later(lambda: actions.add_file(actor=self.member, agent=agent, **upload), status=201)
+
+
+class DocumentView(OfAgent):
+    def delete(self, request: Request, handle: str, id: UUID) -> Response:
+        actions.remove_document(actor=self.member, document=get_object_or_404(self.agent().documents, id=id))
+        return Response(status=204)

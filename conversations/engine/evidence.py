@@ -1,0 +1,27 @@
+"""A reply's claims, each with the passage behind it, as they are stored."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.conf import settings
+
+from conversations.engine.claims import Evidence, check_claims, text_fragment
+from conversations.engine.sources import Source
+
+FROM_EARLIER = "This source was read for an earlier reply, and what was kept of it does not say this."
+
+
+def claims_of(text: str, cited: list[Source]) -> list[dict[str, Any]]:
+    claims = []
+    for claim in check_claims(text, [Evidence(source.title, source.passages) for source in cited]):
+        sources = [cited[number - 1] for number in claim.sources]
+        stored = asdict(claim) | {"link": ""}
+        if claim.support == "doubtful" and all(source.from_earlier for source in sources):
+            stored["reason"] = FROM_EARLIER
+        behind = cited[claim.passage_source - 1] if claim.passage_source else None
+        if behind and not behind.document and not settings.KEEP_QUOTATIONS:
+            stored |= {"passage": "", "marks": []}
+        elif behind and behind.url:
+            stored["link"] = text_fragment(behind.url, claim.passage)
+        claims.append(stored)
+    return claims

@@ -1,0 +1,61 @@
+"""Held replies. The agent's author or an admin of the project releases or discards them."""
+
+from dataclasses import asdict
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from conversations import access, live
+from conversations.engine.store import count_citations
+from conversations.models import ProjectMember, Reply, Status
+from orgs.audit import record
+from orgs.errors import Conflict
+from orgs.models import Member
+from websearch.notices import Notice
+
+DISCARDED = Notice("held", "This reply was held, and then discarded.")
+
+
+def _reviewable(member: Member) -> QuerySet[Reply]:
+    run_by_them = ProjectMember.objects.filter(member=member, is_admin=True).values("project")
+    theirs = Q(message__conversation__project__in=run_by_them)
+    if member.is_author:
+        theirs |= Q(agent__author=member) | Q(
+            message__conversation__owner=member, message__conversation__door="playground"
+        )
+    if member.is_admin:
+        # Otherwise nobody could decide once the author has gone.
+        theirs |= Q(agent__author=None) | Q(agent__author__is_active=False) | Q(agent__author__role="member")
+    return Reply.objects.filter(theirs)
+
+
+def waiting_for(member: Member) -> QuerySet[Reply]:
+    return _reviewable(member).filter(status=Status.HELD, retried=False)
+
+
+def find(member: Member, reply_id: UUID) -> Reply:
+    if reply := _reviewable(member).filter(id=reply_id, status=Status.HELD).first():
+        return reply
+    if access.reply(member, reply_id).status == Status.HELD:
+        raise PermissionDenied("Only the agent's author or a project admin can release or discard a reply.")
+    raise Conflict("This reply is not held.")
+
+
+@transaction.atomic
+def decide(*, actor: Member, reply: Reply, release: bool) -> Reply:
+    notices = [notice for notice in reply.notices if notice["code"] != "held"]
+    if release:
+        fields = {name: value for name, value in reply.held.items() if name != "problems"} | {
+            "status": Status.DONE
+        }
+    else:
+        fields, notices = {"status": Status.FAILED}, [*notices, asdict(DISCARDED)]
+    if not Reply.objects.filter(id=reply.id, status=Status.HELD).update(held={}, notices=notices, **fields):
+        raise Conflict("Someone has already decided on this reply.")
+    count_citations(reply.org_id, reply.held["sources"] if release else [])
+    record(actor, "reply.released" if release else "reply.discarded", f"A reply by @{reply.handle}")
+    live.changed(reply.message.conversation, reply.message_id)
+    reply.refresh_from_db()
+    return reply

@@ -1,0 +1,1 @@
+"""The agent author's pages."""

@@ -1,0 +1,28 @@
+from datetime import timedelta
+
+from celery import shared_task
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+from django_scopes import scope
+
+from conversations.models import Conversation, Reply
+from websearch.models import KeptQuery, SearchSettings
+
+# The task runs far more often than hourly, so this is "within a day".
+TEMPORARY_FOR = timedelta(hours=23)
+
+
+@shared_task
+def erase_expired() -> None:
+    with scope(org=None):
+        _erase(Conversation.objects.filter(temporary=True, created_at__lt=timezone.now() - TEMPORARY_FOR))
+        KeptQuery.objects.exclude(Exists(Reply.objects.filter(id=OuterRef("reply_id")))).delete()
+        KeptQuery.objects.filter(
+            org__in=SearchSettings.objects.filter(keep_queries=False).values("org")
+        ).delete()
+
+
+def _erase(conversations: QuerySet[Conversation]) -> None:
+    """A few at a time, so that no transaction keeps others waiting."""
+    while batch := list(conversations.values_list("id", flat=True)[:50]):
+        Conversation.objects.filter(id__in=batch).delete()

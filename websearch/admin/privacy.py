@@ -1,0 +1,58 @@
+"""Private terms, and testing a query against the screening."""
+
+import re
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from orgs.admin_site import site
+from orgs.auth import MemberRequest
+from orgs.forms import attempt
+from orgs.text import one_line
+from websearch import actions
+from websearch.models import SearchSettings
+from websearch.screening import KINDS, screen
+from websearch.search import MAX_TYPED_QUERY
+
+
+class TermsForm(forms.Form):
+    private_terms = forms.CharField(
+        label="Code names, clients and other words that must not enter a query",
+        help_text="One on each line, or with commas between. Case, accents and hyphens make no difference.",
+        required=False,
+        widget=forms.Textarea({"rows": 10, "spellcheck": "false"}),
+    )
+
+    def clean_private_terms(self) -> list[str]:
+        return re.split(r"[\n\r,;\t]", self.cleaned_data["private_terms"])
+
+
+class QueryForm(forms.Form):
+    query = forms.CharField(max_length=MAX_TYPED_QUERY, widget=forms.TextInput({"autocomplete": "off"}))
+
+
+@site.page("private-terms/")
+def private_terms(request: MemberRequest) -> HttpResponse:
+    terms = SearchSettings.objects.get().private_terms
+    is_test = "query" in request.POST
+    form = TermsForm(None if is_test else request.POST or None, initial={"private_terms": "\n".join(terms)})
+    if form.is_valid():
+        with attempt(form):
+            actions.change_settings(actor=request.member, **form.cleaned_data)
+            messages.success(request, "Saved. The terms apply from the next search.")
+            return redirect(request.path)
+    # By POST, so that the query is in no address and no log.
+    test = QueryForm(request.POST if is_test else None)
+    screened = screen(one_line(test.cleaned_data["query"]), private_terms=terms) if test.is_valid() else None
+    return site.render(
+        request,
+        "websearch/privacy.html",
+        "Private terms",
+        form=form,
+        test=test,
+        screened=screened,
+        removed=[KINDS[kind] for kind in screened.removed] if screened else [],
+        kinds=KINDS.values(),
+    )
