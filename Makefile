@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-browser test-data test-services lint bench lock
+.PHONY: demo install test test-browser test-data test-services lint bench lock translations
 
 demo: install
 	$(BIN)/citewell demo
@@ -28,6 +28,10 @@ lint: .venv/installed-dev
 
 bench: install
 	$(BIN)/python -m benchmarks
+
+# Compiles the widget's translations. Needs gettext.
+translations:
+	for po in conversations/locale/*/LC_MESSAGES/django.po; do msgfmt -o $${po%.po}.mo $$po; done
 
 # Pins what pyproject.toml names. Needs uv.
 lock:

@@ -32,6 +32,14 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class DailyShare:
+    """The most searches a day for a caller who is no member: one widget's visitors."""
+
+    name: str
+    searches: int
+
+
+@dataclass(frozen=True, slots=True)
 class Reservation:
     org_id: UUID
     month: date
@@ -55,7 +63,9 @@ def _used_by(member_id: UUID | None, month: date) -> int:
 
 
 @transaction.atomic
-def reserve(subscription: Subscription, *, member_id: UUID | None, agent: str) -> Reservation:
+def reserve(
+    subscription: Subscription, *, member_id: UUID | None, agent: str, share: DailyShare | None = None
+) -> Reservation:
     """Takes one search from this month, or raises Spent."""
     today = timezone.now().astimezone(UTC).date()
     org_id, month, allowance = subscription.org_id, today.replace(day=1), subscription.allowance
@@ -75,7 +85,11 @@ def reserve(subscription: Subscription, *, member_id: UUID | None, agent: str) -
 
     keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
     tallies.add(org_id, [(*key, 1) for key in keys], month)
-    return Reservation(org_id, month, keys)
+    if share is None:
+        return Reservation(org_id, month, keys)
+    if not tallies.take_today(org_id, f"searches {share.name}", share.searches):
+        raise Spent("This widget has made all of today's web searches (UTC).")
+    return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
 
 
 def _again() -> str:

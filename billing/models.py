@@ -71,6 +71,8 @@ class Tally(OrgOwned):
     """A month's count of one thing, such as the searches of one day or one agent. Never of a query."""
 
     DAY, AGENT, MEMBER, FAILURE, CITED, SCREENED = "day", "agent", "member", "failure", "cited", "screened"
+    # Messages that widgets answered, and the counts behind daily limits, which are erased after their day.
+    WIDGET, TODAY = "widget", "today"
 
     month = models.DateField()
     kind = models.CharField(max_length=10)

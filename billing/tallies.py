@@ -39,6 +39,17 @@ def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None
         )
 
 
+def today(key: str) -> tuple[str, str]:
+    return Tally.TODAY, f"{timezone.now().astimezone(UTC).day} {key}"
+
+
+def take_today(org_id: UUID, key: str, limit: int) -> bool:
+    """Counts one more for today (UTC). If that passes the limit, the caller rolls its transaction back."""
+    kind, key = today(key)
+    add(org_id, [(kind, key, 1)])
+    return Tally.objects.filter(month=this_month(), kind=kind, key=key, count__lte=limit).exists()
+
+
 def of(kind: str, month: date | None = None, *, most: int | None = None) -> list[Tally]:
     """The largest first."""
     found = Tally.objects.filter(month=month or this_month(), kind=kind, count__gt=0)

@@ -20,6 +20,7 @@ ORGANIZATION = {
         ("Invitations", "mail", "orgs_invitation_changelist", True),
         ("Plan and allowance", "speed", "allowance", False),
         ("Audit log", "history", "orgs_auditevent_changelist", True),
+        ("Your data", "database", "your_data", False),
     ],
 }
 OPERATOR = {

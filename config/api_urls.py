@@ -12,6 +12,7 @@ urlpatterns = [
     path("conversations/", conversations.ConversationsView.as_view()),
     path("conversations/<uuid:id>/", conversations.ConversationView.as_view()),
     path("conversations/<uuid:id>/messages/", conversations.MessagesView.as_view()),
+    path("conversations/<uuid:id>/export/", conversations.ExportView.as_view()),
     path("replies/<uuid:id>/", conversations.ReplyView.as_view()),
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),

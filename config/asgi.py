@@ -14,7 +14,9 @@ from servestatic import ServeStaticASGI
 
 from config.handler import Handler
 from config.lifespan import lifespan
+from conversations.doors.mcp import McpDoor
 
+mcp = McpDoor()
 site = ServeStaticASGI(Handler(), max_age=300)
 for storage in reversed(AppDirectoriesFinder().storages.values()):
     site.add_files(storage.path(""), prefix=settings.STATIC_URL)
@@ -22,7 +24,7 @@ for storage in reversed(AppDirectoriesFinder().storages.values()):
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
-        await site(scope, receive, send)
+        await (mcp if scope["path"] in ("/mcp", "/mcp/") else site)(scope, receive, send)
     elif scope["type"] == "lifespan":
         await receive()
         async with lifespan():

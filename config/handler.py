@@ -17,9 +17,23 @@ from django.http.response import HttpResponseBase
 
 from orgs.threads import PAGES, Later, on_thread
 
+WAITS_FOR_ROOM = (0.5, 1.0, 0)
+
 
 class TooLarge(Exception):
     pass
+
+
+class _KeptOpen:
+    """Django closes a body once it has read it, and this one may be read again."""
+
+    def __init__(self, body: IO[bytes]) -> None:
+        self.read, self.readline, self.seek, self.tell, self.seekable = (
+            getattr(body, name) for name in ("read", "readline", "seek", "tell", "seekable")
+        )
+
+    def close(self) -> None:
+        pass
 
 
 class Handler(ASGIHandler):
@@ -35,7 +49,8 @@ class Handler(ASGIHandler):
             detail = f"The request is larger than {settings.MAX_REQUEST_BYTES // 2**20} MB."
             return await self.send_response(JsonResponse({"detail": detail}, status=413), send)
 
-        response = await on_thread(PAGES, self.respond, scope, body)
+        with body:
+            response = await self.respond_when_there_is_room(scope, body)
         if isinstance(response, Later):
             await response.finish()
         if response.streaming:
@@ -43,13 +58,22 @@ class Handler(ASGIHandler):
         else:
             await self.send_response(response, send)
 
+    async def respond_when_there_is_room(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+        """A busy view has stored nothing. Its request waits here, off the threads, and tries again."""
+        for wait in WAITS_FOR_ROOM:
+            response = await on_thread(PAGES, self.respond, scope, body)
+            if not (wait and response.status_code == 503 and "Retry-After" in response):
+                break
+            await asyncio.sleep(wait)
+        return response
+
     def respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
-        with body:
-            request, refusal = self.create_request(scope, body)
-            response = self.get_response(request) if request else refusal
-            assert response is not None
-            response.close()
-            return response
+        body.seek(0)
+        request, refusal = self.create_request(scope, _KeptOpen(body))  # type: ignore[arg-type]
+        response = self.get_response(request) if request else refusal
+        assert response is not None
+        response.close()
+        return response
 
     async def stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
         sending = asyncio.create_task(self.send_response(response, send))

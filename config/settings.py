@@ -35,6 +35,7 @@ OPENAI_SEARCH_MODEL = env.text("OPENAI_SEARCH_MODEL", "gpt-5-mini")
 SEARXNG_URL = env.url("SEARXNG_URL")
 OUTBOUND_PRIVATE_HOSTS = env.hosts_with_ports("OUTBOUND_PRIVATE_HOSTS")
 KEEP_QUOTATIONS = env.flag("KEEP_QUOTATIONS", True)
+MAX_RUNNING_REPLIES = env.number("MAX_RUNNING_REPLIES", 400)
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
 # The public address
@@ -67,7 +68,7 @@ if "sqlite" in _database["ENGINE"]:
     }
 else:
     # One connection for each thread in orgs/threads.py and orgs/background.py.
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 15, "timeout": 10}
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16, "timeout": 10}
     _database["CONN_HEALTH_CHECKS"] = True
 
 REDIS_URL = env.text("REDIS_URL")

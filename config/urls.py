@@ -8,6 +8,8 @@ autodiscover_modules("admin")
 
 urlpatterns = [
     path("api/v1/", include("config.api_urls")),
+    path("v1/", include("conversations.doors.openai")),
+    path("widget/<uuid:widget_id>/", include("conversations.doors.widget")),
     path("healthz", views.healthz),
     path("", include("conversations.urls")),
     path("account/", views.account, name="account"),

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from agents.models import HANDLE, Agent
 from conversations import access, live
+from conversations.engine import slots
 from conversations.engine.run import Turn
 from conversations.engine.runner import runner
 from conversations.engine.store import judge_lease
@@ -67,19 +68,33 @@ def send_message(
     *, actor: Member, conversation: Conversation, text: str, agent: str | Usual | None = Usual.AGENT
 ) -> tuple[Message, list[Reply]]:
     """The agents that the text mentions answer, in turn. Without a mention, `agent` does."""
-    text = _valid_text(text)
+    text = valid_text(text)
     answering = _answering(conversation, text, agent)
-    throttle(actor)
-    with transaction.atomic():
-        message = Message(org_id=actor.org_id, conversation=conversation, author=actor, text=text)
-        _touch(message, answering)
-        message.save()
-        return message, _start_replies(actor, message, answering)
+    with slots.taking(actor.org_id, len(answering)):
+        throttle(actor)
+        with transaction.atomic():
+            return post(Turn(actor.org_id, actor), conversation, text, answering)
 
 
-@transaction.atomic
+def post(
+    turn: Turn, conversation: Conversation, text: str, agents: list[Agent]
+) -> tuple[Message, list[Reply]]:
+    """Every door's way in. The caller has taken a slot for each agent, and opened the transaction."""
+    message = Message(org_id=turn.org_id, conversation=conversation, author=turn.asker, text=text)
+    _touch(message, agents)
+    message.save()
+    return message, _start_replies(turn, message, agents)
+
+
 def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
     """Retry, or with `agent`, put the same message to another one."""
+    if reply.message.conversation.door == Door.API:
+        raise Conflict("Its history is the client's, so send the request again from there.")
+    with slots.taking(actor.org_id, 1), transaction.atomic():
+        return _answer_again(actor, reply, agent)
+
+
+def _answer_again(actor: Member, reply: Reply, agent: str) -> Reply:
     message = Message.objects.select_for_update().get(id=reply.message_id)
     earlier = [judge_lease(each) for each in message.replies.all()]
     if any(each.is_running for each in earlier):
@@ -91,23 +106,23 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
     if not agent:
         Reply.objects.filter(id=reply.id).update(retried=True)
     _touch(message, answering)
-    return _start_replies(actor, message, answering)[0]
+    return _start_replies(Turn(actor.org_id, actor), message, answering)[0]
 
 
-def stop_reply(*, actor: Member, reply: Reply) -> None:
+def stop_reply(reply: Reply) -> None:
     # The process that writes the reply saves it, so the text is exactly what was streamed. The mark in
     # the row reaches that process even if the word does not.
     if Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(stop_requested=True):
         runner.stop(reply.id)
 
 
-def _valid_text(text: str) -> str:
+def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
     text = storable(text.replace("\r\n", "\n").replace("\r", "\n")).rstrip().lstrip("\n")
     if not text:
         raise ValidationError({"text": "Write a message first."})
-    if len(text) > MAX_MESSAGE:
+    if len(text) > limit:
         raise ValidationError(
-            {"text": f"A message can have {MAX_MESSAGE:,} characters. This one has {len(text):,}."}
+            {"text": f"A message can have {limit:,} characters. This one has {len(text):,}."}
         )
     return text
 
@@ -151,11 +166,11 @@ def _touch(message: Message, answering: list[Agent]) -> None:
     live.changed(message.conversation, message.id, **changes)
 
 
-def _start_replies(actor: Member, message: Message, agents: list[Agent]) -> list[Reply]:
+def _start_replies(turn: Turn, message: Message, agents: list[Agent]) -> list[Reply]:
     now = timezone.now()
     replies = Reply.objects.bulk_create(
         Reply(
-            org_id=actor.org_id,
+            org_id=turn.org_id,
             message=message,
             agent=agent,
             handle=agent.handle,
@@ -163,5 +178,5 @@ def _start_replies(actor: Member, message: Message, agents: list[Agent]) -> list
         )
         for place, agent in enumerate(agents)
     )
-    transaction.on_commit(partial(runner.start, Turn(actor.org_id, actor), [reply.id for reply in replies]))
+    transaction.on_commit(partial(runner.start, turn, [reply.id for reply in replies]))
     return replies

@@ -1,10 +1,12 @@
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -13,7 +15,8 @@ from conversations import access, actions, review
 from conversations.engine import store
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
-from conversations.models import Conversation, Message
+from conversations.export import as_markdown
+from conversations.models import Conversation, Message, Reply
 from conversations.serializers import ReplySerializer, reply_json
 from orgs.api import OrgAPIView
 from orgs.paging import whole_number
@@ -91,6 +94,16 @@ class ConversationView(InConversation):
         return Response(status=204)
 
 
+class ExportView(InConversation):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        conversation = self.conversation
+        name = f"{slugify(conversation.title, allow_unicode=True)[:60] or 'conversation'}.md"
+        headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+        return HttpResponse(
+            as_markdown(conversation), content_type="text/markdown; charset=utf-8", headers=headers
+        )
+
+
 class MessagesView(InConversation):
     serializer_class = MessageSerializer
 
@@ -116,8 +129,7 @@ class ReplyView(OrgAPIView):
 
 class EventsView(OrgAPIView):
     def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
-        after = whole_number(request.headers.get("Last-Event-ID"), 0)
-        return event_stream(_encoded(follow(access.reply(self.member, id), after=after)))
+        return reply_stream(request, follow, access.reply(self.member, id))
 
 
 class StopView(OrgAPIView):
@@ -125,7 +137,7 @@ class StopView(OrgAPIView):
 
     def post(self, request: Request, id: UUID) -> HttpResponse:
         reply = access.reply(self.member, id)
-        actions.stop_reply(actor=self.member, reply=reply)
+        actions.stop_reply(reply)
 
         async def once_saved() -> HttpResponse:
             with suppress(TimeoutError):
@@ -163,6 +175,12 @@ class RetryView(OrgAPIView):
 def event_stream(content: AsyncIterator[bytes]) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(content, content_type="text/event-stream; charset=utf-8", headers=headers)
+
+
+def reply_stream(
+    request: Any, events: Callable[..., AsyncIterator[list[Event]]], reply: Reply
+) -> StreamingHttpResponse:
+    return event_stream(_encoded(events(reply, after=whole_number(request.headers.get("Last-Event-ID"), 0))))
 
 
 async def _encoded(batches: AsyncIterator[list[Event]]) -> AsyncIterator[bytes]:

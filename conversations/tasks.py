@@ -5,7 +5,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django_scopes import scope
 
+from billing.models import Tally
 from conversations.models import Conversation, Reply
+from orgs.models import Organization
 from websearch.models import KeptQuery, SearchSettings
 
 # The task runs far more often than hourly, so this is "within a day".
@@ -16,6 +18,11 @@ TEMPORARY_FOR = timedelta(hours=23)
 def erase_expired() -> None:
     with scope(org=None):
         _erase(Conversation.objects.filter(temporary=True, created_at__lt=timezone.now() - TEMPORARY_FOR))
+        for org_id, days in Organization.objects.exclude(keep_days=None).values_list("id", "keep_days"):
+            _erase(
+                Conversation.objects.filter(org=org_id, updated_at__lt=timezone.now() - timedelta(days or 1))
+            )
+        Tally.objects.filter(kind=Tally.TODAY, last_at__lt=timezone.now() - timedelta(days=1)).delete()
         KeptQuery.objects.exclude(Exists(Reply.objects.filter(id=OuterRef("reply_id")))).delete()
         KeptQuery.objects.filter(
             org__in=SearchSettings.objects.filter(keep_queries=False).values("org")

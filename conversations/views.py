@@ -26,7 +26,10 @@ MESSAGES_A_PAGE = 30
 @member_page
 def chat(request: MemberRequest, id: UUID | None = None) -> HttpResponse:
     conversation = access.conversation(request.member, id) if id else None
-    return render(request, "conversations/chat.html", chat_context(request, conversation))
+    temporary = conversation.temporary if conversation else "temporary" in request.GET
+    return render(
+        request, "conversations/chat.html", chat_context(request, conversation) | {"temporary": temporary}
+    )
 
 
 def chat_context(

@@ -53,15 +53,20 @@ def member_page(view: View) -> View:
     return scoped
 
 
+def member_for_token(authorization: str) -> Member | None:
+    kind, _, secret = authorization.partition(" ")
+    with scopes_disabled():
+        members = Member.objects.select_related("user").filter(tokens__digest=digest(secret.strip()))
+        member = next(iter(members), None) if kind.lower() == "bearer" else None
+    return member if member and member.is_active and member.user.is_active else None
+
+
 class TokenAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Member] | None:
-        kind, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if kind.lower() != "bearer":
+        authorization = request.META.get("HTTP_AUTHORIZATION", "")
+        if not authorization.lower().startswith("bearer"):
             return None
-        with scopes_disabled():
-            members = Member.objects.select_related("user").filter(tokens__digest=digest(secret.strip()))
-            member = next(iter(members), None)
-        if not (member and member.is_active and member.user.is_active):
+        if not (member := member_for_token(authorization)):
             raise AuthenticationFailed("This token is wrong or has been revoked.")
         member.via = "api"
         return member.user, member

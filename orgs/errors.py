@@ -13,6 +13,12 @@ class Conflict(exceptions.APIException):
     status_code = 409
 
 
+class Busy(exceptions.APIException):
+    status_code = 503
+    default_detail = "Citewell is very busy, so your message was not sent. Try again in a moment."
+    wait = 5  # Becomes Retry-After.
+
+
 def to_response(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, django.ValidationError):
         error = exceptions.ValidationError(as_serializer_error(error))

@@ -52,6 +52,8 @@ class User(Identified, AbstractBaseUser):
 class Organization(Identified):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
+    # How long a conversation is kept after its last message. None is for ever.
+    keep_days = models.PositiveIntegerField(null=True, blank=True)
 
     class Meta:
         ordering = ["name"]

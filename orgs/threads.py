@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 # Apart, so that slow pages cannot hold up replies that are being written.
 PAGES = ThreadPoolExecutor(8, "page")
+LONG_JOBS = ThreadPoolExecutor(1, "long-job")
 _DATABASE = ThreadPoolExecutor(4, "database")
 
 

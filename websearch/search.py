@@ -44,6 +44,7 @@ class Caller:
     agent_id: UUID | None = None
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
+    share: allowance.DailyShare | None = None
     # File and knowledge text that the model was given, which no query may copy.
     confidential: tuple[str, ...] = field(default=(), repr=False)
 
@@ -141,7 +142,9 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
         depth=ask.depth,
     )
     try:
-        reserved = allowance.reserve(policy.subscription, member_id=caller.member_id, agent=caller.agent)
+        reserved = allowance.reserve(
+            policy.subscription, member_id=caller.member_id, agent=caller.agent, share=caller.share
+        )
     except allowance.Spent as spent:
         raise Refused("monthly_limit", str(spent)) from None
     if policy.settings.keep_queries and ask.step:

@@ -1,3 +1,3 @@
-from config.admin import home, organizations
+from config.admin import data, home, organizations
 
-__all__ = ["home", "organizations"]
+__all__ = ["data", "home", "organizations"]

@@ -8,6 +8,7 @@ from agents.llm.base import ModelError
 from agents.models import MAX_SEARCHES
 from conversations.engine import prompt, store
 from conversations.engine.draft import Draft
+from conversations.engine.gate import Exposure
 from conversations.engine.loop import converse
 from conversations.engine.run import Run, Turn, Work
 from conversations.engine.sources import typed_addresses
@@ -31,10 +32,14 @@ async def answer(turn: Turn, reply_id: UUID, draft: Draft) -> None:
         return
 
     said = [exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report]
+    said += [message["content"] for message in turn.callers_history if message["role"] == "user"]
     run = Run(turn, Work(reply_id, brief.conversation, draft, said), brief.profile)
     draft.sources.addresses |= typed_addresses(said)
     transcript = prompt.for_reply(run.profile, brief.exchanges, draft.sources, brief.rules & run.rules)
     turn.gate.saw(brief.exposure, (source.site for source in draft.sources.shown))
+    if turn.callers_history:
+        transcript.history = prompt.from_caller(turn.callers_history)
+        turn.gate.saw(Exposure.DERIVED)
     turn.searches_left = min(turn.searches_left, MAX_SEARCHES - brief.searches_made)
     try:
         async with asyncio.timeout(MAX_SECONDS):

@@ -6,7 +6,7 @@ stands in code is decided by the parser that later renders it, so the two cannot
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from conversations.engine.markdown import parse
@@ -83,17 +83,23 @@ class CitationFilter:
         return _apart(before) or (match["space"] if after.isalnum() or after in "([`" else "")
 
 
-def replace_markers(text: str, replace: Callable[[str, list[int], str], str | None]) -> str:
-    """For whole texts. `replace(marker, numbers, line)` is asked about each run of markers outside code."""
+def prose_markers(text: str) -> Iterator[tuple[re.Match[str], list[int]]]:
+    """For whole texts: each run of markers outside code, with its numbers."""
     candidates = [match for match in _CANDIDATE.finditer(text) if match["markers"]]
+    for match, code in zip(candidates, _in_code("", text, candidates, last=True), strict=True):
+        numbers = [n for one in _ONE_MARKER.finditer(match["markers"]) for n in _numbers(one["numbers"])]
+        if not code and numbers[0] != 0:
+            yield match, numbers
+
+
+def replace_markers(text: str, replace: Callable[[str, list[int], str], str | None]) -> str:
+    """`replace(markers, numbers, line)` gives what to put in the place of each run, or None to leave it."""
     lines = text.split("\n")
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     parts, position = [], 0
-    for match, code in zip(candidates, _in_code("", text, candidates, last=True), strict=True):
+    for match, numbers in prose_markers(text):
         line = lines[bisect_right(starts, match.start()) - 1].removesuffix("\r")
-        numbers = [n for one in _ONE_MARKER.finditer(match["markers"]) for n in _numbers(one["numbers"])]
-        new = None if code or numbers[0] == 0 else replace(match["markers"], numbers, line)
-        if new is not None:
+        if (new := replace(match["markers"], numbers, line)) is not None:
             parts += [text[position : match.start()], new]
             position = match.end()
     return "".join([*parts, text[position:]])

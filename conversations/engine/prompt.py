@@ -1,5 +1,7 @@
 """The instructions and the history that an agent is given. Nothing here enforces anything."""
 
+import re
+
 from django.conf import settings
 from django.utils import timezone
 
@@ -11,6 +13,8 @@ from conversations.engine.store import Exchange, Profile
 from conversations.engine.transcript import BYTES_A_TOKEN, SHARE_FOR_INPUT, Transcript, size
 from conversations.models import Message, Reply
 from websearch.sites import Rules
+
+_OLD_MARKER = re.compile(r" (?:\[[1-9][0-9]{0,2}\])+(?=[.,;:!?]|\s|$)")
 
 CITING = (
     "After each claim that rests on a numbered source, put that number in square brackets. Use only "
@@ -69,6 +73,17 @@ def for_reply(profile: Profile, exchanges: list[Exchange], sources: Sources, rul
         # Others have answered already, and a model expects the last word to be the person's.
         question.append(question[0])
     return Transcript(instructions(profile), history[::-1], question, budget())
+
+
+def from_caller(messages: list[Json]) -> list[list[Json]]:
+    """An API client's history. It cannot replace the instructions, and its markers mean nothing here."""
+    exchanges: list[list[Json]] = []
+    for message in filter(lambda each: each["content"].strip(), messages):
+        if message["role"] != "assistant":
+            exchanges.append([{"role": "user", "content": message["content"]}])
+        elif exchanges:
+            exchanges[-1].append({"role": "assistant", "content": _OLD_MARKER.sub("", message["content"])})
+    return exchanges
 
 
 def _said(message: Message, asked: Message) -> Json:

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.models import MAX_SEARCHES, Agent
+from billing.allowance import DailyShare
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
 from conversations.engine.store import Profile
@@ -23,6 +24,14 @@ class ToolError(Exception):
         self.code, self.detail = code, detail
 
 
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    """A stranger at a widget: what its author has published, and nothing else."""
+
+    tools: frozenset[str]
+    searches: DailyShare
+
+
 @dataclass(slots=True)
 class Turn:
     """What belongs to a person's message. Every reply and helper that answers it shares this."""
@@ -32,6 +41,9 @@ class Turn:
     gate: Gate = field(default_factory=Gate)
     searches_left: int = MAX_SEARCHES
     helper_calls: int = 0
+    visitor: Visitor | None = None
+    # Earlier messages that an API client sent along. Nobody knows where their text came from.
+    callers_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
     # File and knowledge text that a model was given. No query may copy from it.
     confidential: dict[str, None] = field(default_factory=dict, repr=False)
 
@@ -104,6 +116,9 @@ class Run:
     def refusal(self, notice: Notice) -> ToolError:
         """Tells the reader, and returns what to tell the model."""
         self.draft.notice(notice)
+        if self.turn.visitor and notice.code not in ("reply_limit", "query_screened"):
+            # What the model is told, it can repeat to the visitor.
+            return ToolError("unavailable", "That cannot be looked up right now.")
         return ToolError(notice.code, notice.detail)
 
     def approval_fields(self) -> dict[str, Any]:

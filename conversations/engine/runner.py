@@ -12,7 +12,7 @@ from uuid import UUID
 from django.db import DatabaseError
 
 from agents.llm.base import ModelError
-from conversations.engine import store
+from conversations.engine import slots, store
 from conversations.engine.answer import answer
 from conversations.engine.bus import bus
 from conversations.engine.draft import Draft
@@ -91,6 +91,7 @@ class Runner:
             _log_failure("A reply could not be saved", error)
         finally:
             del self.jobs[reply_id]
+            slots.give_back(turn.org_id)
             feeds.retire(reply_id)
 
     async def _keep_saving(self) -> None:

@@ -1,13 +1,14 @@
 """Which tools an agent is given, and the one among them that sets another agent to work."""
 
 import re
+from dataclasses import replace
 
 from agents.llm.base import Json, ModelError
 from agents.models import Agent, Skill
 from conversations.engine import prompt, store
 from conversations.engine.gate import Effect
 from conversations.engine.loop import whole_answer
-from conversations.engine.run import Run
+from conversations.engine.run import Run, Visitor
 from conversations.engine.tools import integrations
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
 from conversations.engine.tools.files import FILE_TOOLS
@@ -36,8 +37,13 @@ def tools_for(run: Run) -> dict[str, Tool]:
     if helpers := _helpers(run):
         tools.append(_ask_agent_tool(helpers))
     for integration in run.profile.integrations:
-        tools += integrations.tools_of(integration)
+        tools += _open_to(run.turn.visitor, integrations.tools_of(integration))
     return {tool.name: tool for tool in tools}
+
+
+def _open_to(visitor: Visitor | None, tools: list[Tool]) -> list[Tool]:
+    """A visitor has only the published ones, and nobody to approve a call that would be held."""
+    return [replace(tool, hold=None) for tool in tools if tool.name in visitor.tools] if visitor else tools
 
 
 def _helpers(run: Run) -> dict[str, Agent]:

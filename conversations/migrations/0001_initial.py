@@ -1,5 +1,6 @@
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -378,6 +379,121 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Widget",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("published", models.BooleanField(default=False)),
+                ("origins", models.JSONField(blank=True, default=list)),
+                ("tools", models.JSONField(blank=True, default=list)),
+                (
+                    "searches_a_reply",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10),
+                        ],
+                        verbose_name="searches per reply",
+                    ),
+                ),
+                (
+                    "visitor_messages",
+                    models.PositiveIntegerField(default=30, verbose_name="messages per visitor per day"),
+                ),
+                (
+                    "daily_messages",
+                    models.PositiveIntegerField(
+                        default=500, verbose_name="messages per day, from all visitors"
+                    ),
+                ),
+                (
+                    "daily_searches",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Empty means 1% of your organization's monthly allowance.",
+                        null=True,
+                        verbose_name="searches per day, for all visitors",
+                    ),
+                ),
+                (
+                    "colour",
+                    models.CharField(
+                        default="#0f766e",
+                        max_length=7,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A#[0-9a-fA-F]{6}\\Z", "Write it like #0f766e."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "greeting",
+                    models.CharField(
+                        blank=True, help_text="Empty gives a plain one in the language below.", max_length=500
+                    ),
+                ),
+                (
+                    "language",
+                    models.CharField(
+                        choices=[
+                            ("en", "English"),
+                            ("de", "Deutsch"),
+                            ("fr", "Français"),
+                            ("it", "Italiano"),
+                            ("es", "Español"),
+                        ],
+                        default="en",
+                        max_length=2,
+                    ),
+                ),
+                (
+                    "show_sources",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Names the agent's own knowledge that a reply used. “From the web” shows either way.",
+                        verbose_name="show sources under replies",
+                    ),
+                ),
+                (
+                    "contact_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="A web or e-mail address. Optional.",
+                        max_length=500,
+                        verbose_name="“Contact a person” link",
+                    ),
+                ),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+                    ),
+                ),
+                (
+                    "org",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="orgs.organization",
+                        verbose_name="organization",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="FileVersion",
             fields=[
                 (
@@ -443,6 +559,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["agent", "-updated_at"], name="conversatio_agent_i_5c34b0_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("temporary", True)), fields=["created_at"], name="temporary_chats"
+            ),
         ),
         migrations.AddConstraint(
             model_name="projectmember",

@@ -42,6 +42,7 @@ class Conversation(OrgOwned):
             models.Index(fields=["owner", "-updated_at"]),
             models.Index(fields=["project", "-updated_at"]),
             models.Index(fields=["agent", "-updated_at"]),
+            models.Index(fields=["created_at"], condition=models.Q(temporary=True), name="temporary_chats"),
         ]
 
     def __str__(self) -> str:

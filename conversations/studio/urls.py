@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from conversations.studio import editor, knowledge, transcripts
+from conversations.studio import editor, knowledge, publishing, transcripts
 
 of_agent = [
     path("", editor.editor, name="agent"),
@@ -14,6 +14,9 @@ of_agent = [
     path("knowledge/pages/", knowledge.add_pages, name="add_pages"),
     path("knowledge/refresh/", knowledge.refresh_pages, name="refresh_pages"),
     path("knowledge/<uuid:document_id>/", knowledge.document, name="document"),
+    path("publish/", publishing.publish, name="publish"),
+    path("appearance/", publishing.appearance, name="appearance"),
+    path("appearance/preview/", publishing.preview, name="preview"),
     path("conversations/", transcripts.transcripts, name="transcripts"),
     path("conversations/<uuid:id>/", transcripts.transcript, name="transcript"),
 ]

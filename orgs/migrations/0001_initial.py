@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ),
                 ("slug", models.SlugField(unique=True)),
                 ("name", models.CharField(max_length=100)),
+                ("keep_days", models.PositiveIntegerField(blank=True, null=True)),
             ],
             options={
                 "ordering": ["name"],

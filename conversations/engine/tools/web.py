@@ -135,6 +135,7 @@ def _caller(run: Run) -> Caller:
         agent_id=run.agent.id,
         rules=run.rules,
         max_results=min(each.agent.max_results for each in run.chain()),
+        share=run.turn.visitor.searches if run.turn.visitor else None,
         confidential=tuple(run.turn.confidential),
     )
 

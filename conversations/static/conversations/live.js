@@ -21,7 +21,7 @@ function sourceCard(source) {
   return element("li", {}, source.url ? element("a", link, ...parts) : element("div", {}, ...parts));
 }
 
-export function followReply(article, { around, onEnd }) {
+export function followReply(article, { scroller, onEnd }) {
   const part = (name) => article.querySelector(`.${name}`);
   const handlers = {
     delta: ({ text }) => part("open").append(text),
@@ -37,9 +37,13 @@ export function followReply(article, { around, onEnd }) {
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
 
-  const events = new EventSource(`/api/v1/replies/${article.dataset.reply}/events/`);
+  listen(`/api/v1/replies/${article.dataset.reply}/events/`, handlers, scroller, onEnd);
+}
+
+export function listen(url, handlers, scroller, onEnd) {
+  const events = new EventSource(url);
   for (const [kind, handle] of Object.entries(handlers)) {
-    events.addEventListener(kind, ({ data }) => around(() => handle(JSON.parse(data))));
+    events.addEventListener(kind, ({ data }) => keepingPlace(scroller, () => handle(JSON.parse(data))));
   }
   events.addEventListener("done", () => {
     events.close();
@@ -47,4 +51,12 @@ export function followReply(article, { around, onEnd }) {
   });
   // The browser reconnects by itself, unless it was answered with an error.
   events.addEventListener("error", () => events.readyState === EventSource.CLOSED && setTimeout(onEnd, 2000));
+  return events;
+}
+
+// Stays at the end only for a reader who is there already.
+export function keepingPlace(scroller, change) {
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  change();
+  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
 }

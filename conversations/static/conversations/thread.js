@@ -1,6 +1,6 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
 import { fragment, showTimes } from "../citewell/api.js";
-import { followReply } from "./live.js";
+import { followReply, keepingPlace } from "./live.js";
 
 export const thread = document.getElementById("thread");
 const scroller = document.getElementById("scroller");
@@ -9,13 +9,6 @@ const latestRequest = new Map();
 
 export const running = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
 export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
-
-// Stays at the end only for a reader who is there already.
-function keepingPlace(change) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
-  change();
-  if (atEnd) scrollToEnd();
-}
 
 function place(exchange) {
   const shown = document.getElementById(exchange.id);
@@ -33,7 +26,7 @@ export function placeAll(content) {
   showTimes(content);
   const waiting = Number(content.getElementById("waiting").value);
   Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
-  keepingPlace(() => content.querySelectorAll(".exchange").forEach(place));
+  keepingPlace(scroller, () => content.querySelectorAll(".exchange").forEach(place));
   followRunning();
 }
 
@@ -67,7 +60,7 @@ export function followRunning() {
     followed.add(reply);
     const { message } = reply.closest(".exchange").dataset;
     followReply(reply, {
-      around: keepingPlace,
+      scroller,
       onEnd: () => {
         followed.delete(reply);
         document.getElementById("announcer").textContent = `${reply.ariaLabel} has finished.`;

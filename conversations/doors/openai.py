@@ -1,0 +1,221 @@
+"""`/v1/models` and `/v1/chat/completions`: an agent, as any OpenAI client expects a model to be."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from typing import Any
+
+from django.db import transaction
+from django.http import Http404, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.llm.base import Json
+from agents.models import Agent
+from conversations import actions
+from conversations.api import event_stream
+from conversations.engine import slots
+from conversations.engine.citations import prose_markers
+from conversations.engine.follow import follow
+from conversations.engine.run import Turn
+from conversations.engine.runner import runner
+from conversations.models import Conversation, Door, Reply, Status
+from orgs.api import OrgAPIView
+from orgs.errors import to_response
+from orgs.text import storable
+from orgs.threads import Later
+from orgs.throttle import throttle
+
+MAX_HISTORY = 1000
+ERRORS = {
+    401: ("authentication_error", "invalid_api_key"),
+    403: ("permission_error", None),
+    404: ("invalid_request_error", "model_not_found"),
+    429: ("rate_limit_error", "rate_limit_exceeded"),
+    502: ("server_error", "model_error"),
+    503: ("server_error", "busy"),
+}
+
+
+def _error(status: int, message: str, param: str | None = None) -> Json:
+    kind, code = ERRORS.get(status, ("invalid_request_error", None))
+    return {"error": {"message": message, "type": kind, "param": param, "code": code}}
+
+
+def _in_openai_shape(error: Exception, context: dict[str, Any]) -> Response | None:
+    if response := to_response(error, context):
+        field, detail = next(iter(response.data.items()))
+        message = " ".join(detail) if isinstance(detail, list) else str(detail)
+        response.data = _error(
+            response.status_code, message, {"detail": None, "text": "messages"}.get(field, field)
+        )
+    return response
+
+
+class OpenAIView(OrgAPIView):
+    schema = None
+
+    def get_exception_handler(self) -> Any:
+        return _in_openai_shape
+
+    def agent(self, handle: object) -> Agent:
+        if not isinstance(handle, str):
+            raise ValidationError({"model": "`model` is required: an agent's handle, such as researcher."})
+        if agent := Agent.active().filter(handle=storable(handle).removeprefix("@").lower()).first():
+            return agent
+        raise Http404(f"There is no agent {storable(handle)[:50]!r}. /v1/models lists them.")
+
+
+class ModelsView(OpenAIView):
+    def get(self, request: Request, handle: str = "") -> Response:
+        if handle:
+            return Response(_model(self.agent(handle)))
+        return Response(
+            {
+                "object": "list",
+                "data": [_model(agent) for agent in Agent.active().only("handle", "created_at")],
+            }
+        )
+
+
+def _model(agent: Agent) -> Json:
+    return {
+        "id": agent.handle,
+        "object": "model",
+        "created": int(agent.created_at.timestamp()),
+        "owned_by": "citewell",
+    }
+
+
+class CompletionsView(OpenAIView):
+    def post(self, request: Request) -> HttpResponseBase:
+        body = request.data if isinstance(request.data, dict) else {}
+        agent = self.agent(body.get("model"))
+        if body.get("n") not in (None, 1):
+            raise ValidationError({"n": "An agent gives one answer, so `n` can only be 1."})
+        *history, question = _messages(body.get("messages"))
+        text = actions.valid_text(question["content"])
+        with slots.taking(agent.org_id, 1), transaction.atomic():
+            throttle(self.member)
+            # The caller keeps the conversation, so ours is only for as long as the reply needs it.
+            conversation = Conversation.objects.create(
+                org_id=agent.org_id, owner=self.member, door=Door.API, agent=agent, temporary=True
+            )
+            turn = Turn(agent.org_id, self.member, callers_history=history)
+            reply = actions.post(turn, conversation, text, [agent])[1][0]
+        return event_stream(_chunks(reply)) if body.get("stream") else Later(lambda: _completion(reply))
+
+
+def _messages(given: object) -> list[Json]:
+
+    if not (
+        isinstance(given, list) and 0 < len(given) <= MAX_HISTORY and all(isinstance(m, dict) for m in given)
+    ):
+        raise ValidationError({"messages": f"`messages` is a list of 1 to {MAX_HISTORY:,} messages."})
+    if given[-1].get("role") != "user":
+        raise ValidationError({"messages": "The last message has to be the user's."})
+    return [{"role": str(message.get("role")), "content": _text(message.get("content"))} for message in given]
+
+
+def _text(content: object) -> str:
+    if content is None or isinstance(content, str):
+        return storable(content or "")
+    if isinstance(content, list) and all(
+        isinstance(p, dict) and isinstance(p.get("text"), str) for p in content
+    ):
+        return storable("\n".join(part["text"] for part in content))
+    raise ValidationError({"messages": "An agent reads only text: no images, audio or files."})
+
+
+def _envelope(reply: Reply, kind: str, choice: Json) -> Json:
+    head = {"id": f"chatcmpl-{reply.id}", "object": kind, "created": int(reply.created_at.timestamp())}
+    return head | {"model": reply.handle, "choices": [{"index": 0, "finish_reason": None, **choice}]}
+
+
+def _annotations(done: Json) -> list[Json]:
+    """One for each marker of a source that has an address. Offsets count code points."""
+    annotations = []
+    for run, _ in prose_markers(done["text"]):
+        for marker in re.finditer(r"\[([1-9][0-9]*)\]", run["markers"]):
+            for source in done["sources"][int(marker[1]) - 1 : int(marker[1])]:
+                start, end = (run.start("markers") + offset for offset in marker.span())
+                citation = {
+                    "url": source["url"],
+                    "title": source["title"],
+                    "start_index": start,
+                    "end_index": end,
+                }
+                annotations += [{"type": "url_citation", "url_citation": citation}] if source["url"] else []
+    return annotations
+
+
+def _notices(done: Json) -> str:
+    """Clients show only the content, and a notice has to reach the reader whatever the model says."""
+    details = [notice["detail"] for notice in done["notices"] if notice["detail"] != done["text"]]
+    text = "".join(f"\n\n> {detail}" for detail in details)
+    return text if done["text"] else text.lstrip()
+
+
+def _failure(done: Json) -> Json | None:
+    if done["status"] != Status.FAILED:
+        return None
+    return _error(502, done["notices"][-1]["detail"] if done["notices"] else "The reply failed.")
+
+
+async def _completion(reply: Reply) -> HttpResponse:
+    done = [event async for batch in follow(reply) for event in batch][-1].data
+    if failure := _failure(done):
+        # The SDK would send it again by itself, and each try may search.
+        return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
+    message = {
+        "role": "assistant",
+        "content": done["text"] + _notices(done),
+        "annotations": _annotations(done),
+    }
+    completion = _envelope(reply, "chat.completion", {"message": message, "finish_reason": "stop"})
+    return JsonResponse(completion | {name: done[name] for name in ("sources", "notices")})
+
+
+async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
+    def chunk(delta: Json, **more: Any) -> bytes:
+        return _line(_envelope(reply, "chat.completion.chunk", {"delta": delta, **more}))
+
+    done = None
+    try:
+        yield chunk({"role": "assistant", "content": ""})
+        async for batch in follow(reply):
+            if text := "".join(event.data["text"] for event in batch if event.kind == "delta"):
+                yield chunk({"content": text})
+            if not batch:
+                yield b": waiting\n\n"
+        done = batch[-1].data
+    finally:
+        if done is None:
+            runner.stop(reply.id)  # Nobody can come back for it.
+    if failure := _failure(done):
+        yield _line(failure)
+    else:
+        last = chunk({"content": _notices(done), "annotations": _annotations(done)})
+        yield last + chunk({}, finish_reason="stop") + b"data: [DONE]\n\n"
+
+
+def _line(data: Json) -> bytes:
+    return f"data: {json.dumps(data)}\n\n".encode()
+
+
+@csrf_exempt
+def _unknown(request: Any) -> HttpResponse:
+    error = _error(400, "Citewell has /v1/chat/completions and /v1/models, and no other path of OpenAI's.")
+    return JsonResponse(error, status=404)
+
+
+urlpatterns = [
+    re_path(r"^chat/completions/?$", CompletionsView.as_view()),
+    re_path(r"^models/?$", ModelsView.as_view()),
+    path("models/<slug:handle>", ModelsView.as_view()),
+    re_path(r"", _unknown),
+]

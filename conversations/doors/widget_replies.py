@@ -1,0 +1,63 @@
+"""A reply as a visitor sees it: no markers, no steps, no causes, and a line of links."""
+
+import re
+from collections import Counter
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+from conversations.engine.events import Event
+from conversations.engine.follow import follow
+from conversations.models import Reply, Status, Widget
+
+MOST_LINKS = 3
+
+# The renderer escapes all text, so this matches only the markers that it made.
+_MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>')
+_NO_FAILURE = ("query_screened", "reply_limit", "model_error", "held")
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    reply: Reply
+    html: str
+    from_web: bool
+    web: list[dict[str, Any]]
+    own: list[dict[str, Any]]
+    could_not_look_up: bool
+    went_wrong: bool
+
+
+def shown(reply: Reply, widget: Widget) -> Shown:
+    uses = Counter(number for claim in reply.claims for number in claim["sources"])
+    most_cited = sorted(reply.sources, key=lambda source: -uses[source["number"]]) if reply.text else []
+    web = [source for source in most_cited if source["kind"] == "web"][:MOST_LINKS]
+    own = [source for source in most_cited if source["kind"] != "web"][:MOST_LINKS]
+    codes = {notice["code"] for notice in reply.notices}
+    return Shown(
+        reply=reply,
+        html=_MARKER.sub("", reply.html),
+        from_web=bool(web or (reply.text and reply.exposed)),
+        web=web,
+        own=own if widget.show_sources else [],
+        could_not_look_up=bool(codes.difference(_NO_FAILURE)),
+        went_wrong=reply.status in (Status.FAILED, Status.HELD) or bool(codes - {"query_screened"}),
+    )
+
+
+async def events_for_visitor(reply: Reply, *, after: int) -> AsyncIterator[list[Event]]:
+    async for batch in follow(reply, after=after):
+        yield [Event(event.id, event.kind, data) for event in batch if (data := _public(event)) is not None]
+
+
+def _public(event: Event) -> dict[str, Any] | None:
+    match event.kind:
+        case "delta":
+            return event.data
+        case "block":
+            return {"html": _MARKER.sub("", event.data["html"]), "open": event.data["open"]}
+        case "step" if event.data["tool"] in ("web_search", "web_fetch"):
+            return {"searching": event.data["status"] == "running"}
+        case "done":
+            return {}
+    return None
