@@ -1,10 +1,11 @@
 from django.db import transaction
 from django_scopes import scope
 
+from billing.allowance import follow_allowance
 from billing.models import Plan, Subscription
 from orgs.actions import lock_organization
 from orgs.audit import record_change
-from orgs.models import Member, Organization, User
+from orgs.models import Member, User
 
 
 @transaction.atomic
@@ -16,6 +17,7 @@ def set_plan(*, actor: Member, plan: Plan, allowance: int | None = None) -> Subs
     subscription.plan, subscription.allowance_override = plan, allowance
     subscription.clean_fields()
     subscription.save()
+    follow_allowance(subscription)
     after = {"plan": plan.slug, "allowance": subscription.allowance}
     record_change(actor, "plan.changed", actor.org, before=before, after=after)
     return subscription
@@ -30,11 +32,12 @@ def save_plan(*, operator: User, plan: Plan) -> None:
     before = Plan.objects.filter(id=plan.id).values(*after).first() or {}
     plan.save()
     with scope(org=None):
-        on_plan = Organization.objects.filter(id__in=Subscription.objects.filter(plan=plan).values("org"))
-        for org in on_plan:
-            record_change(
-                Member.operator(org, operator), "plan.edited", plan, before=dict(before), after=after
-            )
+        on_plan = list(Subscription.objects.filter(plan=plan).select_related("org", "plan"))
+    for subscription in on_plan:
+        with scope(org=subscription.org_id):
+            follow_allowance(subscription)
+            actor = Member.operator(subscription.org, operator)
+            record_change(actor, "plan.edited", plan, before=dict(before), after=after)
 
 
 @transaction.atomic

@@ -92,6 +92,19 @@ def reserve(
     return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
 
 
+def follow_allowance(subscription: Subscription) -> None:
+    """Brings this month's row up to a changed allowance. A warning that no longer holds may come again."""
+    for month in Month.objects.filter(start=this_month()).select_for_update():
+        month.allowance = subscription.allowance
+        month.warned_percent = min(month.warned_percent, warning_level(month))
+        month.save(update_fields=["allowance", "warned_percent"])
+
+
+def warning_level(month: Month) -> int:
+    """The highest of 80 and 100 per cent that has been reached, or 0."""
+    return max((level for level in (80, 100) if month.used * 100 >= month.allowance * level > 0), default=0)
+
+
 def _again() -> str:
     return f"They start again on {next_reset():%B} 1 (UTC)."
 

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django_scopes import scope
 
 from billing import tallies
-from billing.allowance import next_reset
+from billing.allowance import next_reset, warning_level
 from billing.models import Month, Subscription, Tally
 from billing.tallies import this_month
 from orgs.accounts import site_link
@@ -43,10 +43,9 @@ def warn_admins() -> None:
     for month in nearly_spent:
         with scope(org=month.org_id):
             month.allowance = Subscription.current().allowance
-            reached = [level for level in (80, 100) if month.used * 100 >= month.allowance * level > 0]
-            if reached and reached[-1] > month.warned_percent:
-                subject = f"{reached[-1]}% of this month's web searches are used"
-                _mail_once(month, {"warned_percent": reached[-1]}, subject, "warning", resets_at=next_reset())
+            if (level := warning_level(month)) > month.warned_percent:
+                subject = f"{level}% of this month's web searches are used"
+                _mail_once(month, {"warned_percent": level}, subject, "warning", resets_at=next_reset())
 
 
 def _mail_once(month: Month, mark: dict[str, Any], subject: str, template: str, **context: Any) -> None:

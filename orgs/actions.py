@@ -37,6 +37,7 @@ def set_role(*, actor: Member, member: Member, role: str) -> None:
     member.refresh_from_db()
     if role != Role.ADMIN:
         _keep_an_admin(member)
+        _withdraw_links_of(member)
     record_change(actor, "member.role_changed", member, before={"role": member.role}, after={"role": role})
     member.role = role
     member.save(update_fields=["role"])
@@ -47,13 +48,19 @@ def remove_member(*, actor: Member, member: Member) -> None:
     actor.require_admin()
     lock_organization(actor)
     member.refresh_from_db()
+    if not member.is_active:
+        return
     _keep_an_admin(member)
     member.is_active = False
     member.save(update_fields=["is_active"])
     member.tokens.all().delete()
-    # Or they could come back by a link that they made earlier.
-    Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member))).delete()
+    _withdraw_links_of(member)
     record(actor, "member.removed", member, before={"role": member.role})
+
+
+def _withdraw_links_of(member: Member) -> None:
+    """Or they could get back what they lost, by a link that they made earlier."""
+    Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member))).delete()
 
 
 def _keep_an_admin(leaving: Member) -> None:

@@ -21,6 +21,7 @@ from orgs import actions, invitations
 from orgs.accounts import password_link
 from orgs.admin_base import BaseAdmin, OrgAdmin
 from orgs.admin_site import site
+from orgs.audit import record_on_account
 from orgs.auth import MemberRequest
 from orgs.models import AuditEvent, Invitation, Member, Role, User
 from orgs.spreadsheet import csv_download
@@ -48,6 +49,8 @@ class InviteForm(forms.Form):
             r'(?:"[^"\n]{0,200}"|[^,;\n<>@]{0,200})\s?<([^<>]{1,300})>', r" \1 ", self.cleaned_data["emails"]
         )
         emails = list(dict.fromkeys(re.findall(r"[^\s,;]+", typed.lower())))
+        if not emails:
+            raise ValidationError("There is no e-mail address in that.")
         if len(emails) > MOST_INVITED_AT_ONCE:
             raise ValidationError(
                 f"That is {len(emails)} addresses. Invite {MOST_INVITED_AT_ONCE} at a time."
@@ -111,6 +114,23 @@ class MemberAdmin(InvitingAdmin):
     def warning(self, rows: list[Member]) -> str:
         return "Their access and their API tokens end at once. What they wrote in projects stays."
 
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return _unless_stepped_down(request, super().changeform_view(request, *args, **kwargs))
+
+    def delete_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return _unless_stepped_down(request, super().delete_view(request, *args, **kwargs))
+
+    def changelist_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return _unless_stepped_down(request, super().changelist_view(request, *args, **kwargs))
+
+
+def _unless_stepped_down(request: Any, response: HttpResponseBase) -> HttpResponseBase:
+    """An admin who has just given up the role would be refused the list that comes next."""
+    if request.method != "POST" or request.user.is_superuser:
+        return response
+    still_admin = Member.objects.filter(id=request.member.id, role=Role.ADMIN, is_active=True).exists()
+    return response if still_admin else redirect("/")
+
 
 @admin.register(Invitation, site=site)
 class InvitationAdmin(InvitingAdmin):
@@ -169,12 +189,26 @@ class UserAdmin(BaseAdmin):
     fields = ["email", "is_active", "is_superuser"]
     actions = ["make_password_link", "remove_second_factor"]
 
+    def get_readonly_fields(self, request: Any, obj: User | None = None) -> list[str]:
+        # An operator cannot lock themselves out, so there is always one left.
+        return self.fields if obj == request.user else self.readonly_fields
+
+    def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
+        obj.save()
+        if changed := form.changed_data:
+            before, after = ({name: each[name] for name in changed} for each in (form.initial, vars(obj)))
+            record_on_account(request.user, "account.changed", obj, before=before, after=after)
+
     @admin.action(description="Make a link to set the password", permissions=["change"])
     def make_password_link(self, request: Any, users: QuerySet[User]) -> HttpResponse:
+        for user in users:
+            record_on_account(request.user, "account.password_link_made", user)
         outcomes = [{"email": user.email, "link": password_link(user)} for user in users]
         return site.render(request, "orgs/invite.html", "Password links", outcomes=outcomes)
 
     @admin.action(description="Remove two-factor authentication", permissions=["change"])
     def remove_second_factor(self, request: Any, users: QuerySet[User]) -> None:
-        Authenticator.objects.filter(user__in=users).delete()
+        for user in users:
+            if Authenticator.objects.filter(user=user).delete()[0]:
+                record_on_account(request.user, "account.second_factor_removed", user)
         messages.success(request, "They can now sign in with their password alone.")

@@ -57,9 +57,11 @@ class OrgAdmin(BaseAdmin):
         return [*super().get_list_display(request), *([] if request.member else ["org"])]
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        # A filter typed into the address could otherwise test hidden columns, such as a digest.
+        # A filter typed into the address could otherwise test hidden columns, such as a digest, or run a
+        # pattern that keeps the database busy.
         filters = [each[0] if isinstance(each, tuple) else each for each in self.list_filter]
-        return lookup.partition("__")[0] in filters and super().lookup_allowed(lookup, value, request)
+        name, _, kind = lookup.partition("__")
+        return name in filters and kind in ("", "exact", "id__exact", "isnull", "gte", "lt")
 
     def get_deleted_objects(
         self, objs: Any, request: Any

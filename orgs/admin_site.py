@@ -38,6 +38,16 @@ def _admin_behind(request: Any) -> Member | None:
     return members[0]
 
 
+def _require_same_org(request: Any) -> None:
+    """The current organization is the session's, so another tab can change it under an open form."""
+    shown_for = request.POST.get("shown_for")
+    if shown_for and request.member and shown_for != str(request.member.org_id):
+        raise ValidationError(
+            f"Nothing was saved: that page was for another organization, and you are now in "
+            f"{request.member.org}."
+        )
+
+
 class Site(UnfoldAdminSite):
     def __init__(self) -> None:
         super().__init__()
@@ -57,6 +67,7 @@ class Site(UnfoldAdminSite):
             request.member = _admin_behind(request)
             with scope(org=request.member and request.member.org_id):
                 try:
+                    _require_same_org(request)
                     response = inner(request, *args, **kwargs)
                 except ValidationError as error:
                     if request.method != "POST":

@@ -1,6 +1,8 @@
 from typing import Any
 
-from orgs.models import AuditEvent, Member
+from django_scopes import scope
+
+from orgs.models import AuditEvent, Member, User
 
 Values = dict[str, Any]
 
@@ -24,3 +26,10 @@ def record_change(actor: Member, action: str, target: object, *, before: Values,
     if changed := [name for name in after if before.get(name) != after[name]]:
         before, after = ({name: values.get(name) for name in changed} for values in (before, after))
         record(actor, action, target, before=before, after=after)
+
+
+def record_on_account(operator: User, action: str, user: User, **values: Values) -> None:
+    """What the operator does to an account concerns every organization that it is in."""
+    with scope(org=None):
+        for member in Member.objects.filter(user=user, is_active=True).select_related("org"):
+            record(Member.operator(member.org, operator), action, user, **values)

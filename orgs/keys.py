@@ -53,13 +53,17 @@ def is_stored(name: str) -> bool:
     return StoredKey.objects.filter(name=name).exists()
 
 
+def clean(typed: str) -> str:
+    secret = typed.strip()
+    if len(secret) > MAX_KEY or not (secret.isascii() and secret.isprintable()):
+        raise ValidationError(f"A key is one line of up to {MAX_KEY:,} plain characters. Copy it again.")
+    return secret
+
+
 @transaction.atomic
 def store(*, actor: Member, name: str, label: str, secret: str) -> None:
     """An empty secret removes the key. The caller has checked that the actor may."""
-    secret = secret.strip()
-    if len(secret) > MAX_KEY or not (secret.isascii() and secret.isprintable()):
-        raise ValidationError(f"A key is one line of up to {MAX_KEY:,} plain characters. Copy it again.")
-    if secret:
+    if secret := clean(secret):
         StoredKey.objects.update_or_create(org_id=actor.org_id, name=name, defaults={"sealed": seal(secret)})
         record(actor, "key.set", label)
     elif StoredKey.objects.filter(name=name).delete()[0]:

@@ -1,6 +1,7 @@
 """The site rules put into words, for admins and authors."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,6 +11,9 @@ from websearch.policy import org_rules, own_sites
 from websearch.site_files import Entry
 from websearch.sites import MAX_URL, Rules, covering, parse_address
 
+# What follows the colon in example.com:8080 is a port.
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.I)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -18,9 +22,8 @@ class Verdict:
 
 
 def explain_address(typed: str) -> Verdict:
-    address = (
-        parse_address(typed if "://" in typed else f"https://{typed}") if len(typed) <= MAX_URL else None
-    )
+    url = typed if _HAS_SCHEME.match(typed) else f"https://{typed}"
+    address = parse_address(url) if len(url) <= MAX_URL else None
     if address is None:
         return Verdict(False, "It is not a valid http or https address.")
     rules, host = org_rules(), address.host
@@ -82,7 +85,11 @@ class Preview:
 
     @property
     def over_by(self) -> int:
-        return max(self.total - self.limit, 0)
+        return max(self.total - self.limit, 0) if self.added else 0
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        return not self.over_by and bool(self.added or any(entry.suggestion for entry in self.refused))
 
     @property
     def cleaned(self) -> list[Entry]:

@@ -2,9 +2,11 @@
 
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.utils.html import format_html
 
+from orgs import keys
 from orgs.models import Member
 from orgs.threads import Later
 from orgs.throttle import count
@@ -28,18 +30,23 @@ async def problem_with(service: Service, key: str) -> str:
     return ""
 
 
-def verdict(actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None) -> Later:
+def verdict(actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None) -> HttpResponse:
     """Tries the key that is being typed, else the one that a search would use."""
-    service, key = PROVIDERS[provider], typed.strip() or find_key(provider, agent_id=agent_id)
-    too_many = count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR
+    try:
+        key = keys.clean(typed) or find_key(provider, agent_id=agent_id)
+    except ValidationError as error:
+        return _note("error", error.messages[0])
+    if count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR:
+        return _note("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
 
     async def answer() -> HttpResponse:
-        problem = (
-            f"You can make {TESTS_AN_HOUR} tests an hour." if too_many else await problem_with(service, key)
-        )
-        words = problem or f"It works: {service.name} answered a test search for “weather”."
-        return HttpResponse(
-            format_html('<p class="note {}">{}</p>', "error" if problem else "success", words)
-        )
+        service = PROVIDERS[provider]
+        if problem := await problem_with(service, key):
+            return _note("error", problem)
+        return _note("success", f"It works: {service.name} answered a test search for “weather”.")
 
     return Later(answer)
+
+
+def _note(kind: str, words: str) -> HttpResponse:
+    return HttpResponse(format_html('<p class="note {}">{}</p>', kind, words))

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
@@ -22,7 +23,8 @@ from orgs.accounts import password_link
 from orgs.actions import add_member, set_role
 from orgs.admin_base import BaseAdmin
 from orgs.admin_site import ENTERED_ORG, site
-from orgs.models import Member, Organization, Role
+from orgs.audit import record_change
+from orgs.models import Member, Organization, Role, User
 
 
 class OrganizationForm(forms.ModelForm):
@@ -75,8 +77,8 @@ class OrganizationAdmin(BaseAdmin):
         return org.plan_name
 
     @admin.display(description="Searches this month", ordering="searches")
-    def searches(self, org: Any) -> int:
-        return org.searches or 0
+    def searches(self, org: Any) -> str:
+        return intcomma(org.searches or 0)
 
     @admin.display(description="")
     def manage(self, org: Organization) -> str:
@@ -89,11 +91,20 @@ class OrganizationAdmin(BaseAdmin):
         if not change:
             furnish(obj, values["plan"])
         with scope(org=obj.id):
+            if change:
+                names = {"name": obj.name, "slug": obj.slug}
+                record_change(operator, "organization.renamed", obj, before=form.initial, after=names)
             set_plan(actor=operator, plan=values["plan"], allowance=values["allowance"])
             if values["admin"]:
                 member = add_member(actor=operator, email=values["admin"], role=Role.ADMIN)
                 set_role(actor=operator, member=member, role=Role.ADMIN)
-                messages.info(request, f"{member} can set a password here: {password_link(member.user)}")
+                messages.info(request, _how_to_sign_in(member.user))
+
+
+def _how_to_sign_in(user: User) -> str:
+    if user.has_usable_password():
+        return f"{user} already has an account, and can switch to this organization."
+    return f"{user} can set a password here: {password_link(user)}"
 
 
 @site.page("enter/", needs_org=False)
