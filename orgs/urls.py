@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.urls import include, path
 from django.views.generic import RedirectView
 
@@ -12,3 +13,7 @@ urlpatterns = [
     path("accounts/email/", RedirectView.as_view(pattern_name="account")),
     path("accounts/", include("allauth.urls")),
 ]
+if settings.OIDC_URL:
+    from orgs import single_sign_on
+
+    urlpatterns.insert(0, path("accounts/oidc/<slug:provider_id>/login/", single_sign_on.start))

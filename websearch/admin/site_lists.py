@@ -158,7 +158,7 @@ def _confirmed(request: MemberRequest) -> dict[str, str]:
     """The previewed sites and the offers that were ticked, each with its note."""
     try:
         notes = dict(json.loads(request.POST["confirmed"])) | dict.fromkeys(request.POST.getlist("offer"), "")
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise ValidationError("The preview was damaged. Make it again.") from None
     return {str(name): str(note or request.POST.get("note", "")) for name, note in notes.items()}
 
