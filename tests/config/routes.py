@@ -1,0 +1,160 @@
+"""What the isolation walk knows: a furnished organization, and how to aim each route at it.
+
+A new route needs one line in ROUTES. A new tenant model needs one line in `furnish`.
+"""
+
+import re
+import secrets
+
+from django.urls import get_resolver
+
+from agents.models import Agent
+from billing.actions import set_cap
+from conversations.models import Conversation, Message, Reply
+from orgs import invitations
+from orgs.admin_site import site
+from orgs.models import Invitation
+from tests.fakes.brave import KEY
+from websearch import actions as search_actions
+from websearch.keys import set_org_key
+from websearch.models import Kind
+
+# Words planted in the organization's rows, by who may read them.
+FOR_MEMBERS, FOR_ADMINS, FOR_OWNER = "zzmembers", "zzadmins", "zzowner"
+
+
+def furnish(org):
+    """Fills the organization, and returns the values that ROUTES can name in {braces}."""
+    org.row.name = FOR_MEMBERS
+    org.row.save()
+    org.configure(enabled=True)
+    owner = org.add("admin", f"{FOR_ADMINS}-{secrets.token_hex(4)}@example.com")
+    owner.ok("POST", "agents/", handle=FOR_MEMBERS, name=FOR_MEMBERS)
+    owner.ask(f"@researcher {FOR_OWNER}")
+    actor = owner.member
+    with org.scope():
+        for kind in Kind.values:
+            name = f"{FOR_MEMBERS}-{kind}.example"
+            search_actions.add_sites(actor=actor, kind=kind, sites=[name], notes={name: FOR_ADMINS})
+        invitations.invite(actor=actor, email=f"{FOR_ADMINS}@example.com", role="admin", base_url="")
+        set_org_key(actor=actor, provider="brave", secret=f"{KEY}-{FOR_OWNER}")
+        set_cap(actor=actor, member=actor, searches=7)
+        return owner, {
+            "org": org.row.id,
+            "member": actor.id,
+            "email": owner.email,
+            "token": actor.tokens.get().id,
+            "agent": Agent.objects.get(built_in=False).handle,
+            "conversation": Conversation.objects.get().id,
+            "message": Message.objects.get().id,
+            "reply": Reply.objects.get().id,
+            "invitation_digest": Invitation.objects.get().digest,
+        }
+
+
+def route(body=None, *, shared=False, **parameters):
+    """`body` is what a write would succeed with, and is also sent as the query string.
+
+    A route with a parameter in braces has to refuse outsiders, and plain members too unless `shared`.
+    """
+    return {"body": body or {}, "shared": shared, "parameters": parameters}
+
+
+ROUTES = {
+    "api/v1/conversations/": route(),
+    "api/v1/conversations/<uuid:id>/": route({"title": "taken"}, id="{conversation}"),
+    "api/v1/conversations/<uuid:id>/messages/": route({"text": "hello"}, id="{conversation}"),
+    "api/v1/replies/<uuid:id>/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/events/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/stop/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/retry/": route(id="{reply}"),
+    "api/v1/web-search/": route({"enabled": False, "blocked_domains": [], "org": "{org}"}),
+    "api/v1/search/": route({"query": "tea"}),
+    "api/v1/usage/": route({"allowance": 1}),
+    "api/v1/agents/": route({"handle": "planted", "name": "Planted", "org": "{org}"}),
+    "api/v1/agents/<slug:handle>/": route({"name": "Taken"}, handle="{agent}", shared=True),
+    "healthz": route(),
+    "": route(),
+    "c/": route({"q": "zz"}),
+    "c/<uuid:id>/": route(id="{conversation}"),
+    "messages/<uuid:id>/": route(id="{message}"),
+    "account/": route(),
+    "account/new-organization/": route({"name": "New"}),
+    "account/switch/": route({"org": "{org}"}),
+    "account/tokens/": route({"name": "Mine", "member": "{member}"}),
+    "account/tokens/<uuid:id>/revoke/": route(id="{token}"),
+    "join/<slug:secret>/": route({"password": "a long new password"}, secret="{invitation_digest}"),
+    "admin/": route({"org": "{org}"}),
+    "admin/enter/": route({"org": "{org}"}),
+    "admin/web-search/": route({"do": "remove_key", "org": "{org}"}),
+    "admin/web-search/test/<slug:provider>/": route(provider="brave"),
+    "admin/sites/<slug:kind>/add/": route({"confirmed": '[["planted.example", ""]]'}, kind="blocked"),
+    "admin/sites/block/": route({"site": "planted.example"}),
+    "admin/sites/test/": route({"address": "a.example"}),
+    "admin/allowance/": route({"member": "{member}", "searches": 1, "allowance": 1}),
+    "admin/invite/": route({"emails": "planted@example.com", "role": "admin", "org": "{org}"}),
+    "admin/login/": route(),
+    "admin/logout/": route(),
+    "admin/search/": route({"s": "zz", "extended": 1}),
+    "admin/autocomplete/": route(),
+    "admin/jsi18n/": route(),
+    "admin/<app_label>/": route(app_label="orgs"),
+    "admin/<url>": route(url="nothing"),
+}
+# These take no organization's rows, but a signed-in person could aim them at someone else's account.
+ACCOUNTS = route({"email": "{email}", "password1": "a long new password"}, key="wrong", uidb36="1")
+# Every field that an admin's form could have.
+ADMIN_FORM = {
+    "name": "Taken",
+    "slug": "taken",
+    "note": "taken",
+    "role": "member",
+    "email": "taken@example.com",
+    "is_superuser": "on",
+    "allowance": 1,
+    "monthly_searches": 1,
+    "max_sites": 1,
+    "post": "yes",
+    "export": "csv",
+}
+
+
+def every_route(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        pattern = prefix + re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", str(each.pattern)).strip("^$")
+        if hasattr(each, "url_patterns"):
+            yield from every_route(each.url_patterns, pattern)
+        else:
+            yield pattern
+
+
+def list_of(model):
+    return f"admin/{model._meta.app_label}/{model._meta.model_name}/"
+
+
+def model_behind(pattern):
+    return next((model for model in site._registry if pattern.startswith(list_of(model))), None)
+
+
+def how_to_call(pattern):
+    if pattern in ROUTES:
+        return ROUTES[pattern]
+    if pattern.startswith("accounts/"):
+        return ACCOUNTS
+    if model := model_behind(pattern):
+        return route(ADMIN_FORM, object_id=f"{{{model._meta.model_name}_row}}")
+    raise LookupError(f"Add a line for {pattern!r} to ROUTES in tests/config/routes.py.")
+
+
+def fill(pattern, values):
+    """The path, the body, and whether the path names one of the organization's rows."""
+    line = how_to_call(pattern)
+
+    def parameter(found):
+        if found[1] not in line["parameters"]:
+            raise LookupError(f"Say in ROUTES what to put for <{found[1]}> in {pattern!r}.")
+        return line["parameters"][found[1]]
+
+    path = re.sub(r"<(?:\w+:)?(\w+)>", parameter, pattern)
+    body = {k: v.format(**values) if isinstance(v, str) else v for k, v in line["body"].items()}
+    return path.format(**values), body, "{" in path

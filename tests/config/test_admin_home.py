@@ -1,0 +1,131 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agents.models import Agent
+from billing import tallies
+from billing.actions import set_cap
+from billing.allowance import next_reset
+from billing.models import Tally
+from orgs import invitations
+from tests.admin_pages import new_email, operator_pages, post, remove, search, words
+from tests.fakes.brave import error
+from tests.people import cited, eventually
+
+AGENTS = "/admin/agents/agent/"
+
+
+def home(admin):
+    return words(admin.pages().get("/admin/"))
+
+
+def test_a_new_organization_sees_search_off_and_what_to_do_first(new_org):
+    page = home(new_org().admin)
+    assert "Web Search Off" in page
+    assert "Read what is sent, and switch Web Search on Ask @researcher a first question" in page
+
+
+def test_the_checklist_goes_once_its_steps_are_done(admin, member):
+    assert "switch Web Search on (done)" in home(admin)
+    search(member)
+    assert "Getting started" not in home(admin)
+
+
+def test_use_is_counted_by_day_agent_and_member_without_the_query(admin, member):
+    member.ask("@researcher what is oolong?")
+    search(member)
+    search(admin)
+    response = admin.pages().get("/admin/")
+    page = words(response)
+    assert "3 of 5,000 searches" in page
+    assert f"Starts again on {next_reset():%B} 1, 00:00 UTC" in page
+    assert sum(count for _, count in response.context["days"]["bars"]) == 3
+    assert "By agent Direct searches 2 @researcher 1" in page
+    assert f"By member {member.email} 2 {admin.email} 1" in page
+    assert "oolong" not in page
+
+
+def test_a_cited_site_is_blocked_in_one_click(admin):
+    assert cited(admin.ask()) == ["a.example/tea"]
+    eventually(lambda: "a.example 1 Block" in home(admin))
+    assert "a.example 1 Blocked" in words(post(admin.pages(), "/admin/sites/block/", site="a.example"))
+    assert cited(admin.ask()) == ["b.example/tea"]
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "cure"),
+    [
+        (422, "SUBSCRIPTION_TOKEN_INVALID", "Replace the key"),
+        (429, "QUOTA_LIMITED", "Raise it in your account"),
+    ],
+)
+def test_a_failure_comes_with_its_cure(admin, brave, status, code, cure):
+    brave.will(error(status, code))
+    search(admin)
+    assert cure in home(admin)
+
+
+def test_a_missing_key_comes_with_its_cure(admin, settings):
+    settings.BRAVE_API_KEY = ""
+    search(admin)
+    assert "Brave Search is not set up" in home(admin)
+
+
+def test_skills_lead_to_the_web_search_page(admin):
+    pages = admin.pages()
+    assert "Web Search" in words(pages.get("/admin/agents/skill/"))
+    assert pages.get("/admin/agents/skill/web_search/change/").url == "/admin/web-search/"
+
+
+def test_built_in_agents_are_read_only_in_bulk_too(org, admin):
+    pages = admin.pages()
+    admin.ok("POST", "agents/", handle="news", name="News")
+    with org.scope():
+        *built_in, own = Agent.objects.all()
+    assert "cannot be removed" in words(remove(pages, AGENTS, [*built_in, own], confirm=False))
+    assert remove(pages, AGENTS, [*built_in, own]).status_code == 403
+    for page in ("change", "delete"):
+        assert post(pages, f"{AGENTS}{built_in[0].id}/{page}/", post="yes", name="Mine").status_code == 403
+    remove(pages, AGENTS, [own])
+    assert [agent["handle"] for agent in admin.ok("GET", "agents/")["results"]] == ["assistant", "researcher"]
+
+
+def add_rows(org, numbers):
+    for number in numbers:
+        person, actor = org.add(), org.admin.member
+        org.admin.ok("POST", "agents/", handle=f"agent-{number}", name="Agent")
+        with org.scope():
+            set_cap(actor=actor, member=person.member, searches=5)
+            invitations.invite(actor=actor, email=new_email(), role="member", base_url="")
+            keys = {
+                Tally.MEMBER: str(person.member.id),
+                Tally.CITED: f"{number}.example",
+                Tally.AGENT: str(number),
+            }
+            tallies.add(org.row.id, [(kind, key, 1) for kind, key in keys.items()])
+    sites = [f"{number}.example" for number in range(numbers.stop)]
+    org.configure(blocked_domains=sites, allowed_domains=sites)
+
+
+def query_counts(client, paths):
+    counts = {}
+    for path in paths:
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(f"/admin/{path}").status_code == 200
+        counts[path] = len(queries)
+    return counts
+
+
+def test_query_counts_do_not_grow_with_rows(org, new_org):
+    lists = ["orgs/member/", "orgs/invitation/", "orgs/auditevent/", "agents/agent/", "agents/skill/"]
+    lists += ["websearch/blockedsite/", "websearch/allowedsite/", "websearch/blockedsite/export/"]
+    visits = [
+        (org.admin.pages(), [*lists, "", "allowance/", "web-search/"]),
+        (operator_pages(), [*lists, "orgs/organization/", "orgs/user/", "billing/plan/"]),
+    ]
+    add_rows(org, range(1))
+    few = [query_counts(*visit) for visit in visits]
+    add_rows(org, range(1, 12))
+    new_org()
+    assert [query_counts(*visit) for visit in visits] == few
+    assert max(count for counts in few for count in counts.values()) <= 20
