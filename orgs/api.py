@@ -33,6 +33,8 @@ class OrgAPIView(GenericAPIView):
 
     member: Member
     pagination_class = Pages
+    # DRF's answer to OPTIONS looks up the row by a queryset, which these views do not have.
+    metadata_class = None
     ordering = "created_at"
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

@@ -8,9 +8,9 @@ import secrets
 
 from django.urls import get_resolver
 
-from agents.models import Agent
+from agents.models import Agent, Integration
 from billing.actions import set_cap
-from conversations.models import Conversation, Message, Reply
+from conversations.models import Approval, Conversation, Message, Reply
 from orgs import invitations
 from orgs.admin_site import site
 from orgs.models import Invitation
@@ -31,6 +31,8 @@ def furnish(org):
     owner = org.add("admin", f"{FOR_ADMINS}-{secrets.token_hex(4)}@example.com")
     owner.ok("POST", "agents/", handle=FOR_MEMBERS, name=FOR_MEMBERS)
     owner.ask(f"@researcher {FOR_OWNER}")
+    project = owner.ok("POST", "projects/", name=FOR_ADMINS)["id"]
+    owner.ok("PUT", f"projects/{project}/files/notes.md", content=FOR_ADMINS)
     actor = owner.member
     with org.scope():
         for kind in Kind.values:
@@ -39,7 +41,13 @@ def furnish(org):
         invitations.invite(actor=actor, email=f"{FOR_ADMINS}@example.com", role="admin", base_url="")
         set_org_key(actor=actor, provider="brave", secret=f"{KEY}-{FOR_OWNER}")
         set_cap(actor=actor, member=actor, searches=7)
+        integration = Integration.objects.create(org=org.row, name="crm", url=f"{org.server}/{FOR_ADMINS}")
+        approval = Approval.objects.create(org=org.row, reply=Reply.objects.get(), label=FOR_OWNER)
         return owner, {
+            "project": project,
+            "approval": approval.id,
+            "integration": integration.id,
+            "integration_name": integration.name,
             "org": org.row.id,
             "member": actor.id,
             "email": owner.email,
@@ -60,6 +68,7 @@ def route(body=None, *, shared=False, **parameters):
     return {"body": body or {}, "shared": shared, "parameters": parameters}
 
 
+A_FILE = {"path": "planted.md", "content": "planted"}
 ROUTES = {
     "api/v1/conversations/": route(),
     "api/v1/conversations/<uuid:id>/": route({"title": "taken"}, id="{conversation}"),
@@ -68,16 +77,43 @@ ROUTES = {
     "api/v1/replies/<uuid:id>/events/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/stop/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/retry/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/save/": route(A_FILE, id="{reply}"),
     "api/v1/web-search/": route({"enabled": False, "blocked_domains": [], "org": "{org}"}),
     "api/v1/search/": route({"query": "tea"}),
     "api/v1/usage/": route({"allowance": 1}),
     "api/v1/agents/": route({"handle": "planted", "name": "Planted", "org": "{org}"}),
     "api/v1/agents/<slug:handle>/": route({"name": "Taken"}, handle="{agent}", shared=True),
+    "api/v1/integrations/": route(),
+    "api/v1/integrations/<slug:name>/": route({"token": "taken"}, name="{integration_name}"),
+    "api/v1/projects/": route({"name": "Mine"}),
+    "api/v1/projects/<uuid:id>/": route({"name": "Taken"}, id="{project}"),
+    "api/v1/projects/<uuid:id>/files/": route(id="{project}"),
+    "api/v1/projects/<uuid:id>/files/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "api/v1/approvals/": route(),
+    "api/v1/approvals/<uuid:id>/": route(id="{approval}"),
+    "api/v1/approvals/<uuid:id>/approve/": route(id="{approval}"),
+    "api/v1/approvals/<uuid:id>/reject/": route(id="{approval}"),
     "healthz": route(),
     "": route(),
     "c/": route({"q": "zz"}),
     "c/<uuid:id>/": route(id="{conversation}"),
     "messages/<uuid:id>/": route(id="{message}"),
+    "c/<uuid:id>/latest/": route(id="{conversation}"),
+    "c/<uuid:id>/changes/": route(id="{conversation}"),
+    "projects/": route({"name": "Mine"}),
+    "projects/<uuid:id>/": route(id="{project}"),
+    "projects/<uuid:id>/new/": route(id="{project}"),
+    "projects/<uuid:id>/settings/": route({"name": "Taken"}, id="{project}"),
+    "projects/<uuid:id>/leave/": route(id="{project}"),
+    "projects/<uuid:id>/files/": route(id="{project}"),
+    "projects/<uuid:id>/upload/": route(id="{project}"),
+    "projects/<uuid:id>/new-file/": route(A_FILE, id="{project}"),
+    "projects/<uuid:id>/file/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "projects/<uuid:id>/edit/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "projects/<uuid:id>/history/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "projects/<uuid:id>/change/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "inbox/": route(),
+    "inbox/<uuid:id>/": route(id="{approval}"),
     "account/": route(),
     "account/new-organization/": route({"name": "New"}),
     "account/switch/": route({"org": "{org}"}),
@@ -93,6 +129,8 @@ ROUTES = {
     "admin/sites/test/": route({"address": "a.example"}),
     "admin/allowance/": route({"member": "{member}", "searches": 1, "allowance": 1}),
     "admin/invite/": route({"emails": "planted@example.com", "role": "admin", "org": "{org}"}),
+    "admin/integrations/new/": route(),
+    "admin/integrations/<uuid:id>/": route({"do": "mark"}, id="{integration}"),
     "admin/login/": route(),
     "admin/logout/": route(),
     "admin/search/": route({"s": "zz", "extended": 1}),

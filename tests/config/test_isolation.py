@@ -2,6 +2,7 @@
 
 import secrets
 
+import httpx
 import pytest
 from django.apps import apps
 from django.conf import settings
@@ -22,7 +23,7 @@ OUR_MODELS = [m for m in apps.get_models() if (settings.BASE_DIR / m._meta.app_l
 OF_THE_INSTALLATION = {Organization, User, Plan, Skill}
 TENANT_MODELS = [model for model in OUR_MODELS if model not in OF_THE_INSTALLATION]
 # What a plain member adds to by ordinary use.
-MEMBERS_ADD_TO = {"Conversation", "Token", "AuditEvent", "Month", "Tally"}
+MEMBERS_ADD_TO = {"Conversation", "Project", "ProjectMember", "Token", "AuditEvent", "Month", "Tally"}
 COUNTERS = {"Month", "Tally"}
 
 
@@ -41,7 +42,9 @@ class Target:
             return named.get(model) or model.objects.last()
         with self.org.scope():
             only = {"kind": model_admin.kind} if hasattr(model_admin, "kind") else {}
-            return model.objects.filter(**only).latest("created_at")
+            rows = model.objects.filter(**only)
+            assert rows, f"Add a {model.__name__} in routes.furnish()."
+            return rows.latest("created_at")
 
     def rows(self):
         """Its own, and those that no org admin may change."""
@@ -71,7 +74,14 @@ class Visitor:
         is_api = path.startswith("api/")
         place = "params" if method in METHODS[:3] else "json" if is_api else "data"
         headers = self.person.headers if is_api else self.headers
-        response = http.request(method, f"{self.person.server}/{path}", headers=headers, **{place: body})
+        with http.stream(
+            method, f"{self.person.server}/{path}", headers=headers, **{place: body}
+        ) as response:
+            if "event-stream" in response.headers.get("Content-Type", ""):
+                # It may never end, so it is not read. Only the owner should get this far.
+                assert self.person is self.target.owner, f"{method} /{path}"
+                return httpx.Response(response.status_code, request=response.request)
+            response.read()
         where = f"{method} /{path} {body}"
         assert response.status_code < 500, where
         assert "CSRF" not in response.text or response.status_code != 403, where
@@ -104,8 +114,6 @@ def outsider(new_org, target):
 
 
 def is_refused(pattern, response):
-    if response.request.method == "OPTIONS" and pattern.startswith("api/"):
-        return True  # It describes the route, and reads no row.
     # Django's admin answers an unknown row by sending the visitor home.
     return response.status_code in (403, 404, 405) or (pattern.startswith("admin/") and response.is_redirect)
 
