@@ -77,6 +77,7 @@ class Visitor:
         with http.stream(
             method, f"{self.person.server}/{path}", headers=headers, **{place: body}
         ) as response:
+            http.cookies.clear()  # Other tests use this client too.
             if "event-stream" in response.headers.get("Content-Type", ""):
                 # It may never end, so it is not read. Only the owner should get this far.
                 assert self.person is self.target.owner, f"{method} /{path}"
