@@ -50,6 +50,12 @@ if SITE_URL:
 if SITE_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # Probes come from beside the proxy, and a program has sent its token before a redirect could help.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^(api/)?v1/"]
+    # Preloading binds a whole domain for good. That is for its owner to choose, at the proxy.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Storage
 
@@ -134,6 +140,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "config.monitoring.observe",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -242,14 +249,17 @@ REST_FRAMEWORK = {
 }
 
 LOG_LEVEL = env.choice("LOG_LEVEL", "info", ("debug", "info", "warning", "error", "critical")).upper()
+JSON_LOGS = env.choice("LOG_FORMAT", "json" if SITE_URL else "text", ("json", "text")) == "json"
+METRICS_TOKEN = env.text("METRICS_TOKEN")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"lines": {"()": "orgs.logs.Formatter", "as_json": JSON_LOGS}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["console"], "level": LOG_LEVEL},
     "loggers": {
         "django": {"handlers": [], "level": "INFO"},
+        "django.request": {"level": "ERROR"},
         # These log addresses, the text that they are given, or their own start-up.
         "uvicorn.access": {"level": "WARNING", "propagate": False},
         **{

@@ -22,10 +22,6 @@ from orgs.models import Member, Role, User
 MOST_ORGANIZATIONS = 10
 
 
-def healthz(request: HttpRequest) -> HttpResponse:
-    return HttpResponse("ok\n", content_type="text/plain")
-
-
 @member_page
 def account(request: MemberRequest) -> HttpResponse:
     return render(request, "config/account.html", {"usage": usage(request.member.id)})

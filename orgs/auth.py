@@ -27,13 +27,13 @@ class MemberRequest(HttpRequest):
     memberships: list[Member]
 
 
-def memberships(user: User, session: SessionBase) -> list[Member]:
-    """The signed-in person's memberships, the current one first."""
+def memberships(user: User, session: SessionBase, page_org: str | None = None) -> list[Member]:
+    """The current one first. A page that was opened before a switch in another tab names its own."""
     with scopes_disabled():
         members = list(Member.objects.filter(user=user, is_active=True).select_related("org"))
     for member in members:
         member.user, member.via = user, "pages"
-    current = session.get(CURRENT_ORG)
+    current = page_org or session.get(CURRENT_ORG)
     return sorted(members, key=lambda member: (str(member.org_id) != current, member.created_at))
 
 
@@ -43,7 +43,7 @@ def member_page(view: View) -> View:
     @login_required
     @wraps(view)
     def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        request.memberships = memberships(request.user, request.session)
+        request.memberships = memberships(request.user, request.session, request.headers.get("X-Org"))
         if not request.memberships:
             return render(request, "orgs/no_organization.html", status=403)
         request.member = request.memberships[0]
@@ -80,6 +80,8 @@ class PageAuthentication(SessionAuthentication):
 
     def authenticate(self, request: Request) -> tuple[User, Member] | None:
         signed_in = super().authenticate(request)
-        if signed_in and (members := memberships(signed_in[0], request.session)):
+        if signed_in and (
+            members := memberships(signed_in[0], request.session, request.headers.get("X-Org"))
+        ):
             return members[0].user, members[0]
         return None

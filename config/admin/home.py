@@ -19,6 +19,7 @@ from websearch.keys import find_key
 from websearch.models import SiteRule
 from websearch.policy import Policy, org_rules
 from websearch.providers import PROVIDERS
+from websearch.search import SCREENED_KINDS
 from websearch.sites import covering
 
 MOST = 8
@@ -47,6 +48,8 @@ def index(request: MemberRequest) -> HttpResponse:
         ],
         by_member=_by_member(),
         cited=[(t.key, t.count, covering(t.key, blocked)) for t in tallies.of(Tally.CITED, most=MOST)],
+        screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.of(Tally.SCREENED)],
+        widgets=[(f"@{t.key}", t.count) for t in tallies.of(Tally.WIDGET, most=MOST)],
         failures=[_failure(tally) for tally in tallies.of(Tally.FAILURE, most=MOST)],
     )
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import traceback
+import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
 from conversations.engine.run import Turn
 from conversations.models import Status
+from orgs import metrics
+from orgs.logs import describe, request_id
 from orgs.threads import in_org
 from websearch import outbound
 from websearch.notices import Notice
@@ -57,13 +59,14 @@ class Runner:
 
     def start(self, turn: Turn, reply_ids: list[UUID]) -> None:
         """From any thread: writes one message's replies, in turn."""
-        bus.soon(self._start, turn, reply_ids)
+        bus.soon(self._start, turn, reply_ids, request_id.get())
 
     def stop(self, reply_id: UUID) -> None:
         """From any thread, and in whichever process the reply is being written."""
         bus.tell_everyone("stop", reply=str(reply_id))
 
-    def _start(self, turn: Turn, reply_ids: list[UUID]) -> None:
+    def _start(self, turn: Turn, reply_ids: list[UUID], request: str) -> None:
+        request_id.set(request)
         earlier: list[asyncio.Task[None]] = []
         for reply_id in reply_ids:
             draft = Draft(feeds.open(reply_id), turn.gate)
@@ -83,14 +86,18 @@ class Runner:
 
     async def _see_through(self, turn: Turn, reply_id: UUID) -> None:
         """However the work ends, the reply is saved and its readers are told."""
-        job = self.jobs[reply_id]
+        job, started = self.jobs[reply_id], time.monotonic()
+        metrics.RUNNING.inc()
         try:
             status = await _outcome(job)
+            metrics.REPLIES.labels(status.value).inc()
+            metrics.REPLY_SECONDS.observe(time.monotonic() - started)
             job.draft.feed.close(await _save(turn.org_id, reply_id, job.draft.finish() | {"status": status}))
         except Exception as error:
             _log_failure("A reply could not be saved", error)
         finally:
             del self.jobs[reply_id]
+            metrics.RUNNING.dec()
             slots.give_back(turn.org_id)
             feeds.retire(reply_id)
 
@@ -149,10 +156,7 @@ async def _save(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[st
 
 
 def _log_failure(what: str, error: BaseException) -> None:
-    # Where it happened, but not its message, which may quote a query or what someone wrote.
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    log.error("%s: %s\n%s", what, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    log.error("%s: %s", what, describe(error))
 
 
 runner = Runner()

@@ -86,7 +86,9 @@ def load(reply_id: UUID) -> Brief:
                 (step["tool"], step["status"]) == ("web_search", "succeeded") for step in each.activity
             )
         if (each.text or each.approvals.all()) and not each.retried:
-            exposure = max(exposure, Exposure.DERIVED if each.from_web else Exposure.CLEAN)
+            # A running reply's approvals are stored before its own row says that it is from the web.
+            if each.from_web or each.approvals.all():
+                exposure = max(exposure, Exposure.DERIVED)
             exchanges[each.message_id].replies.append(each)
             answered.append(each)
     if any(each.message.is_report for each in exchanges.values()):

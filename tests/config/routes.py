@@ -8,16 +8,18 @@ import secrets
 
 from django.urls import get_resolver
 
+from agents.knowledge.actions import add_text
 from agents.models import Agent, Integration
 from billing.actions import set_cap
-from conversations.models import Approval, Conversation, Message, Reply
+from conversations.actions import start_playground
+from conversations.models import Approval, Conversation, Message, Reply, Widget
 from orgs import invitations
 from orgs.admin_site import site
 from orgs.models import Invitation
 from tests.fakes.brave import KEY
 from websearch import actions as search_actions
 from websearch.keys import set_org_key
-from websearch.models import Kind
+from websearch.models import KeptQuery, Kind
 
 # Words planted in the organization's rows, by who may read them.
 FOR_MEMBERS, FOR_ADMINS, FOR_OWNER = "zzmembers", "zzadmins", "zzowner"
@@ -43,7 +45,16 @@ def furnish(org):
         set_cap(actor=actor, member=actor, searches=7)
         integration = Integration.objects.create(org=org.row, name="crm", url=f"{org.server}/{FOR_ADMINS}")
         approval = Approval.objects.create(org=org.row, reply=Reply.objects.get(), label=FOR_OWNER)
+        agent = Agent.objects.get(built_in=False)
+        document = add_text(actor=actor, agent=agent, title=FOR_ADMINS, text=FOR_ADMINS)
+        widget = Widget.objects.create(org=org.row, agent=agent, greeting=FOR_ADMINS)
+        KeptQuery.objects.create(org=org.row, reply_id=Reply.objects.get().id, step=0, text=FOR_OWNER)
+        conversation = Conversation.objects.get()
         return owner, {
+            "agent_id": agent.id,
+            "document": document.id,
+            "widget": widget.id,
+            "playground": start_playground(actor=actor, agent=agent).id,
             "project": project,
             "approval": approval.id,
             "integration": integration.id,
@@ -52,8 +63,8 @@ def furnish(org):
             "member": actor.id,
             "email": owner.email,
             "token": actor.tokens.get().id,
-            "agent": Agent.objects.get(built_in=False).handle,
-            "conversation": Conversation.objects.get().id,
+            "agent": agent.handle,
+            "conversation": conversation.id,
             "message": Message.objects.get().id,
             "reply": Reply.objects.get().id,
             "invitation_digest": Invitation.objects.get().digest,
@@ -69,6 +80,19 @@ def route(body=None, *, shared=False, **parameters):
 
 
 A_FILE = {"path": "planted.md", "content": "planted"}
+AN_AGENT = {"name": "Taken", "handle": "taken", "key": "taken", "addresses": "a.example", "colour": "#000000"}
+AGENT_PAGES = (
+    *("", "settings/", "web-search/", "key/", "duplicate/", "archive/", "playground/", "conversations/"),
+    *(
+        "knowledge/",
+        "knowledge/pages/",
+        "knowledge/refresh/",
+        "publish/",
+        "appearance/",
+        "appearance/preview/",
+    ),
+)
+WIDGET_PAGES = ("", "loader.js", "thread/", "send/")
 ROUTES = {
     "api/v1/conversations/": route(),
     "api/v1/conversations/<uuid:id>/": route({"title": "taken"}, id="{conversation}"),
@@ -93,7 +117,36 @@ ROUTES = {
     "api/v1/approvals/<uuid:id>/": route(id="{approval}"),
     "api/v1/approvals/<uuid:id>/approve/": route(id="{approval}"),
     "api/v1/approvals/<uuid:id>/reject/": route(id="{approval}"),
+    "api/v1/conversations/<uuid:id>/export/": route(id="{conversation}"),
+    "api/v1/replies/<uuid:id>/release/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/discard/": route(id="{reply}"),
+    "api/v1/agents/<slug:handle>/knowledge/": route({"title": "a", "text": "planted"}, handle="{agent}"),
+    "api/v1/agents/<slug:handle>/knowledge/<uuid:id>/": route(handle="{agent}", id="{document}"),
+    "v1/chat/completions/?": route(),
+    "v1/models/?": route(),
+    "v1/models/<slug:handle>": route(handle="{agent}", shared=True),
+    "v1/": route(),
+    # It is not published, so it is as closed as any other page.
+    **{f"widget/<uuid:widget_id>/{p}": route({"text": "hi"}, widget_id="{widget}") for p in WIDGET_PAGES},
+    **{
+        f"widget/<uuid:widget_id>/replies/<uuid:id>/{page}/": route(
+            {"rating": 1}, widget_id="{widget}", id="{reply}"
+        )
+        for page in ("events", "stop", "rate")
+    },
+    "agents/": route({"handle": "planted", "name": "Planted"}),
+    **{f"agents/<uuid:agent_id>/{page}": route(AN_AGENT, agent_id="{agent_id}") for page in AGENT_PAGES},
+    "agents/<uuid:agent_id>/knowledge/<uuid:document_id>/": route(
+        {"remove": 1}, agent_id="{agent_id}", document_id="{document}"
+    ),
+    "agents/<uuid:agent_id>/conversations/<uuid:id>/": route(agent_id="{agent_id}", id="{playground}"),
+    "held/<uuid:id>/": route(id="{reply}"),
+    "admin/private-terms/": route({"private_terms": "planted", "org": "{org}"}),
+    "admin/data/": route({"days": 1, "org": "{org}"}),
+    "admin/data/export/": route({"org": "{org}"}),
     "healthz": route(),
+    "readyz": route(),
+    "metrics": route(),
     "": route(),
     "c/": route({"q": "zz"}),
     "c/<uuid:id>/": route(id="{conversation}"),

@@ -12,7 +12,7 @@ from agents.models import Skill
 from billing.models import Plan, Subscription
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
-from orgs.models import Organization, OrgOwned, User
+from orgs.models import Organization, User
 from tests.config import routes
 from tests.config.routes import FOR_ADMINS, FOR_MEMBERS, FOR_OWNER
 from tests.people import http
@@ -71,7 +71,7 @@ class Visitor:
         self.headers["X-Forwarded-For"] = f"2001:db8:{secrets.token_hex(2)}::1"
 
     def call(self, method, path, body):
-        is_api = path.startswith("api/")
+        is_api = path.startswith(("api/", "v1/"))
         place = "params" if method in METHODS[:3] else "json" if is_api else "data"
         headers = self.person.headers if is_api else self.headers
         with http.stream(
@@ -149,9 +149,9 @@ def test_no_admin_reads_a_personal_conversation_or_a_key(target, is_operator):
 
 def test_the_walk_aims_at_rows_that_their_owner_can_see(target):
     answers = list(Visitor(target.owner, target, []).walk(["GET"]))
-    assert {pattern for pattern, named, answer in answers if named and answer.status_code == 404} == {
-        "join/<slug:secret>/"  # The stored digest is not the link.
-    }
+    not_found = {pattern for pattern, named, answer in answers if named and answer.status_code == 404}
+    # The stored digest is not the link, and the widget is not published.
+    assert {each for each in not_found if not each.startswith("widget/")} == {"join/<slug:secret>/"}
     everything = "".join(answer.text for *_, answer in answers)
     assert all(word in everything for word in (FOR_MEMBERS, FOR_ADMINS, FOR_OWNER))
 
@@ -196,7 +196,9 @@ def test_a_filter_typed_into_the_address_is_refused(admin, lookup):
 def test_every_tenant_model_is_scoped_and_has_a_row_in_the_walk(target):
     furnished = {name for name, _ in target.rows()}
     for model in TENANT_MODELS:
-        assert issubclass(model, OrgOwned), f"{model.__name__} belongs to no organization."
+        assert model._meta.get_field("org").related_model is Organization, (
+            f"{model.__name__} belongs to no organization."
+        )
         with pytest.raises(ScopeError):
             list(model._default_manager.all())
         assert model.__name__ in furnished, f"Add a {model.__name__} in routes.furnish()."

@@ -31,8 +31,8 @@ class OptionsForm(forms.Form):
         required=False,
     )
     keep_queries = forms.BooleanField(
-        label="Keep the queries of playground and widget chats",
-        help_text="For authors, under “Why this answer”. Turning this off erases the kept ones.",
+        label="Keep queries",
+        help_text="Shown beside each reply, to those who can read it. Turning this off erases them.",
         required=False,
     )
 

@@ -1,5 +1,7 @@
+import os
 import socket
 from argparse import ArgumentParser
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import uvicorn
@@ -7,6 +9,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
+from config import env
 from config.management import base
 
 
@@ -33,6 +36,12 @@ class Command(base.Command):
             )
         require_free_port(host, port)
         connections.close_all()
+        with TemporaryDirectory(prefix="citewell-metrics-") as shared:
+            if workers > 1:
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+            self.run(host, port, workers)
+
+    def run(self, host: str, port: int, workers: int) -> None:
         uvicorn.run(
             "config.asgi:application",
             host=host,
@@ -43,6 +52,7 @@ class Command(base.Command):
             log_config=None,
             # An address can hold what someone searched their conversations for, or a one-time link.
             access_log=False,
+            forwarded_allow_ips=env.text("FORWARDED_ALLOW_IPS", "127.0.0.1"),
             server_header=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=20,

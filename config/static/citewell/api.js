@@ -8,7 +8,8 @@ export class Refusal extends Error {
 }
 
 export async function request(url, options = {}) {
-  const headers = { "X-CSRFToken": document.body.dataset.csrf ?? "", ...options.headers };
+  const { csrf = "", org = "" } = document.body.dataset;
+  const headers = { "X-CSRFToken": csrf, "X-Org": org, ...options.headers };
   let response;
   try {
     response = await fetch(url, { ...options, headers });

@@ -1,0 +1,47 @@
+"""Log lines: with a request id, and without anything that a person or a model wrote."""
+
+import json
+import logging
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+# These tell of the machine. Any other error's message may quote a query or a message.
+_SAFE_TO_QUOTE = (OperationalError, ConnectionError, ImproperlyConfigured, ImportError)
+
+
+def describe(error: BaseException) -> str:
+    """What went wrong, and where."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    words = f": {error}" if isinstance(error, _SAFE_TO_QUOTE) else ""
+    return f"{type(error).__name__}{words}\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()
+
+
+class Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self.as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        # Django names the path, which can hold a one-time link. The line with the route follows.
+        is_about_request = record.name == "django.request" or record.name.startswith("django.security")
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": "A request failed or was refused." if is_about_request else record.getMessage(),
+            "request_id": request_id.get(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and record.exc_info[1]:
+            line["error"] = describe(record.exc_info[1])
+        if self.as_json:
+            return json.dumps(line)
+        head = "{time} {level} {logger}: {message}".format(**line)
+        return f"{head} {line['error']}" if "error" in line else head
