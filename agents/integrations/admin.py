@@ -74,19 +74,30 @@ def add_integration(request: MemberRequest) -> HttpResponse:
 
 @site.page("integrations/<uuid:id>/")
 def integration(request: MemberRequest, id: UUID) -> HttpResponse:
-    found, actor = get_object_or_404(Integration, id=id), request.member
+    found = get_object_or_404(Integration, id=id)
+    if request.method == "POST":
+        try:
+            return _change(request, found)
+        except forms.ValidationError as error:
+            messages.error(request, error.messages[0])
+            return redirect(request.path)
+    has_token = keys.is_stored(found.key_name)
+    return site.render(request, "agents/integration.html", found.name, integration=found, has_token=has_token)
+
+
+def _change(request: MemberRequest, found: Integration) -> HttpResponse:
+    actor, token = request.member, request.POST.get("token", "")
     if request.POST.get("do") == "mark":
         actions.mark_read_only(actor=actor, integration=found, tools=request.POST.getlist("read_only"))
         messages.success(request, "Saved.")
         return redirect(request.path)
-    if request.method == "POST":
-        if request.POST.get("token") or request.POST.get("do") == "remove_token":
-            actions.set_token(actor=actor, integration=found, token=request.POST.get("token", ""))
+    if request.POST.get("do") == "remove_token":
+        actions.set_token(actor=actor, integration=found, token="")
+    elif token:
+        actions.set_token(actor=actor, integration=found, token=token)
 
-        async def refreshed() -> HttpResponse:
-            await actions.refresh_tools(actor=actor, integration_id=id)
-            return redirect(request.path)
+    async def refreshed() -> HttpResponse:
+        await actions.refresh_tools(actor=actor, integration_id=found.id)
+        return redirect(request.path)
 
-        return Later(refreshed)
-    has_token = keys.is_stored(found.key_name)
-    return site.render(request, "agents/integration.html", found.name, integration=found, has_token=has_token)
+    return Later(refreshed)

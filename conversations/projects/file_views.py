@@ -16,7 +16,8 @@ from django.views.decorators.http import require_POST
 from conversations.engine import markdown
 from conversations.models import File, FileVersion, Project
 from conversations.projects import access, diffs, files, saving
-from conversations.projects.paths import folders_of
+from conversations.projects.footnotes import link_footnotes
+from conversations.projects.paths import folders_of, valid_path
 from orgs.auth import MemberRequest, member_page
 from orgs.errors import Conflict
 from orgs.forms import attempt
@@ -34,6 +35,8 @@ class FileForm(forms.Form):
         required=False, strip=False, widget=forms.Textarea({"rows": 22, "class": "source"})
     )
     version = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
+    # Of the version that was opened, which may no longer be the latest when this is saved.
+    from_web = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 
 def _context(project: Project, path: str, **more: Any) -> dict[str, Any]:
@@ -52,11 +55,13 @@ def _version(file: File, number: str | None) -> FileVersion:
 @member_page
 def folder(request: MemberRequest, id: UUID) -> HttpResponse:
     project = access.project(request.member, id)
-    path, words = storable(request.GET.get("in", "")), one_line(request.GET.get("q", ""))
-    shows_deleted = "deleted" in request.GET
+    shows_deleted, words = "deleted" in request.GET, one_line(request.GET.get("q", ""))
+    path = "" if shows_deleted else storable(request.GET.get("in", "")).strip("/")
     found = project.files.filter(deleted=True) if shows_deleted else files.inside(project, path)
     start = len(path) + 1 if path else 0
-    paths = sorted(found.filter(path__icontains=words).values_list("path", flat=True), key=str.casefold)
+    # Not `icontains`, which on SQLite knows the case of ASCII letters only.
+    every, wanted = found.values_list("path", flat=True), words.casefold()
+    paths = sorted((each for each in every if wanted in each.casefold()), key=str.casefold)
     is_flat = bool(words) or shows_deleted
     folders = Counter(each[start:].partition("/")[0] for each in paths if "/" in each[start:] and not is_flat)
     entries = [(name, count) for name, count in folders.items()]
@@ -79,7 +84,9 @@ def file(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
         headers = {"Content-Disposition": content_disposition_header(True, PurePosixPath(path).name) or ""}
         return HttpResponse(version.content, content_type="text/plain; charset=utf-8", headers=headers)
     is_markdown = path.lower().endswith((".md", ".markdown")) and len(version.content) <= MAX_RENDERED
-    html = markdown.render(version.content, addresses=version.addresses) if is_markdown else ""
+    html = (
+        link_footnotes(markdown.render(version.content, addresses=version.addresses)) if is_markdown else ""
+    )
     return render(
         request, "projects/file.html", _context(found.project, path, file=found, version=version, html=html)
     )
@@ -93,29 +100,35 @@ def edit(request: MemberRequest, id: UUID, path: str = "") -> HttpResponse:
         "path": path or request.GET.get("in", ""),
         "content": last.content if last else "",
         "version": last.number if last and not last.deleted else 0,
+        "from_web": bool(last and last.from_web and not last.deleted),
     }
     form, their_changes = FileForm(request.POST or None, initial=initial), ""
-    form.fields["path"].disabled = bool(path)
+    if path:
+        form.fields["path"].disabled, form.fields["path"].widget = True, forms.HiddenInput()
     if form.is_valid():
-        # A browser sends every line end as CRLF. The file keeps the kind that it had.
-        content = form.cleaned_data["content"]
-        content = content if last and "\r\n" in last.content else content.replace("\r\n", "\n")
-        change = files.Change(form.cleaned_data["path"], content, form.cleaned_data["version"])
+        change = _change_from(form.cleaned_data, last)
         try:
             with attempt(form):
                 return redirect(files.apply(project, change, author=str(request.member)).file)
         except Conflict as conflict:
+            theirs = _file(request, id, valid_path(change.path)).latest()
+            if not theirs.deleted and theirs.content == change.content:
+                return redirect(theirs.file)  # Save was clicked twice.
             if last is None:
                 form.add_error("path", str(conflict.detail))
             else:
-                last = _file(request, id, path).latest()
-                their_changes = diffs.unified(path, None if last.deleted else last.content, content)
-                form = FileForm(
-                    {"content": content, "version": 0 if last.deleted else last.number}, initial=initial
-                )
-                form.fields["path"].disabled = True
+                last = theirs
+                form.data = request.POST.dict() | {"version": 0 if last.deleted else last.number}
+                their_changes = diffs.unified(path, None if last.deleted else last.content, change.content)
     context = _context(project, path, form=form, last=last, their_changes=their_changes)
     return render(request, "projects/edit.html", context, status=409 if their_changes else 200)
+
+
+def _change_from(fields: dict[str, Any], last: FileVersion | None) -> files.Change:
+    # A browser sends every line end as CRLF. The file keeps the kind that it had.
+    content = fields["content"]
+    content = content if last and "\r\n" in last.content else content.replace("\r\n", "\n")
+    return files.Change(fields["path"], content, fields["version"], fields["from_web"])
 
 
 @member_page

@@ -12,15 +12,19 @@ PROSE = ("", ".md", ".markdown", ".txt")
 
 _DEFINITION = re.compile(r"^\[\^([0-9]{1,4})\]: (.*)$", re.M)
 _REFERENCE = re.compile(r"\[\^([0-9]{1,4})\]")
+_LABEL = r"\[\^([\w-]{1,40})\]"
+# In the renderer's HTML: what is to be left alone, a note at the start of a line, or a marker.
+_RENDERED = re.compile(rf"<code.*?</code>|<a .*?</a>|<[^>]*>|(?:(?<=<p>)|^){_LABEL}:|{_LABEL}", re.S | re.M)
 _MARKUP = re.compile(r"[\\`*_\[\]<>]")
 
 
-def with_footnotes(
-    path: str, text: str, *, before: str, source: Callable[[int], Source | None], today: date
-) -> str:
+def is_prose(path: str) -> bool:
+    """In code or data, brackets are not citations."""
+    return PurePosixPath(path).suffix.lower() in PROSE
+
+
+def with_footnotes(text: str, *, before: str, source: Callable[[int], Source | None], today: date) -> str:
     """`before` is the file as it was. Its lines, and its footnotes that are still used, stay as they are."""
-    if PurePosixPath(path).suffix.lower() not in PROSE:
-        return text
     written = {int(number): note.strip() for number, note in _DEFINITION.findall(text)}
     notes = {int(number): note.strip() for number, note in _DEFINITION.findall(before)} | written
     old_lines, old_notes = set(before.splitlines()), set(notes)
@@ -50,6 +54,21 @@ def with_footnotes(
     body = text.rstrip("\n")
     gap = "\n" if _DEFINITION.match(body.rpartition("\n")[2]) else "\n\n"
     return body + gap + "".join(f"[^{number}]: {notes[number]}\n" for number in missing)
+
+
+def link_footnotes(html: str) -> str:
+    """Makes each marker in a rendered file a link to its note. One without a note stays as it is."""
+    labels = {match[1] for match in _RENDERED.finditer(html) if match[1]}
+
+    def linked(match: re.Match[str]) -> str:
+        note, label = match.groups()
+        if note:
+            return f'<span class="cite footnote" id="note-{note}">{note}</span>'
+        if label in labels:
+            return f'<a class="cite" href="#note-{label}" aria-label="Footnote {label}">{label}</a>'
+        return match[0]
+
+    return _RENDERED.sub(linked, html)
 
 
 def _escaped(match: re.Match[str]) -> str:

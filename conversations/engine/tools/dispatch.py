@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Mapping
 
 from agents.llm.base import Call, Json
@@ -67,9 +68,16 @@ def _error(code: str, detail: str) -> Json:
 
 def _arguments(call: Call) -> Arguments:
     try:
-        values = json.loads(call.arguments.strip() or "{}", strict=False, parse_constant=lambda _: None)
+        values = json.loads(
+            call.arguments.strip() or "{}", strict=False, parse_float=_finite, parse_constant=_finite
+        )
     except (ValueError, RecursionError):
         values = None
     if not isinstance(values, dict):
         raise ToolError("invalid_arguments", "The arguments were not a whole JSON object.")
     return Arguments(values)
+
+
+def _finite(number: str) -> float | None:
+    """NaN and 1e999 could not be written as JSON again."""
+    return float(number) if math.isfinite(float(number)) else None

@@ -16,7 +16,7 @@ from conversations.engine.sources import typed_addresses
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
 from conversations.models import FileVersion, Project
 from conversations.projects import access, approvals, files
-from conversations.projects.footnotes import with_footnotes
+from conversations.projects.footnotes import is_prose, with_footnotes
 from conversations.projects.paths import valid_path
 from orgs.errors import Conflict
 from orgs.text import storable
@@ -75,15 +75,13 @@ async def list_files(run: Run, arguments: Arguments) -> Json:
 async def read_file(run: Run, arguments: Arguments) -> Json:
     path, start = _path(arguments), arguments.number("offset", default=0)
     with run.draft.step("read_file", f"Reading {path}") as step:
-        seen = run.work.files.get(path)
-        if not (seen and seen.held):
-            version = await _in_project(run, lambda project: files.get(project, path).latest())
-            if version.from_web:
-                run.turn.gate.saw(Exposure.DERIVED)
-            if not seen or seen.version != version.number:
-                seen = run.work.files[path] = Seen(version.number, version.content, read_up_to=0)
+        seen, from_web = await _in_project(run, _look, path, run.work.files.get(path))
+        run.work.files[path] = seen
+        if from_web:
+            run.turn.gate.saw(Exposure.DERIVED)
         if seen.content is None:
-            raise ToolError("not_found", "You have asked for this file to be deleted.")
+            why = "You have asked for this file to be deleted." if seen.held else "There is no such file."
+            raise ToolError("not_found", why)
         step.end("succeeded", f"Read {path}")
 
     end = start + prompt.budget() // 3
@@ -94,6 +92,14 @@ async def read_file(run: Run, arguments: Arguments) -> Json:
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
     return result
+
+
+def _look(project: Project, path: str, seen: Seen | None) -> tuple[Seen, bool]:
+    """The file and whether it is from the web. A reply sees its own held change until the file moves on."""
+    file = files.find(project, path)
+    if seen is None or seen.version != (file.version if file else 0):
+        seen = Seen(file.version, file.latest().content, read_up_to=0) if file else Seen(0, None, 0)
+    return seen, bool(file and file.from_web)
 
 
 async def change_file(run: Run, arguments: Arguments, *, deletes: bool, hold: bool) -> Json:
@@ -122,17 +128,14 @@ async def change_file(run: Run, arguments: Arguments, *, deletes: bool, hold: bo
 
 def _change(project: Project, run: Run, path: str, content: str | None, hold: bool) -> Seen:
     seen = run.work.files.get(path)
-    if seen is None or (seen.content is None and not seen.held):
-        file = files.find(project, path)
-        seen = Seen(file.version, file.latest().content, 0) if file else Seen(0, None, 0)
+    if seen is None:
+        seen, _ = _look(project, path, None)
     if content is None and seen.content is None:
         raise Http404
     sources = run.draft.sources
-    if content is not None:
+    if content is not None and is_prose(path):
         today = timezone.now().date()
-        content = with_footnotes(
-            path, content, before=seen.content or "", source=sources.numbered, today=today
-        )
+        content = with_footnotes(content, before=seen.content or "", source=sources.numbered, today=today)
     known = typed_addresses([content or ""]) & sources.addresses
     change = files.Change(path, content, seen.version, run.turn.gate.from_web, known)
     if hold:

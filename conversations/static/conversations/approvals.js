@@ -1,4 +1,7 @@
-import { api, element } from "../citewell/api.js";
+import { api, element, toast } from "../citewell/api.js";
+
+// A decision folds its change away, so a double click's second half could land on the next change's button.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.dataset.decide && event.stopPropagation(), true);
 
 // Approves or rejects one change, or all on the card. Returns whether every decision was taken.
 export async function decide(button) {
@@ -15,6 +18,8 @@ export async function decide(button) {
       item.querySelector(".buttons").replaceChildren(element("span", { className: "tag" }, status));
     } catch (error) {
       item.append(element("p", { className: "note error", role: "alert" }, error.message));
+      // The other decisions redraw the card, and the note goes with it.
+      if (items.length > 1) toast(error.message);
       taken = false;
     }
   }
