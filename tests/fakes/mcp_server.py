@@ -3,9 +3,12 @@
 import asyncio
 import socket
 import threading
+from functools import cache
 
+import pytest
 import uvicorn
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
 from tests.people import eventually
 
@@ -14,13 +17,15 @@ class Crm:
     def __init__(self):
         self.reset()
         self.server = MCPServer("crm")
-        for tool in (self.lookup, self.create, self.slow):
+        for tool in (self.lookup, self.create, self.slow, self.broken, self.long):
             self.server.add_tool(tool)
         self.app = self.server.streamable_http_app()
 
     def reset(self):
         self.calls = []
         self.token = None
+        self.moved_to = None
+        self.may_answer = threading.Event()
 
     async def lookup(self, name: str) -> str:
         """Finds a customer."""
@@ -33,14 +38,27 @@ class Crm:
         return f"Created {name}."
 
     async def slow(self) -> str:
-        """Takes a minute."""
-        await asyncio.sleep(60)
+        """Answers when the test lets it."""
+        self.calls.append(("slow", ""))
+        await asyncio.to_thread(self.may_answer.wait, 60)
         return "Done."
+
+    async def broken(self) -> str:
+        """Always fails."""
+        raise ToolError("The ledger is locked.")
+
+    async def long(self) -> str:
+        """Says too much."""
+        return "x" * 50_000
 
     async def guarded(self, scope, receive, send):
         given = dict(scope.get("headers", ())).get(b"authorization", b"").decode()
         if scope["type"] == "http" and self.token and given != f"Bearer {self.token}":
             await send({"type": "http.response.start", "status": 401})
+            return await send({"type": "http.response.body"})
+        if scope["type"] == "http" and self.moved_to:
+            headers = [(b"location", self.moved_to.encode())]
+            await send({"type": "http.response.start", "status": 307, "headers": headers})
             return await send({"type": "http.response.body"})
         await self.app(scope, receive, send)
 
@@ -52,3 +70,24 @@ class Crm:
         self.host = f"127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"http://{self.host}/mcp"
         return self
+
+
+@cache
+def _running():
+    return Crm().start()
+
+
+@pytest.fixture
+def crm(settings):
+    """The server, at an address that Citewell may reach."""
+    server = _running()
+    server.reset()
+    settings.OUTBOUND_PRIVATE_HOSTS = [server.host]
+    yield server
+    server.may_answer.set()
+
+
+def connect(admin, server, **fields):
+    """Adds it as the integration `crm`, with `lookup` marked read-only."""
+    admin.ok("POST", "integrations/", name="crm", url=server.url, **fields)
+    return admin.ok("PATCH", "integrations/crm/", read_only_tools=["lookup"])
