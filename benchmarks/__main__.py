@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 
 QUICK = [
+    "projects",
     "replies",
     "rules",
     "pages",
