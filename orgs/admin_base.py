@@ -15,7 +15,7 @@ from orgs.models import Member, OrgOwned
 
 class BaseAdmin(ModelAdmin):
     can_add = can_change = can_delete = False
-    operator_only = False
+    operator_only = view_on_site = False
     list_per_page = 50
 
     def has_module_permission(self, request: Any) -> bool:

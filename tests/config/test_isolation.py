@@ -24,6 +24,7 @@ OF_THE_INSTALLATION = {Organization, User, Plan, Skill}
 TENANT_MODELS = [model for model in OUR_MODELS if model not in OF_THE_INSTALLATION]
 # What a plain member adds to by ordinary use.
 MEMBERS_ADD_TO = {"Conversation", "Project", "ProjectMember", "Token", "AuditEvent", "Month", "Tally"}
+NOT_ITS_OWN_IDS = ("Plan", "User", "allowance", "Passage")  # A passage's id is a small number.
 COUNTERS = {"Month", "Tally"}
 
 
@@ -110,7 +111,7 @@ def target(new_org):
 
 @pytest.fixture
 def outsider(new_org, target):
-    theirs = [str(row_id) for name, row_id in target.rows() if name not in ("Plan", "User", "allowance")]
+    theirs = [str(row_id) for name, row_id in target.rows() if name not in NOT_ITS_OWN_IDS]
     return Visitor(new_org().admin, target, [FOR_MEMBERS, FOR_ADMINS, FOR_OWNER, target.org.slug, *theirs])
 
 

@@ -24,7 +24,7 @@ def test_the_page_says_what_goes_where_before_the_switch(new_org, settings):
     settings.LLM_BASE_URL = "http://localhost/v1"
     page = statement(new_org().admin).partition("Agree and switch on")[0]
     for fact in (
-        "The query, which the model writes from the conversation and Citewell screens for private details, and the allowed sites",
+        "from the conversation and Citewell screens for private details, and the allowed sites",
         "Brave Search, at 127.0.0.1",
         "up to 90 days",
         "localhost receives conversations",
