@@ -18,6 +18,7 @@ QUICK = [
 ]
 ON_REQUEST = [
     "peer",
+    "scale",
 ]
 
 

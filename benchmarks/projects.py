@@ -3,21 +3,16 @@
 Pages go through Django's test client, on a throwaway SQLite database. It fails if a median misses its limit.
 """
 
-import os
 import random
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from statistics import median
 from typing import Any
 
-import django
-from django.core.management import call_command
 from django_scopes import scope
 
+from benchmarks.in_process import run_apart
 from benchmarks.options import count, parser_for
 from benchmarks.report import print_table
 
@@ -32,19 +27,13 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--files", type=count, default=5000, help="default: 5000")
     parser.add_argument("--messages", type=count, default=2000, help="default: 2000")
     args = parser.parse_args(argv)
-    # Settings are read once in a process, and another benchmark may have read them.
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool, tempfile.TemporaryDirectory() as home:
-        rows = pool.submit(_measure, home, args.files, args.messages).result()
+    rows = run_apart(_measure, args.files, args.messages)
     print_table([["", "limit", "ms", "CPU ms"], *([name, *(f"{n:.0f}" for n in ms)] for name, *ms in rows)])
     if missed := [name for name, limit, ms, _ in rows if ms > limit]:
         raise SystemExit(f"Too slow: {'; '.join(missed)}.")
 
 
-def _measure(home: str, files: int, messages: int) -> list[tuple[str, int, float, float]]:
-    os.environ.update(CITEWELL_HOME=home, CITEWELL_ENV_FILE=os.devnull, DATABASE_URL="", REDIS_URL="")
-    os.environ.update(DJANGO_SETTINGS_MODULE="config.settings", SITE_URL="")
-    django.setup()
-    call_command("migrate", verbosity=0)
+def _measure(files: int, messages: int) -> list[tuple[str, int, float, float]]:
     from django.test import Client
 
     from billing.models import Plan

@@ -2,6 +2,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import aiohttp
@@ -12,7 +13,8 @@ from agents.llm.stream import ChatStream
 from websearch import outbound
 
 BATCH_SECONDS = 0.1
-TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=120)
+MAX_PIECES = 100
+SILENCE_SECONDS = 120
 RETRY_WAITS = (0.5, 1.5)
 
 _NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|--jinja|support tool use")
@@ -32,14 +34,15 @@ class ChatModel:
 
     async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
         body = {"model": self.name or settings.LLM_MODEL, "messages": _alternating(messages), "stream": True}
-        stream = ChatStream()
+        stream, has_begun = ChatStream(), False
         try:
-            async with await _open(body | ({"tools": tools} if tools else {})) as response:
-                while not (stream.done or stream.error) and (data := await response.content.readany()):
+            async with asyncio.timeout(SILENCE_SECONDS):
+                response = await _open(body | ({"tools": tools} if tools else {}))
+            async with response:
+                while not (stream.done or stream.error) and (data := await _read(response, gather=has_begun)):
                     if text := stream.feed(data):
+                        has_begun = has_begun or not text.isspace()
                         yield text
-                        if not (stream.done or stream.error):
-                            await _let_text_gather(response)
         except TimeoutError:
             raise ModelError("The model did not answer in time.") from None
         except aiohttp.ClientConnectorError:
@@ -62,20 +65,20 @@ def _alternating(messages: list[Json]) -> list[Json]:
     return merged
 
 
-async def _let_text_gather(response: aiohttp.ClientResponse) -> None:
-    """Leaves the next chunks in the socket until the next tick, which all replies share.
+async def _read(response: aiohttp.ClientResponse, *, gather: bool) -> bytes:
+    """The next bytes, and b"" at the end. With `gather`, all that comes before the next tick or the end.
 
-    Waking up for each chunk is the largest cost of a reply. This is also what makes the batches.
+    All replies share the ticks, so the process parses and writes for many of them in one go.
     """
-    transport = response.connection.transport if response.connection else None
-    if transport is None or not transport.is_reading():
-        return
-    transport.pause_reading()
-    try:
-        await asyncio.sleep(BATCH_SECONDS - time.monotonic() % BATCH_SECONDS)
-    finally:
-        if not transport.is_closing():
-            transport.resume_reading()
+    async with asyncio.timeout(SILENCE_SECONDS):
+        pieces = [await response.content.readany()]
+    if gather:
+        # If the connection breaks, the next read says so, after this text has been shown.
+        with suppress(TimeoutError, aiohttp.ClientError):
+            async with asyncio.timeout(BATCH_SECONDS - time.monotonic() % BATCH_SECONDS):
+                while pieces[-1] and len(pieces) < MAX_PIECES:
+                    pieces.append(await response.content.readany())
+    return b"".join(pieces)
 
 
 async def _open(body: Json) -> aiohttp.ClientResponse:
@@ -88,7 +91,6 @@ async def _open(body: Json) -> aiohttp.ClientResponse:
             f"{settings.LLM_BASE_URL}/chat/completions",
             json=body,
             headers=headers,
-            timeout=TIMEOUT,
             allow_redirects=False,
         )
         if response.status == 200:
