@@ -35,3 +35,6 @@ def _show_as_to_a_reader(tree: lxml.html.HtmlElement) -> None:
     # trafilatura drops buttons, but a button in a heading is the question of an FAQ entry.
     for heading in list(tree.iter("h2", "h3", "h4", "h5", "h6", "dt")):
         lxml.etree.strip_tags(heading, "button")
+    # On a short page trafilatura keeps the menus too. A <nav> that was never closed holds the page itself.
+    for menu in tree.xpath("//nav[not(.//main or .//article or .//h1 or .//p)]"):
+        menu.drop_tree()

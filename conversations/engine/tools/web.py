@@ -12,7 +12,7 @@ from agents.llm.base import Json
 from conversations.engine.draft import Step
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.run import Run
-from conversations.engine.sources import Source
+from conversations.engine.sources import Source, typed_addresses
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
 from orgs.text import one_line
 from websearch.fetch import MAX_A_CALL, Failure, fetch
@@ -24,6 +24,7 @@ from websearch.sites import MAX_URL, clean_sites, parse_address, split_sites
 
 MAX_PAGES_A_REPLY = 15
 NOT_GIVEN = "You can open only an address that a person typed or a search returned."
+_BARE_ADDRESS = re.compile(r"""(?<![^\s(<"'`“])[\w-]++(?:\.[\w-]++)++(?![@.][\w-])[^\s”]*""")
 
 
 def read_ask(arguments: Arguments) -> Ask:
@@ -78,9 +79,15 @@ async def web_search(run: Run, arguments: Arguments) -> Json:
 async def web_fetch(run: Run, arguments: Arguments) -> Json:
     wanted: list[str] = []
     failed = []
-    for url in read_urls(arguments):
-        if not _was_given(run, url):
-            failed.append(Failure(url, NOT_GIVEN))
+    given = _given_addresses(run)
+    for asked in read_urls(arguments):
+        address = parse_address(asked)
+        # As it was given: a #fragment of the model's own would carry data in the source's link.
+        url = given.get(address.url.partition("#")[0]) if address else None
+        if url is None:
+            failed.append(Failure(asked, NOT_GIVEN))
+        elif url in wanted:
+            continue
         elif len(wanted) >= MAX_A_CALL or run.work.pages_read >= MAX_PAGES_A_REPLY:
             failed.append(
                 Failure(url, f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_A_REPLY} a reply.")
@@ -103,19 +110,12 @@ async def web_fetch(run: Run, arguments: Arguments) -> Json:
     return {"results": results, "failed": [asdict(each) for each in failed]}
 
 
-def _was_given(run: Run, url: str) -> bool:
-    """Otherwise a page could have the agent send data to an address of its choosing."""
-    address = parse_address(url)
-    if address is None:
-        return False
-    page = address.url.partition("#")[0]
-    if any(page == known.partition("#")[0] for known in run.draft.sources.addresses):
-        return True
+def _given_addresses(run: Run) -> dict[str, str]:
+    """All that may be opened, by page. Otherwise a page could have the agent send data where it chooses."""
     # People often leave out the https://.
-    bare = re.escape(page.partition("://")[2].removesuffix("/"))
-    return any(
-        re.search(rf"(?<![^\s(<\"']){bare}/?[.,;:!?)>\"']*(?!\S)", said, re.I) for said in run.work.said
-    )
+    bare = {word for said in run.work.said for word in _BARE_ADDRESS.findall(said)}
+    typed = typed_addresses(f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
+    return {url.partition("#")[0]: url for url in (*typed, *run.draft.sources.addresses)}
 
 
 @contextmanager
