@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.validators import MaxLengthValidator
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -124,6 +125,9 @@ def _cleaned(agent: Agent, name: str, value: Any) -> Any:
         return valid_sites(value, limit=SITE_LIMITS[name])
     if name in LINKED and len(value) > MAX_LINKED:
         raise ValidationError(f"An agent can have {MAX_LINKED} {name}.")
+    # Django leaves a TextField's limit to forms.
+    if name in ("instructions", "guardrails"):
+        MaxLengthValidator(Agent._meta.get_field(name).max_length)(value)  # type: ignore[union-attr]
     if name == "helpers":
         if agent in (helpers := agents_called(value)):
             raise ValidationError("An agent cannot be its own helper.")

@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.html import format_html
 
 from agents import actions
 from agents.built_in import SKILLS
@@ -24,6 +25,15 @@ class AgentAdmin(OrgAdmin):
     @admin.display(description="Skills")
     def skill_names(self, agent: Agent) -> str:
         return ", ".join(SKILLS[slug][0] for slug in agent.skills) or "None"
+
+    def get_list_display(self, request: Any) -> list[str]:
+        # The editor is for an organization's members, which the operator is not.
+        return [*super().get_list_display(request), *(["editor"] if request.member else [])]
+
+    @admin.display(description="Editor")
+    def editor(self, agent: Agent) -> str:
+        link = '<a class="text-primary-600 dark:text-primary-500" href="{}">Open {}</a>'
+        return format_html(link, agent.get_absolute_url(), agent)
 
     def has_delete_permission(self, request: Any, obj: Agent | None = None) -> bool:
         return not (obj and obj.built_in)

@@ -45,7 +45,8 @@ def _store(document: Document, title: str, text: str) -> Document:
     document.title, document.text = one_line(title)[:300], storable(text.replace("\r\n", "\n")).strip()
     if not (document.title and document.text):
         raise ValidationError("Knowledge needs a title and some text.")
-    document.status = Document.Status.WAITING
+    # A task that is still at work on the earlier text loses its claim.
+    document.status, document.taken_at = Document.Status.WAITING, None
     document.save()
     if len(document.text) > QUICK:
         start_indexing(document.agent)

@@ -11,6 +11,7 @@ from agents.actions import require_editable
 from agents.knowledge import actions
 from agents.models import Agent, Document
 from orgs.api import OrgAPIView
+from websearch.reading.documents import MAX_BYTES
 
 
 class DocumentSerializer(serializers.ModelSerializer):
@@ -54,7 +55,7 @@ class KnowledgeView(OfAgent):
         fields = self.valid(UploadSerializer)
         upload = {
             "name": fields["file"].name,
-            "data": fields["file"].read(),
+            "data": fields["file"].read(MAX_BYTES + 1),
             "title": fields.get("title", ""),
         }
         return self.later(lambda: actions.add_file(actor=self.member, agent=agent, **upload), status=201)

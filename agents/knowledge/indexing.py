@@ -29,18 +29,38 @@ def unclaimed() -> QuerySet[Document]:
 
 def index_next(agent_id: UUID | str) -> bool:
     """Indexes one of the agent's waiting documents. False when none is left."""
-    document = unclaimed().filter(agent_id=agent_id).order_by("created_at").first()
-    if document and unclaimed().filter(id=document.id).update(taken_at=timezone.now()):
-        try:
-            if document.url:
-                page = asyncio.run(read_page(document.url, page_rules()))
-                document.title, document.text = page.title or document.url[:300], page.text
-            index(document)
-        except Unreadable as error:
-            # What an earlier reading gave stays in the index.
-            failed = {"status": Document.Status.FAILED, "problem": str(error)[:300], "taken_at": None}
-            Document.objects.filter(id=document.id).update(**failed)
-    return document is not None
+    document = unclaimed().filter(agent_id=agent_id).only("id").order_by("created_at").first()
+    if document is None:
+        return False
+    document.taken_at = timezone.now()
+    is_ours = unclaimed().filter(id=document.id).update(taken_at=document.taken_at)
+    if is_ours and (claimed := _as_claimed(document).first()):
+        _read_and_index(claimed)
+    return True
+
+
+def _as_claimed(document: Document) -> QuerySet[Document]:
+    """Empty if the document has been edited or removed since it was claimed."""
+    return Document.objects.filter(id=document.id, taken_at=document.taken_at)
+
+
+def _read_and_index(document: Document) -> None:
+    try:
+        problem = _read_again(document) if document.url else ""
+        # A page that fails keeps what an earlier reading gave.
+        index(document, problem=problem)
+    except Unreadable as error:
+        _as_claimed(document).update(status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None)
+
+
+def _read_again(document: Document) -> str:
+    """Returns why the page could not be read, if it could not."""
+    try:
+        page = asyncio.run(read_page(document.url, page_rules()))
+    except Unreadable as error:
+        return str(error)[:300]
+    document.title, document.text = page.title or document.url[:300], page.text
+    return ""
 
 
 def page_rules() -> Rules:
@@ -49,7 +69,7 @@ def page_rules() -> Rules:
     return org_rules(with_own_sites=True)
 
 
-def index(document: Document) -> None:
+def index(document: Document, *, problem: str = "") -> None:
     title_words, own = words(document.title), {"org_id": document.org_id, "agent_id": document.agent_id}
     passages = [
         Passage(document_id=document.id, text=text, words=" ".join(title_words + words(text)), **own)
@@ -59,13 +79,13 @@ def index(document: Document) -> None:
     if len(passages) + (others.aggregate(all=Sum("passage_count"))["all"] or 0) > MAX_PASSAGES:
         raise Unreadable(f"An agent's knowledge can have {MAX_PASSAGES:,} passages. Remove something first.")
     with transaction.atomic():
-        ready = {
-            "status": Document.Status.READY,
-            "problem": "",
+        outcome = {
+            "status": Document.Status.FAILED if problem else Document.Status.READY,
+            "problem": problem,
             "taken_at": None,
             "passage_count": len(passages),
         }
-        if Document.objects.filter(id=document.id).update(title=document.title, text=document.text, **ready):
+        if _as_claimed(document).update(title=document.title, text=document.text, **outcome):
             document.passages.all().delete()
             Passage.objects.bulk_create(passages, batch_size=500)
 
