@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from agents import actions
 from agents.built_in import SKILLS
@@ -16,17 +17,16 @@ from conversations import actions as chat_actions
 from conversations.models import Conversation, Door
 from conversations.studio.base import agent_page
 from conversations.studio.forms import AgentForm, NewAgentForm, WebSearchForm
+from conversations.studio.site_advice import useless_entries, whole_sites
 from conversations.views import chat_context
 from orgs import keys
 from orgs.auth import MemberRequest, member_page
 from orgs.forms import attempt
 from websearch import probe
-from websearch.explain import blocked_among
 from websearch.fetch import PAGES_OFF
 from websearch.keys import key_name
 from websearch.models import SearchSettings
-from websearch.policy import Policy, org_rules
-from websearch.sites import Rules
+from websearch.policy import Policy
 
 
 @member_page
@@ -82,30 +82,9 @@ def _card(agent: Agent, data: Any = None) -> dict[str, Any]:
     card = WebSearchForm(data, initial=actions.values_of(agent, WebSearchForm.base_fields))
     card.is_valid()
     values = card.cleaned_data if card.is_bound else card.initial
-    return {
-        "agent": agent,
-        "card": card,
-        "useless": _useless(values.get("only_domains", []), values.get("never_domains", [])),
-    }
-
-
-def _useless(only: list[str], never: list[str]) -> list[str]:
-    org = org_rules()
-    notes = [
-        f"{site} is never shown: your organization blocks {by}." for site, by in blocked_among(only, org)
-    ]
-    notes += [
-        f"{site} changes nothing: your organization already blocks {by}."
-        for site, by in blocked_among(never, org)
-    ]
-    notes += [
-        f"{site} is never shown: “Never these sites” has {by}."
-        for site, by in blocked_among(only, Rules(frozenset(never)))
-    ]
-    outside = [site for site in only + never if not org.narrowed(only=[site]).common_sites()]
-    return notes + [
-        f"{site} changes nothing: it is outside your organization's allowed sites." for site in outside
-    ]
+    useless = useless_entries(values.get("only_domains", []), values.get("never_domains", []))
+    rows = [(field, whole_sites(field), useless.get(field.name, [])) for field in card]
+    return {"agent": agent, "card": card, "rows": rows}
 
 
 @require_POST
@@ -114,7 +93,7 @@ def save_card(request: MemberRequest, agent: Agent) -> HttpResponse:
     """With ?check it only says what is wrong, while the author types."""
     context = _card(agent, request.POST)
     if "check" in request.GET:
-        return render(request, "studio/card.html#verdict", context)
+        return render(request, "studio/card_check.html", context)
     if context["card"].is_valid():
         with attempt(context["card"]):
             agent = actions.change_agent(actor=request.member, agent=agent, **context["card"].cleaned_data)
@@ -126,6 +105,7 @@ def _key(agent: Agent) -> dict[str, Any]:
     search = SearchSettings.objects.get()
     return {
         "agent": agent,
+        "provider": search.provider,
         "service": search.service,
         "has_key": keys.is_stored(key_name(search.provider, agent.id)),
     }
@@ -135,6 +115,10 @@ def _key(agent: Agent) -> dict[str, Any]:
 @agent_page
 def save_key(request: MemberRequest, agent: Agent) -> HttpResponse:
     provider, typed = SearchSettings.objects.get().provider, request.POST.get("key", "").strip()
+    if request.POST.get("provider") != provider:
+        # The key was meant for the provider that the page showed, and must not go to another.
+        messages.error(request, "Your organization has changed its search provider, so the key was not used.")
+        return HttpResponseClientRefresh()
     if "test" in request.GET:
         return probe.verdict(request.member, provider, typed=typed, agent_id=agent.id)
     problem, removes = "", request.POST.get("do") == "remove_key"

@@ -22,6 +22,11 @@ def ticks(label: str, help_text: str = "", **options: Any) -> forms.MultipleChoi
     )
 
 
+def count_up_to(limit: int, label: str) -> forms.IntegerField:
+    errors = dict.fromkeys(("required", "invalid", "min_value", "max_value"), f"Choose from 1 to {limit}.")
+    return forms.IntegerField(label=label, min_value=1, max_value=limit, error_messages={**errors})
+
+
 class NewAgentForm(forms.Form):
     name = forms.CharField(max_length=80)
     handle = forms.CharField(max_length=41, help_text="People mention it by this, as in @support.")
@@ -50,10 +55,13 @@ class AgentForm(NewAgentForm):
     def __init__(self, data: Any, *, agent: Agent, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         others = Agent.objects.exclude(id=agent.id).only("handle", "name", "archived")
+        # Or saving the page would change the model unasked.
+        withdrawn = [] if agent.model in ("", *settings.LLM_MODELS) else [agent.model]
         choices = {
             "model": [
                 ("", f"Default ({settings.LLM_MODEL or 'none is set'})"),
                 *((m, m) for m in settings.LLM_MODELS),
+                *((m, f"{m} (no longer offered, so the default answers)") for m in withdrawn),
             ],
             "helpers": [
                 (a.handle, f"{a} ({a.name})")
@@ -88,8 +96,8 @@ class WebSearchForm(forms.Form):
     only_domains = SitesField("Only these sites", "only_domains", "The model cannot widen this.")
     never_domains = SitesField("Never these sites", "never_domains", "The model may add more for one query.")
     depth = forms.ChoiceField(choices=Agent._meta.get_field("depth").choices or ())
-    max_results = forms.IntegerField(label="Results per search", min_value=1, max_value=MAX_RESULTS)
-    max_searches = forms.IntegerField(label="Searches per reply", min_value=1, max_value=MAX_SEARCHES)
+    max_results = count_up_to(MAX_RESULTS, "Results per search")
+    max_searches = count_up_to(MAX_SEARCHES, "Searches per reply")
 
 
 class TextForm(forms.Form):

@@ -61,7 +61,9 @@ def _then_reload(request: MemberRequest, agent: Agent, work: Callable[[], Awaita
         try:
             await work()
         except ValidationError as error:
-            return HttpResponse(format_html('<p class="note error">{}</p>', " ".join(error.messages)))
+            note = format_html('<p class="note error">{}</p>', " ".join(error.messages))
+            # Pages may have been queued before a sitemap failed.
+            return HttpResponse(note, headers={"HX-Trigger": "partly-added"})
         return HttpResponseClientRefresh()
 
     return Later(answer)
