@@ -14,8 +14,10 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from hypothesis import settings as hypothesis
 
+from tests.authoring import Authored
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import FakeModel
+from tests.fakes.site import FakeSite
 from tests.people import Org, eventually
 from tests.processes import Installation
 
@@ -132,3 +134,20 @@ def installation(tmp_path):
     made = Installation(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def agent(org):
+    """A new agent, @support, and its author."""
+    return Authored(org)
+
+
+@pytest.fixture(scope="session")
+def running_site():
+    return FakeSite().start()
+
+
+@pytest.fixture
+def site(running_site, settings):
+    """An empty web site that the page reader may reach."""
+    return running_site.open_to(settings)
