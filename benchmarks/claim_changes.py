@@ -42,9 +42,15 @@ def change_name(claim: str, passage: str, random: Random) -> str | None:
     return None
 
 
-def change_negation(claim: str, passage: str, random: Random) -> str | None:
+def drop_negation(claim: str) -> str | None:
     if match := re.search(r" (?:not(?! only)|never)\b|(?<=can)not\b|(?<!ca)(?<!wo)n['’]t\b", claim):
         return _replace(claim, match, "")
+    return None
+
+
+def change_negation(claim: str, passage: str, random: Random) -> str | None:
+    if dropped := drop_negation(claim):
+        return dropped
     if match := re.search(r"\b(?:is|are|was|were|can|will|should|does|did)\b(?! no)", claim):
         return _replace(claim, match, f"{match[0]} not")
     return None

@@ -9,12 +9,13 @@ from random import Random
 from statistics import mean
 from typing import Any
 
-from benchmarks.claim_changes import CHANGES
+from benchmarks.claim_changes import CHANGES, drop_negation
 from conversations.engine.claims import Evidence, Verdict, check_claims, judge
 from conversations.engine.claims.doubts import MOST_MISSING
+from websearch.providers.base import make_hit
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"
-FALSE_ALARMS = 0.115  # what the threshold is fitted to: just under the 12% that is allowed
+FALSE_ALARMS = 0.11  # what the threshold is fitted to: a point under the 12% that is allowed
 FOLDS, SHUFFLES, CHANGES_PER_CLAIM = 5, 20, 3
 
 Row = dict[str, Any]
@@ -33,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with path.open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
     print_accuracy(rows)
+    print_as_results(rows)
     print_changes([row for row in rows if row["supported"]])
     print_scale(rows)
 
@@ -52,6 +54,15 @@ def print_accuracy(rows: list[Row]) -> None:
         print_rates(
             f"  {name}", [pair for pair, row in zip(shipped, rows, strict=True) if row["source"] == name]
         )
+
+
+def print_as_results(rows: list[Row]) -> None:
+    """A search result carries only so much of a page, and the check sees no more than the model did."""
+    results = []
+    for row in rows:
+        hit = make_hit(url="", title="", passages=[row["passage"]])
+        results.append((row["supported"], judge(row["claim"], hit.passages).support == "doubtful"))
+    print_rates("each passage as one search result", results)
 
 
 def outcomes(judged: list[Judged], threshold: float) -> list[Outcome]:
@@ -101,6 +112,12 @@ def print_changes(rows: list[Row]) -> None:
         if doubted:
             print(f"  {kind:<10}{mean(doubted):>7.1%} of {len(doubted)}")
     print(f"  {'all':<10}{mean(every):>7.1%} of {len(every)}")
+    dropped = [
+        judge(claim, [row["passage"]]).support == "doubtful"
+        for row in rows
+        if (claim := drop_negation(row["claim"]))
+    ]
+    print(f"Of the negations, those that were taken out: {sum(dropped)} of {len(dropped)}")
 
 
 def print_scale(rows: list[Row]) -> None:

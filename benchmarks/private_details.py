@@ -60,12 +60,17 @@ BIRTH_LABELS = [
     "née le",
     "nato il",
     "fecha de nacimiento:",
+    "data de nascimento",
+    "geboortedatum",
+    "data urodzenia",
+    "生年月日",
 ]
 DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y-%m-%d", "%d %B %Y", "%b %d, %Y"]
 REFERENCE_LABELS = [
     *("order #", "invoice no.", "account number", "customer ID:", "patient number is", "policy", "matter no"),
     *("Bestellnummer", "Rechnungs-Nr.", "Kundennummer:", "Aktenzeichen", "numéro de commande", "facture n°"),
     *("numero d'ordine", "polizza n.", "codice cliente", "número de póliza", "factura nº", "expediente"),
+    *("número da fatura", "klantnummer", "numer zamówienia", "kundnummer", "注文番号", "订单号"),
 ]
 REFERENCES = [
     "######",

@@ -36,9 +36,10 @@ def waiting_for(member: Member) -> QuerySet[Reply]:
 
 
 def find(member: Member, reply_id: UUID) -> Reply:
-    if reply := _reviewable(member).filter(id=reply_id, status=Status.HELD).first():
+    reply = _reviewable(member).filter(id=reply_id).first()
+    if reply and reply.status == Status.HELD:
         return reply
-    if access.reply(member, reply_id).status == Status.HELD:
+    if not reply and access.reply(member, reply_id).status == Status.HELD:
         raise PermissionDenied("Only the agent's author or a project admin can release or discard a reply.")
     raise Conflict("This reply is not held.")
 

@@ -40,6 +40,8 @@ class Notice:
 class Refused(Exception):
     """A search was not made, or failed. It cost no allowance."""
 
-    def __init__(self, code: str, detail: str = "") -> None:
+    def __init__(self, code: str, detail: str = "", *, screened: Notice | None = None) -> None:
         super().__init__(code)
         self.notice = Notice.of(code, detail)
+        # All that there is to tell: private details may have been removed before it came to this.
+        self.notices = [self.notice, screened] if screened else [self.notice]

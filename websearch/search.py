@@ -99,23 +99,23 @@ class _Admitted:
 async def search(caller: Caller, ask: Ask) -> Found:
     """Raises Refused, with the notice to show, when no search was made or it failed."""
     admitted = await in_org(caller.org_id, _admit, caller, ask)
-    if admitted is None:
-        return Found([])
+    if isinstance(admitted, Found):
+        return admitted
     try:
         hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
     except ProviderError as error:
         log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
         failure = f"{admitted.slug} {error.code} {error.hint}"
         await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
-        raise Refused(error.code) from None
+        raise Refused(error.code, screened=admitted.screened) from None
     results, removed = apply_rules(hits, admitted.rules)
     return Found(
         results[: min(ask.max_results, caller.max_results)], removed, admitted.slug, admitted.screened
     )
 
 
-def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
-    """Checks everything and reserves one search. None if no site could pass the rules."""
+def _admit(caller: Caller, ask: Ask) -> _Admitted | Found:
+    """Checks everything and reserves one search. Finds nothing at once if no site could pass the rules."""
     policy = Policy.current()
     policy.require_on()
     slug, service = policy.settings.provider, policy.settings.service
@@ -123,12 +123,13 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
     key = find_key(slug, agent_id=caller.agent_id)
     if not service.works_with(key):
         tallies.add(caller.org_id, [(Tally.FAILURE, f"{slug} not_configured ", 1)])
-        raise Refused("not_configured", f"{service.name} has no key or address yet. Tell an org admin.")
+        problem = f"{service.name} has no key or address yet. Tell an org admin."
+        raise Refused("not_configured", problem, screened=screened)
 
     standing = org_rules() & caller.rules
     rules = standing.narrowed(only=_models_sites(caller, ask), never=ask.never_sites)
     if rules.allow_lists and not rules.common_sites():
-        return None
+        return Found([], screened=screened)
     wanted = min(ask.max_results, caller.max_results)
     query = Query(
         text=text,
@@ -146,7 +147,7 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | None:
             policy.subscription, member_id=caller.member_id, agent=caller.agent, share=caller.share
         )
     except allowance.Spent as spent:
-        raise Refused("monthly_limit", str(spent)) from None
+        raise Refused("monthly_limit", str(spent), screened=screened) from None
     if policy.settings.keep_queries and ask.step:
         KeptQuery.objects.create(org_id=caller.org_id, reply_id=ask.step[0], step=ask.step[1], text=text)
     return _Admitted(slug, service, key, query, rules, reserved, screened)

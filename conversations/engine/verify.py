@@ -26,6 +26,7 @@ MEND = (
     "That was a draft, and nobody has seen it. These claims do not seem to be established:\n{problems}\n"
     "Write the whole answer again. Correct or leave out those claims, and do not mention the draft."
 )
+FLAGGED = "The model's own check found no support for this."
 CHECK_FAILED = "The model's check of this reply failed."
 
 
@@ -37,36 +38,44 @@ async def verified_answer(run: Run, transcript: Transcript, tools: dict[str, Too
     problems: list[str] = []
     with run.draft.step("verify", "Checking the answer against its sources") as checking:
         try:
-            if problems := await _problems(run, transcript, text):
-                request = MEND.format(problems="\n".join(f"- {each}" for each in problems))
+            problems = _doubts(run, text)
+            problems += await _flagged(run, transcript, text)
+            if problems:
+                request = MEND.format(problems="\n".join(f"- {each}" for each in _brief(problems)))
                 text = await whole_answer(run, transcript.then(text, request), {}) or text
-                problems = await _problems(run, transcript, text)
+                problems = _doubts(run, text)
+                problems += await _flagged(run, transcript, text)
         except ModelError:
-            problems = [*problems, CHECK_FAILED]
+            problems = [CHECK_FAILED, *problems]
         checking.end("failed" if problems else "succeeded", "Checked the answer against its sources")
-    return text, problems
+    return text, _brief(problems)
 
 
-async def _problems(run: Run, transcript: Transcript, text: str) -> list[str]:
+def _brief(problems: list[str]) -> list[str]:
+    return [shorten(one_line(each), 500) for each in problems[:50]]
+
+
+def _doubts(run: Run, text: str) -> list[str]:
     sources = run.draft.sources.uncited()
     shown = CitationFilter(sources.cite, sources.may_link).feed(storable(text), last=True)
-    doubts = [
+    return [
         f"{c['text']} ({c['reason']})" for c in claims_of(shown, sources.cited) if c["support"] == "doubtful"
     ]
-    # With no model the answer is all quotations, and there is nobody to ask.
-    flagged = await _flagged(run, transcript.then(text, CHECK)) if model_is_set() else []
-    return [shorten(one_line(each), 500) for each in [*doubts, *flagged]][:50]
 
 
-async def _flagged(run: Run, transcript: Transcript) -> list[str]:
+async def _flagged(run: Run, transcript: Transcript, text: str) -> list[str]:
+    if not model_is_set():
+        return []  # The answer is all quotations, and there is nobody to ask.
+    transcript = transcript.then(text, CHECK)
     async with aclosing(step(model_for(run.agent, transcript), transcript, [FLAG_CLAIMS])) as parts:
         ends = [part async for part in parts if isinstance(part, StepEnd)]
     calls = [call for end in ends for call in end.calls if call.name == "flag_claims"]
     try:
         reports: list[Json] = [json.loads(call.arguments or "{}") for call in calls]
-        lists: list[list[object]] = [report["claims"] if report else [] for report in reports]
+        lists: list[list[object]] = [[] if report == {} else report["claims"] for report in reports]
     except (ValueError, TypeError, KeyError, RecursionError):
         lists = []
     if not lists or not all(isinstance(each, list) for each in lists):
         raise ModelError(CHECK_FAILED)
-    return [claim if isinstance(claim, str) else json.dumps(claim) for each in lists for claim in each]
+    claims = (claim if isinstance(claim, str) else json.dumps(claim) for each in lists for claim in each)
+    return [f"{claim} ({FLAGGED})" for claim in claims if claim.strip()]

@@ -20,6 +20,8 @@ PRIVATE = {
         *("«347 123 4567»", "«(11) 91234-5678»", "«98765 43210»", "«138 0013 8000»", "«090-1234-5678»"),
         *("«8 (912) 345-67-89»", "«+33 6 12 34 56 78» 2024", "«(02) 9876 5432»", "«9123 4567»"),
         *("Tel.: «555-0132»", "call me at «5550132»", "«+٩٧١ ٥٠ ١٢٣ ٤٥٦٧»", "«415‑555‑0132»"),
+        *("amazon prime «4155550132»", "«4155550132» prime member"),
+        *("«4155550132» x 12", "should I answer «4155550132»", "call log «4155550132»"),
         *("ticket «415-555-0132»", "«+1.415.555.0132»", "«(+34) 612 345 678»", "«020 7946 2019»"),
         *("«01 42 68 53 00»", "«+49 (0) 89 / 1234-567»", "phone «(415) 555-0132»", "«06 2015 2016»"),
     ],
@@ -55,6 +57,7 @@ PRIVATE = {
         *("«ghp_" + "a1B2" * 9 + "»", "«AKIA" + "IOSFODNN7EXAMPLE»", "«sk-" + "abc123def456" * 3 + "»"),
         *("«wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYzQ8xAmPl3K»", "token: «" + "0f3a9c1e" * 5 + "»"),
         *("password: «hunter2!»", "postgres://«app:s3cret@»localhost", "«tvly-dev-" + "Zx81Qp" * 5 + "»"),
+        "«hf_" + "roaoONcxeuWQxRXdborvdlibncRNmgXGTc»",
         "api key «123e4567-e89b-12d3-a456-426614174000»",
         "«-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEow" + "IBAAKC" * 9 + "\n-----END RSA PRIVATE KEY-----»",
     ],
@@ -67,6 +70,8 @@ PRIVATE = {
         ),
         *("nato a Roma il «12 giugno 1975»", "nacida el «5 de mayo de 1980»", "d.o.b. «12-Mar-85»"),
         *("date of birth of Jane Doe is «1985-04-12»", "«12/04/1985» (DOB)", "Geburtsdatum «12.04.85»"),
+        *("geboortedatum «28 maart 1973»", "nascida em «3 de outubro de 1980»", "生年月日 «1973年4月28日»"),
+        *("data urodzenia «7 października 1964»", "дата рождения «12.04.1985»"),
     ],
     "reference": [
         *("order «112-3456789-1234567»", "invoice «INV-2024-0042»", "account no. «12 345 678»"),
@@ -92,10 +97,15 @@ PRIVATE = {
             "order number «ABCD1EF»",
         ),
         *("fattura n. «45/A»", "order status «4500012345»"),
+        *("klantnummer «X1536754»", "número da fatura «77120»", "numer zamówienia «48213»"),
+        *("注文番号は «2875/4298»", "订单号 «GW-287821»"),
         *("numéro client «48213»", "invoice number «2024»", "Rechnungsnummer «RE 2024-0815»"),
     ],
 }
 PUBLIC = [
+    *("is 2038074743 a prime number", "is 1000000007 prime", "536904399 divided by 9", "sqrt 152415787"),
+    *("536904399 * 4155550132", "1712345678 unix time", "1712345678901 to datetime", "mod 998244353"),
+    *("how to say 345678912 in spanish", "speed of light 299792458", "1234567890 keyboard"),
     *("error 0x80070005", "exit status 3221225477", "Run-time error '-2147352567 (80020009)'", "ORA-12154"),
     *("why 2147483647", "Windows 10.0.19045.3803", "chrome 120.0.6099.109", "CVE-2021-44228 log4j 2.14.1"),
     *("ISBN 0-306-40615-2", "ISBN 0306406152", "978-0-306-40615-7", "9780306406157 review", "KB5034441"),
@@ -165,6 +175,14 @@ def test_generated_details_are_removed(maker):
 )
 def test_nothing_is_searched_when_only_labels_are_left(query):
     assert screen(query).text == ""
+
+
+def test_label_in_chinese_needs_no_space_before_a_lettered_number():
+    assert screen("退款 订单号INV-2024-1254").text == "退款 订单号"
+
+
+def test_two_phone_numbers_with_a_slash_are_no_division():
+    assert screen("scam 4155550132 / 4155550133").text == "scam"
 
 
 def test_each_kind_is_named_once():

@@ -26,7 +26,10 @@ class TermsForm(forms.Form):
     )
 
     def clean_private_terms(self) -> list[str]:
-        return re.split(r"[\n\r,;\t]", self.cleaned_data["private_terms"])
+        # A saved term may hold a comma, as "Acme, Inc." does when it came through the API.
+        saved = set(self.initial["private_terms"].splitlines())
+        lines = self.cleaned_data["private_terms"].splitlines()
+        return [term for line in lines for term in ([line] if line in saved else re.split(r"[,;\t]", line))]
 
 
 class QueryForm(forms.Form):

@@ -27,6 +27,7 @@ _PREFIXED = re.compile(
 )
 _SHAPED = re.compile(
     r"(?<![A-Za-z0-9])(?:(?i:AKIA|ASIA(?=[A-Z]{0,15}\d)|ABIA|ACCA(?=[A-Z]{0,15}\d))(?i:[A-Z0-9]{16})\b"
+    r"|hf_[A-Za-z]{34}\b|(?:npm|gsk)_[A-Za-z0-9]{36,}"
     r"|ASIA[A-Z]{16}\b|AIza[\w-]{30,}|(?:AC|SK)[0-9a-f]{32}\b|[0-9a-f]{32}-us\d{1,2}\b"
     r"|(?:gh[pousr]_|xox[a-z]-|[spr]k_(?:live|test)_|glpat-|sk-(?:proj|ant)-)[\w-]{20,}"
     r"|(?:eyJ|ya29\.|SG\.|hv[sb]\.|[ps]k\.eyJ)[\w-]{12}[\w.=-]*|\d{8,10}:[\w-]{35,}"

@@ -1,4 +1,4 @@
-"""Numbers and dates that a label gives away, in English, German, French, Italian and Spanish.
+"""Numbers and dates that a label gives away. docs/privacy.md lists the languages.
 
 The patterns see plain text, so they are written without accents.
 """
@@ -55,26 +55,31 @@ _LABELS = {
         r"|mitglieds|mandanten|fall(?=-?n)|commande|facture|compte"
         r"|patiente|police(?: d'assurance)?|dossier|contrat"
         r"|affaire|ordine|fattura|conto|cliente|paziente|polizz(?:a|en?)|pratica|fascicolo|cartella clinica"
-        r"|pedido|orden|factura|cuenta|paciente|poliza|expediente|asunto|historia clinica",
+        r"|pedido|orden|factura|cuenta|paciente|poliza|expediente|asunto|historia clinica"
+        r"|encomenda|fatura|conta|apolice|processo|prontuario|nota fiscal"
+        r"|bestelling|factuur|rekening|klant(?:en)?|polis|zaak(?=n)"
+        r"|zamowieni[ae]|faktur[ay]|rachunku|konta|klienta|pacjenta|polisy|sprawy"
+        r"|ordre|kund|forsakrings|arende"
+        r"|(?:注文|請求書?|口座|顧客|お客様|患者|証券|会員)番号|(?:订单|发票|账户?|帐户?|客户|病历|保单)[编号]号?码?",
     ),
 }
 # "Ein" is a German article, and these others are common words too, unless in capitals.
 _ONLY_IN_CAPITALS = ("ein", "nie", "tin")
 _NUMBER_WORD = (
-    r"(?:numbers?|nummer|numero|num|nbr|nro?|no|n ?[°o]|n|id|identifiant|ref(?:erence|erenz|erencia)?"
+    r"(?:numbers?|nummer|numero?|num|nbr|nro?|no|n ?[°o]|n|id|identifiant|ref(?:erence|erenz|erencia)?"
     r"|code|codice|codigo|ending(?: in)?|(?:mit der|con(?: el| il)?) (?:nummer|numero)|#)"
 )
-_IS = r"(?:is|was|ist|lautet|war|est|es|era|e)"
+_IS = r"(?:is|was|ist|lautet|war|est|es|era|e|是|为|は)"
 _SIGNS = r"[ .:=#\"'(\[,-]{0,4}+"
 _OWNER = rf"(?: (?:for|of|on|von|fur|de|du|di|del)(?: [a-z'.]{{1,20}}){{1,4}}?(?= {_IS}\b| ?:))?"
 _LABEL = re.compile(
-    rf"(?<![a-z])(?P<before>{_NUMBER_WORD}\.? (?:(?:de la|de|du|di|del)\b ?|(?:d|dell)')?)?(?:"
+    rf"(?<![a-z])(?P<before>{_NUMBER_WORD}\.? (?:(?:de la|d[aeiou]|del)\b ?|(?:d|dell)')?)?(?:"
     + "|".join(f"(?P<{kind}>{labels})" for kind, (_, labels) in _LABELS.items())
-    + rf")(?P<after>(?:[ ._-]{{0,2}}{_NUMBER_WORD}){{1,2}})?(?![a-z])",
+    + rf")(?P<after>(?:[ ._-]{{0,2}}{_NUMBER_WORD}){{1,2}})?(?:(?![a-z])|(?<=[号码]))",
     re.I,
 )
 _VALUE = re.compile(
-    rf"{_OWNER}{_SIGNS}(?:{_IS}\b{_SIGNS})?(?P<value>[+(]?(?:(?-i:[A-Z]{{1,4}}) )?"
+    rf"{_OWNER}{_SIGNS}(?:{_IS}(?![a-z]){_SIGNS})?(?P<value>[+(]?(?:(?-i:[A-Z]{{1,4}}) )?"
     r"(?=[a-z/._-]{0,16}\d)[a-z\d]{1,40}+"
     r"(?:[./_-][a-z\d]{1,40}+|(?:\) ?| \(| ?[/-] ?| )\d{1,20}+(?![a-z]{2}|:\d)| (?-i:[A-Z]{1,2})\b){0,10})",
     re.I | re.A,
@@ -89,17 +94,20 @@ _BIRTH_LABEL = (
     r"d\.?o\.?b\.?|date[ _-]of[ _-]birth|birth[ _-]?(?:date|day)|b-?day"
     r"|geburts(?:datum|tag)|geb\.?(?:-datum)?"
     r"|date de naissance|ddn|data di nascita|fecha (?:de )?nac(?:imiento|\.)|f\. ?nac\.?|cumpleanos"
-    r"|(?P<born>born|geboren|ne(?:e|\(e\))? le|nat[oa](?:/a)?|nacid[oa]|naci[o]?)"
+    r"|data de nascimento|geboortedatum|data urodzenia|fodselsdato|fodelsedatum|dogum tarihi"
+    r"|дата рождения|生年月日|誕生日|出生日期|生日"
+    r"|(?P<born>born|geboren|ne(?:e|\(e\))? le|nat[oa](?:/a)?|nas?cid[oa]|urodzon[ay]|naci[o]?)"
 )
 _MONTH = (
-    r"(?:jan|feb|fev|ma[ryeig]|a[pvb]r|ju[nli]|aug|aou|ago|se[pt]|o[ckt]t|nov|de[cz]|dic|gen|giu|lug|ene)"
-    r"[a-z]{0,7}\.?"
+    r"(?:jan|feb|fev|ma[ryeig]|a[pvb]r|ju[nli]|aug|aou|ago|se[pt]|o[cktu]t|nov|de[cz]|dic|gen|giu|lug|ene"
+    r"|maa|mei|sty|lut|kwi|maj|cze|lip|sie|wrz|paz|lis|gru)[a-z]{0,9}\.?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|er|o|°)?"
 _DATE = (
     rf"(?<![\da-z])(?P<date>\d{{1,4}}(?:[./-] ?| )\d\d?(?:[./-] ?| )\d{{1,4}}|\d{{8}}|\d{{6}}"
     rf"|{_DAY}[ ./-]{{0,2}}(?:of |de )?{_MONTH}[ ,/-]{{0,2}}(?:del? |')?\d{{2,4}}"
-    rf"|{_MONTH}[ /-]?(?:the )?{_DAY}[ ,/-]{{1,2}}'?\d{{2,4}}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY})(?!\d)"
+    rf"|{_MONTH}[ /-]?(?:the )?{_DAY}[ ,/-]{{1,2}}'?\d{{2,4}}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY}"
+    r"|\d{2,4} ?年 ?\d\d? ?月 ?\d\d? ?[日号]?)(?!\d)"
 )
 _BIRTH_DATES = (
     re.compile(rf"(?<![a-z])(?:{_BIRTH_LABEL})(?![a-z])[^\d?;]{{0,32}}?{_DATE}", re.I),

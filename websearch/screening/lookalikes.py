@@ -21,7 +21,8 @@ _NAMED = re.compile(
     r"\b(?:errors?|errno|err|(?<!tax )(?<!fiscal )(?<!personal )(?<!sort )code|status|hresult|exception"
     r"|fehler(?:code)?|erreur|errore|bugs?|tickets?|issues?|pr|pull request|jira|kb|rfc|build|version|release"
     r"|revision|commit|changeset|timestamp|epoch|unix time|patent|pmid|arxiv|oclc|issn|ean|upc|gtin|barcode"
-    r"|iso|iec|part|model|entry|seed|offset|size|prime|factors of|root of|population(?: of)?|executive order)"
+    r"|iso|iec|part|model|entry|seed|offset|size|(?<!amazon )prime|factors of|root of|population(?: of)?"
+    r"|executive order)"
     rf"(?: (?:number|no\.?|id))?[ :=#'\"(-]{{1,3}}{_NUMBER}(?! \d\d)",
     re.I | re.A,
 )
@@ -39,13 +40,41 @@ _ISBN = re.compile(
     re.I | re.A,
 )
 _BARE = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
+# Most runs of nine or ten digits are some country's phone or identity number. The words next to one
+# can show that it is a quantity, a moment or the key of a public record.
+# Not / or x, which also stand between two phone numbers and before an extension.
+_OPERATOR = r"(?:[*×÷^]|\+ |plus|minus|times|mod(?:ulo)?|(?:divided|multiplied|divisible) by)"
+_PUBLIC_BEFORE = re.compile(
+    rf"(?:\d ?{_OPERATOR}|\b(?:sqrt|ln|gcd|lcm|mod(?:ulo|ulus)?|factori[sz]e|allocate|gdp"
+    r"|(?:factori[sz]ation|divisors|multiples?|square|cube|percent|gdp) of|speed of \w+"
+    r"|how (?:to|do you) (?:say|spell|pronounce)|distance to(?: the)? \w+|tweet|osm \w+|nsn"
+    r"|(?:steam|tweet|question|answer|post|video|article|gene|taxon) ?id))[ :=(]{0,3}$",
+    re.I,
+)
+_PUBLIC_AFTER = re.compile(
+    rf" ?{_OPERATOR} ?\d| (?:(?:is )?(?:an? )?(?:prime(?: number|\W*$)|perfect square|palindrome)"
+    r"|squared|cubed|factorial|(?:prime )?factors|digits of|unix|epoch|timestamp|barcode"
+    r"|(?:in|to|as) (?:an? )?(?:roman|scientific|standard form|octal|base \d+|binary|hex\w*|words"
+    r"|date(?:time)?|utc|[kmgt]i?b|millions?|billions?|crores?))\b",
+    re.I,
+)
+_COUNTING = "1234567890 9876543210"
 
 
 def hide_lookalikes(text: str) -> str:
     """`text` with each such number overwritten, and everything else in its place."""
     for pattern in (_ISBN, PUBLIC_FORM, _NAMED, _AMOUNT):
         text = pattern.sub(_cover, text)
-    return _BARE.sub(lambda match: _cover(match) if _is_well_known(int(match[0])) else match[0], text)
+    return _BARE.sub(lambda match: _cover(match) if _is_public(match) else match[0], text)
+
+
+def _is_public(bare: re.Match[str]) -> bool:
+    return bool(
+        bare[0] in _COUNTING
+        or _is_well_known(int(bare[0]))
+        or _PUBLIC_BEFORE.search(bare.string, max(bare.start() - 40, 0), bare.start())
+        or _PUBLIC_AFTER.match(bare.string, bare.end())
+    )
 
 
 def _cover(match: re.Match[str]) -> str:

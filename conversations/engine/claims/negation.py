@@ -9,7 +9,7 @@ from conversations.engine.claims.words import is_negation, key_of
 
 _CLAUSE_END = re.compile(r"[,;:()—–]|\b(?:but|because|while|although|though|whereas|which|so|if|and)\b|$")
 _NO_DENIAL = re.compile(
-    r"not (?:only|just|merely|simply|least)|(?<=\bor )not|no (?:matter|doubt|wonder)|no\.? ?\d"
+    r"not (?:only|just|merely|simply|least)\b|(?<=\bor )not|no (?:matter|doubt|wonder)\b|no\.? ?\d"
     r"|(?-i:(?<=\w )N[a-z])",  # part of a title
     re.I,
 )
@@ -19,8 +19,13 @@ _IMPLIED_DENIAL = re.compile(
     re.I,
 )
 # "May not work" does not contradict "may work".
-_HEDGED = re.compile(r"(?<=may )|(?<=might )|not (?:all|always|necessarily|entirely|fully|every)\b", re.I)
+_HEDGED = re.compile(
+    r"(?:(?<=may )|(?<=might ))not|not (?:all|always|necessarily|entirely|fully|every)\b", re.I
+)
+# "Not going to work" denies "work".
+_HELPER_VERB = re.compile(r" (?:(?:going|able|likely|seem|appear) to|necessarily|really|actually)\b", re.I)
 _CLOSE = 0.6  # a sentence with this share of the claim's words repeats it
+_REACH = 3  # how many words after it a denial bears on
 _PREFIX = re.compile(r"\b(?:un|non-?|in|im)(\w{4,})", re.I)
 
 
@@ -36,7 +41,7 @@ def negation_doubt(comparison: Comparison) -> str:
         return "This denies something that the source does not."
     for sentence in comparison.closest:
         theirs = _denials(sentence)
-        if len(theirs) > len(denials) and any(_is_dropped(denial, sentence, claim) for denial in theirs):
+        if len(theirs) > len(denials) and any(_is_dropped(denial, sentence, comparison) for denial in theirs):
             return "The source seems to say the opposite."
     return ""
 
@@ -46,6 +51,8 @@ def _denials(sentence: Sentence) -> list[Denial]:
     for index, word in enumerate(sentence.words):
         if is_negation(word) and not _NO_DENIAL.match(sentence.text, start := sentence.spans[index][0]):
             stop = next(_CLAUSE_END.finditer(sentence.text, start)).start()
+            if helper := _HELPER_VERB.match(sentence.text, sentence.spans[index][1]):
+                index = bisect(sentence.spans, (helper.end(), 0))
             keys = list(filter(None, sentence.word_keys[index : bisect(sentence.spans, (stop, 0))]))
             # In "is not, however, safe" the clause goes on after the comma.
             if keys := keys or list(filter(None, sentence.word_keys[index:]))[:1]:
@@ -73,20 +80,26 @@ def _is_shared(denial: Denial, comparison: Comparison) -> bool:
 
 def _denies(sentence: Sentence, denial: Denial, claim: Sentence) -> bool:
     return (
-        bool(sentence.keys.intersection(denial.keys[:3]) and _implied(sentence) - _implied(claim))
+        bool(denial.keys[0] in sentence.keys and _implied(sentence) - _implied(claim))
         or denial.keys[0] in _prefixed(sentence) - _prefixed(claim)
-        or any(set(theirs.keys) & set(denial.keys) for theirs in _denials(sentence))
+        or any(_are_alike(denial, theirs) for theirs in _denials(sentence))
     )
 
 
-def _is_dropped(denial: Denial, sentence: Sentence, claim: Sentence) -> bool:
-    denied = denial.keys[0]
+def _are_alike(one: Denial, other: Denial) -> bool:
+    """A denial bears on the words right after it. Two long clauses share a later word by chance."""
+    return one.keys[0] in other.keys[:_REACH] or other.keys[0] in one.keys[:_REACH]
+
+
+def _is_dropped(denial: Denial, sentence: Sentence, comparison: Comparison) -> bool:
+    claim, denied = comparison.claim, denial.keys[0]
     stated = sentence.word_keys[: bisect(sentence.spans, (denial.start, 0))]
     repeats = 2 * len(sentence.keys & claim.keys) >= len(claim.keys)
+    is_closest = sentence is comparison.closest[0]
     return (
         denied in claim.keys
         and denied not in stated
-        and (repeats or len(claim.keys.intersection(denial.keys[:3])) > 1)
+        and (repeats or (is_closest and len(claim.keys.intersection(denial.keys[:_REACH])) > 1))
         and not any(denied in mine.keys for mine in _denials(claim))
         and not _implied(claim) - _implied(sentence)
         and denied not in _prefixed(claim) - _prefixed(sentence)

@@ -124,7 +124,9 @@ def _telling_of_refusal(run: Run, step: Step, label: str) -> Iterator[None]:
         yield
     except Refused as refused:
         step.end("failed", label, error=refused.notice.code)
-        raise run.refusal(refused.notice) from None
+        for notice in refused.notices:
+            run.draft.notice(notice)
+        raise ToolError(refused.notice.code, " ".join(notice.detail for notice in refused.notices)) from None
 
 
 def _caller(run: Run) -> Caller:

@@ -78,3 +78,4 @@ document.addEventListener("keydown", ({ key }) => {
   hide();
 });
 document.addEventListener("scroll", place, true);
+addEventListener("resize", place);
