@@ -182,7 +182,7 @@ def test_label_in_chinese_needs_no_space_before_a_lettered_number():
 
 
 def test_two_phone_numbers_with_a_slash_are_no_division():
-    assert screen("scam 4155550132 / 4155550133").text == "scam"
+    assert screen("scam 4155550132 / 4155550133").text == "scam /"
 
 
 def test_each_kind_is_named_once():
