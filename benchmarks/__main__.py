@@ -17,6 +17,7 @@ QUICK = [
     "screening",
 ]
 ON_REQUEST = [
+    "knowledge",
     "peer",
     "scale",
 ]
