@@ -4,27 +4,24 @@ The agent knows the passages of the labelled claims, a few support answers, and 
 manuals on this computer to make up the number. Two other agents hold a copy of it all between them.
 """
 
-import argparse
 import gzip
 import json
 import os
 import re
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
 from uuid import UUID
 
-import django
 from django.db import connection
 from django_scopes import scope
 
 from agents.knowledge.passages import split
+from benchmarks.in_process import run_apart
 from benchmarks.options import parser_for
 from benchmarks.report import print_table
 
@@ -97,7 +94,9 @@ Question = tuple[str, str]  # with the text that answers it, if that is known
 
 def main(argv: list[str]) -> None:
     parser = parser_for("knowledge", __doc__)
-    parser.add_argument("--postgres", metavar="URL", help="a server on which to make a scratch database")
+    parser.add_argument(
+        "--postgres", metavar="URL", default="", help="an empty database, which is left filled"
+    )
     parser.add_argument("--passages", type=int, default=50_000, help="how many the agent has")
     parser.add_argument("--data", type=Path, default=DATA, help="holds citations/ and queries/")
     parser.add_argument("--manuals", type=Path, nargs="+", default=MANUALS, help="folders with prose")
@@ -106,8 +105,7 @@ def main(argv: list[str]) -> None:
         parser.error(f"There are no labelled claims in {args.data}. Name the folder with --data.")
     if args.passages < 1 or not (manuals := read_manuals(args.manuals, args.passages)):
         parser.error(f"--passages must be from 1 to as many as the --manuals hold, not {args.passages:,}.")
-    with scratch_database(args.postgres):
-        slowest = measure(fill(manuals, args), question_sets(args.data, manuals))
+    slowest = run_apart(run, manuals, args.data, database_url=args.postgres)
     if slowest > TARGET_MS:
         raise SystemExit(f"The slowest p95 is {slowest:.0f} ms, over the {TARGET_MS} ms allowed.")
 
@@ -142,34 +140,20 @@ def read_rows(path: Path) -> list[dict[str, str]]:
         return [json.loads(line) for line in lines]
 
 
-@contextmanager
-def scratch_database(url: str | None) -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="config.settings", CITEWELL_HOME=home, DATABASE_URL=url or ""
-        )
-        django.setup()
-        name = connection.settings_dict["NAME"]
-        connection.settings_dict["TEST"]["NAME"] = (
-            f"citewell_knowledge_{os.getpid()}" if url else f"{home}/db"
-        )
-        connection.creation.create_test_db(verbosity=0, serialize=False)
-        try:
-            yield
-        finally:
-            connection.creation.destroy_test_db(name, verbosity=0)
+def run(manuals: list[Text], data: Path) -> float:
+    return measure(fill(manuals, data), question_sets(data, manuals))
 
 
-def fill(manuals: list[Text], args: argparse.Namespace) -> tuple[UUID, UUID]:
+def fill(manuals: list[Text], data: Path) -> tuple[UUID, UUID]:
     """Gives the organization and the agent to ask."""
     from agents.knowledge.indexing import index
     from agents.models import Agent, Document, Passage
     from billing.models import Plan
     from config.provision import create_organization
 
-    cited = dict.fromkeys(row["passage"] for row in read_rows(args.data / "citations" / "dev.jsonl"))
+    cited = dict.fromkeys(row["passage"] for row in read_rows(data / "citations" / "dev.jsonl"))
     answers = [("", text) for text in cited] + [(title, text) for title, text, *_ in SUPPORT]
-    org = create_organization(slug="benchmark", plan=Plan.objects.get(slug="business"))
+    org = create_organization(slug=f"bench-{os.getpid()}", plan=Plan.objects.get(slug="business"))
     with scope(org=org.id):
         asked, *others = (Agent.objects.create(org=org, name=name, handle=name) for name in "abc")
         texts = [(asked, each) for each in manuals + answers]

@@ -20,9 +20,9 @@ from agents.models import Passage
 from websearch.policy import org_rules
 from websearch.sites import parse_address
 
-MOST_CHARACTERS, MOST_WORDS = 4000, 32
+MOST_CHARACTERS, MOST_WORDS = 4000, 24
 # These two bound the time of a look-up: the matches read from the index, and the passages ranked.
-MOST_MATCHES, SHORTLIST = 8000, 120
+MOST_MATCHES, SHORTLIST = 8000, 80
 K1, B, USUAL_LENGTH = 1.2, 0.75, 120
 TITLE_BONUS, PHRASE_BONUS, VAGUE_WEIGHT = 1.0, 0.3, 0.5
 IN_PASSAGE, IN_TITLE = "w", "t"  # the index has each word behind one of these
