@@ -140,6 +140,8 @@ class Document(OrgOwned):
     title = models.CharField(max_length=300)
     text = models.TextField(blank=True)
     url = models.CharField(max_length=MAX_URL, blank=True)
+    # The host that the text came from, after redirects.
+    site = models.CharField(max_length=253, blank=True)
     sitemap = models.CharField(max_length=MAX_URL, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
     problem = models.CharField(max_length=300, blank=True)

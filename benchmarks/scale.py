@@ -4,6 +4,7 @@ A tenth of the messages are in one organization, with 500 members and 50 project
 admin, who wrote a tenth of those. They go through Django's test client. It fails if a p95 is over 100 ms.
 """
 
+import gc
 import random
 import time
 from collections.abc import Iterator
@@ -35,9 +36,7 @@ WORDS = [
 def main(argv: list[str]) -> None:
     parser = parser_for("scale", __doc__)
     parser.add_argument("--organizations", type=count, default=1000, help="default: 1000")
-    parser.add_argument(
-        "--messages", type=int, default=1_000_000, help="each with a reply; default: 1000000"
-    )
+    parser.add_argument("--messages", type=int, default=1_000_000, help="each with a reply; default: 1000000")
     parser.add_argument("--database-url", default="", help="a scratch database; it is filled once, and kept")
     args = parser.parse_args(argv)
     rows = run_apart(_measure, args.organizations, args.messages, database_url=args.database_url)
@@ -61,6 +60,7 @@ def _measure(organizations: int, messages: int) -> list[tuple[str, float, float]
         pages = [(admin, name, path) for name, path in _pages(member)]
     lists = ("orgs/organization", "orgs/user", "orgs/member", "orgs/auditevent", "agents/agent")
     pages += [(operator, f"operator: /admin/{each}/", f"/admin/{each}/") for each in lists]
+    gc.freeze()  # As the server does when it has started.
     return [(name, *_times(client, path)) for client, name, path in pages]
 
 
@@ -71,6 +71,8 @@ def _times(client: Any, path: str) -> tuple[float, float]:
         if (status := client.get(path).status_code) != 200:
             raise RuntimeError(f"{path} answered {status}.")
         times.append(1000 * (time.perf_counter() - started))
+        if len(times) > 2 and times[-1] > 10 * LIMIT_MS:
+            break
     return percentile(times[1:], 50) or 0, percentile(times[1:], 95) or 0
 
 

@@ -150,6 +150,10 @@ class AuditAdmin(OrgAdmin):
     fields = ["when", "actor", "via", "action", "target", "before", "after"]
     list_before_template = "orgs/audit_tools.html"
 
+    def get_list_filter(self, request: Any) -> list[str]:
+        # For all organizations, listing a column's values would read the whole log.
+        return self.list_filter if request.member else ["created_at"]
+
     @admin.display(description="When (UTC)", ordering="created_at")
     def when(self, event: AuditEvent) -> str:
         return f"{event.created_at:%Y-%m-%d %H:%M:%S}"

@@ -65,7 +65,10 @@ class Organization(Identified):
 class OrgOwned(Identified):
     """A tenant's row. Reading one outside `scope(org=...)` raises."""
 
-    org = models.ForeignKey(Organization, models.CASCADE, related_name="+", verbose_name="organization")
+    # No index of its own: every query names the organization, and SQLite would prefer it to a better one.
+    org = models.ForeignKey(
+        Organization, models.CASCADE, related_name="+", verbose_name="organization", db_index=False
+    )
 
     if TYPE_CHECKING:
         objects = models.Manager()
@@ -170,7 +173,7 @@ class AuditEvent(OrgOwned):
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["org", "-created_at"])]
+        indexes = [models.Index(fields=["org", "-created_at"]), models.Index(fields=["-created_at"])]
         verbose_name = "audit log entry"
         verbose_name_plural = "audit log entries"
 

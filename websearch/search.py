@@ -10,6 +10,7 @@ from uuid import UUID
 
 from billing import allowance, tallies
 from billing.models import Tally
+from orgs import metrics
 from orgs.text import one_line
 from orgs.threads import in_org
 from websearch.keys import find_key
@@ -104,10 +105,12 @@ async def search(caller: Caller, ask: Ask) -> Found:
     try:
         hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
     except ProviderError as error:
+        metrics.SEARCHES.labels(admitted.slug, error.code).inc()
         log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
         failure = f"{admitted.slug} {error.code} {error.hint}"
         await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
         raise Refused(error.code, screened=admitted.screened) from None
+    metrics.SEARCHES.labels(admitted.slug, "ok").inc()
     results, removed = apply_rules(hits, admitted.rules)
     return Found(
         results[: min(ask.max_results, caller.max_results)], removed, admitted.slug, admitted.screened

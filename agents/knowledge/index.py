@@ -9,7 +9,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 from math import log
 from uuid import UUID
 
@@ -18,7 +18,6 @@ from django.db import connection
 from agents.knowledge.passages import is_grammar, is_vague, words
 from agents.models import Passage
 from websearch.policy import org_rules
-from websearch.sites import parse_address
 
 MOST_CHARACTERS, MOST_WORDS = 4000, 24
 # These two bound the time of a look-up: the matches read from the index, and the passages ranked.
@@ -45,6 +44,7 @@ class Finding:
     title: str
     url: str
     text: str
+    site: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,9 +92,9 @@ def find(agent_id: UUID, question: str, *, limit: int = 5) -> list[Finding]:
     )
     rows = passages.filter(id__in=shortlist).order_by("id")
     scores = {
-        Finding(document_id, title, url, text): scorer.score(title, held.split())
-        for document_id, title, url, text, held in rows.values_list(
-            "document_id", "document__title", "document__url", "text", "words"
+        Finding(document_id, title, url, text, site): scorer.score(title, held.split())
+        for document_id, title, url, text, site, held in rows.values_list(
+            "document_id", "document__title", "document__url", "text", "document__site", "words"
         )
     }
     return _allowed(sorted(filter(scores.get, scores), key=lambda each: -scores[each]), limit)
@@ -165,10 +165,7 @@ def _matches(agent_id: UUID, searches: list[list[str]], most: int) -> list[list[
 
 def _allowed(found: list[Finding], limit: int) -> list[Finding]:
     """A site may have been blocked since its pages were read."""
-    if not any(each.url for each in found[:limit]):
+    if not any(each.site for each in found[:limit]):
         return found[:limit]
     rules = org_rules(with_own_sites=True)
-    allowed = (
-        each for each in found if not (address := parse_address(each.url)) or rules.allows(address.host)
-    )
-    return list(islice(allowed, limit))
+    return [each for each in found if not each.site or rules.allows(each.site)][:limit]

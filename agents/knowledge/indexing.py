@@ -60,6 +60,7 @@ def _read_again(document: Document) -> str:
     except Unreadable as error:
         return str(error)[:300]
     document.title, document.text = page.title or document.url[:300], page.text
+    document.site = page.site
     return ""
 
 
@@ -85,13 +86,15 @@ def index(document: Document, *, problem: str = "") -> None:
             "taken_at": None,
             "passage_count": len(passages),
         }
-        if _as_claimed(document).update(title=document.title, text=document.text, **outcome):
+        if _as_claimed(document).update(
+            title=document.title, text=document.text, site=document.site, **outcome
+        ):
             document.passages.all().delete()
             Passage.objects.bulk_create(passages, batch_size=500)
 
 
 def copy_knowledge(agent: Agent, *, to: Agent) -> None:
     """The copies wait to be indexed."""
-    fields = agent.documents.values("kind", "title", "text", "url", "sitemap").iterator(chunk_size=10)
+    fields = agent.documents.values("kind", "title", "text", "url", "site", "sitemap").iterator(chunk_size=10)
     while batch := [Document(org_id=to.org_id, agent=to, **each) for each in islice(fields, 10)]:
         Document.objects.bulk_create(batch)

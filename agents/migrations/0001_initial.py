@@ -105,6 +105,7 @@ class Migration(migrations.Migration):
                 (
                     "org",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="orgs.organization",
@@ -139,6 +140,7 @@ class Migration(migrations.Migration):
                 ("title", models.CharField(max_length=300)),
                 ("text", models.TextField(blank=True)),
                 ("url", models.CharField(blank=True, max_length=2000)),
+                ("site", models.CharField(blank=True, max_length=253)),
                 ("sitemap", models.CharField(blank=True, max_length=2000)),
                 (
                     "status",
@@ -163,6 +165,7 @@ class Migration(migrations.Migration):
                 (
                     "org",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="orgs.organization",
@@ -207,6 +210,7 @@ class Migration(migrations.Migration):
                 (
                     "org",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="orgs.organization",

@@ -10,21 +10,25 @@ from django.utils.safestring import SafeString, mark_safe
 from conversations import access, review
 from conversations.engine.markdown import link_addresses
 from conversations.engine.sources import typed_addresses
-from conversations.models import Approval, Reply
+from conversations.models import Approval, Conversation, Reply
 from conversations.projects import approvals, diffs
 from orgs.models import Member
 
 register = template.Library()
 
 LISTED = 50
+SEARCHED = 300
 
 
 @register.simple_tag
 def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict[str, Any]:
-    skip = skip or 0
-    found = access.matching(access.listed(member).exclude(title=""), words)
-    page = list(found.select_related("project").order_by("-updated_at")[skip : skip + LISTED + 1])
-    return {"page": page[:LISTED], "next": skip + LISTED if len(page) > LISTED else None}
+    """A search reads a stretch of conversations at a time, so that each answer is quick."""
+    start, size = skip or 0, SEARCHED if words else LISTED
+    latest = access.listed(member).exclude(title="").order_by("-updated_at")
+    ids = list(latest.values_list("id", flat=True)[start : start + size + 1])
+    found = access.matching(Conversation.objects.filter(id__in=ids[:size]), words)
+    page = found.select_related("project").order_by("-updated_at")
+    return {"page": list(page), "next": start + size if len(ids) > size else None}
 
 
 @register.filter

@@ -1,6 +1,7 @@
 """These run on PostgreSQL too, with TEST_DATABASE_URL."""
 
 import secrets
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import given
@@ -36,6 +37,7 @@ class Knowledge:
                 title=title,
                 text=text,
                 url=url,
+                site=urlsplit(url).netloc,
                 status="ready",
             )
             indexing.index(document)

@@ -19,9 +19,9 @@ def test_longer_lists_cost_no_extra_queries(admin, queries, size):
         admin.send("Another conversation", agent=None)
         admin.ask(conversation=conversation)
     expected = {
-        "/": 9,
-        f"/c/{conversation}/": 14,
-        "/c/?q=tea": 4,
+        "/": 10,
+        f"/c/{conversation}/": 15,
+        "/c/?q=tea": 5,
         "/api/v1/conversations/": 2,
         f"/api/v1/conversations/{conversation}/messages/": 5,
         "/api/v1/agents/": 4,

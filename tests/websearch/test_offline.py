@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from websearch.providers import offline
-from websearch.providers.base import MAX_PASSAGE, Hit, Query
+from websearch.providers.base import Hit, Query
 from websearch.providers.offline import SUGGESTED_QUESTIONS, Offline
 from websearch.providers.offline_pages import package_page, pages
 
@@ -180,7 +180,7 @@ def test_building_prints_nothing():
 def test_every_passage_is_short_plain_prose():
     for page in pages():
         for passage in page.passages:
-            assert len(passage.text) <= MAX_PASSAGE
+            assert len(passage.text) <= 800
             assert not re.search(r"://|`|\*\*|\]\(|>>>|\n|pip install", passage.text), page.url
 
 

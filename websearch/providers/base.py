@@ -8,15 +8,16 @@ from typing import Literal, Protocol
 
 import nh3
 
-from orgs.text import one_line
+from orgs.text import one_line, shorten
 
 Topic = Literal["general", "news", "finance"]
 TimeRange = Literal["day", "week", "month", "year"]
 Depth = Literal["basic", "advanced"]
 
 MAX_TITLE = 200
-MAX_PASSAGE = 800
-MAX_PASSAGES = 4
+# For all of one result's passages together. The last is cut, unless too little of it would be left.
+MAX_TEXT = 3200
+SHORTEST_CUT = 200
 
 # Only what a provider marks text up with. A page about code may really say "List<String>".
 _NOT_MARKUP = re.compile(
@@ -77,10 +78,14 @@ def plain(markup: object) -> str:
 
 def make_hit(*, url: object, title: object, passages: Iterable[object], age: object = "") -> Hit:
     """A plain-text hit from a vendor's fields, any of which may be missing or of another type."""
-    texts = dict.fromkeys(text[:MAX_PASSAGE] for passage in passages if (text := plain(passage)))
+    texts, room = [], MAX_TEXT
+    for text in dict.fromkeys(filter(None, map(plain, passages))):
+        if room >= min(len(text), SHORTEST_CUT):
+            texts.append(shorten(text, room))
+            room -= len(text)
     return Hit(
         url=url if isinstance(url, str) else "",
         title=plain(title)[:MAX_TITLE],
-        passages=tuple(texts)[:MAX_PASSAGES],
+        passages=tuple(texts),
         age=plain(age)[:40],
     )

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from websearch.providers.base import MAX_PASSAGE, MAX_PASSAGES, Hit, ProviderError, Query, make_hit, plain
+from websearch.providers.base import Hit, ProviderError, Query, make_hit, plain
 from websearch.providers.http import Answer, dig, listed, post
 from websearch.providers.prose import Citation, cited_stretches
 
@@ -26,6 +26,9 @@ INSTRUCTIONS = (
     "from that page only, and end the line with its citation. Write nothing else. Today is {today}."
 )
 TOPICS = {"news": " Prefer news reports.", "finance": " Prefer financial sources."}
+
+MAX_PASSAGE = 800
+MAX_PASSAGES = 4
 
 _TRACKING = re.compile(r"(?<=[?&])utm_source=openai&|[?&]utm_source=openai(?=#|$)")
 
