@@ -56,10 +56,8 @@ async def _write(run: Run, transcript: Transcript) -> None:
         async for part in parts:
             if isinstance(part, str):
                 run.draft.write(part)
-                continue
-            run.draft.end_part()
-            if part.cut_short and not part.calls:
-                run.draft.notice(Notice("model_error", "The model's server cut this answer short."))
+            else:
+                run.draft.end_part()
 
 
 async def _write_verified(run: Run, transcript: Transcript) -> None:

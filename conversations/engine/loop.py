@@ -13,6 +13,7 @@ from conversations.engine.run import Run
 from conversations.engine.tools.base import Tool
 from conversations.engine.tools.dispatch import run_calls
 from conversations.engine.transcript import Transcript
+from websearch.notices import Notice
 
 MAX_STEPS = 16
 MAX_TEXT = 100_000
@@ -42,6 +43,8 @@ async def converse(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> 
                 yield part
                 if written > MAX_TEXT:
                     raise ModelError(f"The reply was cut off at {MAX_TEXT:,} characters.")
+        if end.cut_short and not (end.calls or run.caller):
+            run.draft.notice(Notice("model_error", "The model's server cut this answer short."))
         if not (end.calls and steps_left):
             return
         transcript.add_step(text, end, await run_calls(run, tools, end.calls))
