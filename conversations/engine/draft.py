@@ -80,7 +80,7 @@ class Draft:
 
     def _show(self, raw: str, *, last: bool) -> None:
         announced = len(self.sources.cited)
-        text = self._filter.feed(raw, block=self._blocks.open, last=last)
+        text = self._filter.feed(raw, block=self._blocks.outline, last=last)
         if not text:
             return
         if len(self.sources.cited) > announced:

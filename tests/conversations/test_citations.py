@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from conversations.engine.draft import Draft
 from conversations.engine.events import Feed
 from conversations.engine.gate import Gate
-from conversations.engine.markdown import parse
+from conversations.engine.markdown import Blocks, parse
 from conversations.engine.sources import Source
 
 A, B, C = KNOWN = [f"https://{name}.example/" for name in "abc"]
@@ -177,3 +177,36 @@ def test_dropping_a_marker_never_creates_one(text):
     reply = written([f"Yes [2]. {text}"])
 
     assert reply["html"].count('class="cite"') <= 1 + len(re.findall(r"\[ ?1 ?\]", text))
+
+
+LONG_BLOCKS = [
+    ("```py\n", "x = rows[2]\n\n"),
+    ("Like so:\n~~~yaml\n", "- name: rows[2]\n"),
+    ("- a\n\n  ```\n", "  rows[2]\n"),
+    ("So:\n\n", "    rows[2]\n"),
+    ("# Prices\n| a | b |\n|---|---|\n", "| `x[2]`     | y [3] |\n"),
+    ("- top\n", "    - `x[2]` and y [3]\n"),
+    ("1. top\n\n", "   2. `x[2]` and y [3]\n\n"),
+    ("", "> `x[2]` and y [3]\n>\n"),
+]
+
+
+@pytest.mark.parametrize(("start", "line"), LONG_BLOCKS)
+def test_long_block_is_not_parsed_again_from_its_start(start, line):
+    blocks, pieces = Blocks(), [start, *[line] * 300]
+
+    finished = "".join(blocks.add(piece) for piece in pieces)
+
+    assert finished + blocks.open == "".join(pieces)
+    assert len(blocks.outline) < 500
+
+
+@given(
+    st.sampled_from(LONG_BLOCKS),
+    texts([each for each in PROSE + BLOCKS if each != "[9]"]),
+    st.integers(5, 60),
+)
+def test_what_follows_a_long_block_is_read_as_if_it_came_whole(block, ending, size):
+    text = block[0] + block[1] * 40 + ending
+
+    assert written(text[at : at + size] for at in range(0, len(text), size)) == written([text])
