@@ -61,7 +61,8 @@ def for_reply(profile: Profile, exchanges: list[Exchange], sources: Sources, rul
     room = budget()
     for exchange in reversed(exchanges):
         room -= size(exchange.message.text) + sum(size(reply.text) for reply in exchange.replies)
-        if room < 0 and written:
+        # The exchange before the question stays whatever its size: the transcript cuts it to fit.
+        if room < 0 and len(written) > 1:
             break
         replies = [
             _earlier_reply(reply, profile.agent, sources, rules) for reply in reversed(exchange.replies)

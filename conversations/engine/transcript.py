@@ -10,6 +10,7 @@ from agents.llm.base import Call, Json, StepEnd
 BYTES_A_TOKEN = 3
 SHARE_FOR_INPUT = 0.8
 CUT = " […cut to fit]"
+LEAST_SHARE = 200
 
 
 def size(text: str) -> int:
@@ -48,9 +49,11 @@ class Transcript:
                 break
         kept: list[Json] = []
         for exchange in reversed(self.history):
-            room -= _total(exchange)
-            if room < 0:
+            if _total(exchange) > room:
+                # "Make that shorter" means nothing without the exchange before it.
+                kept = kept or _cut(exchange, room)
                 break
+            room -= _total(exchange)
             kept[:0] = exchange
         return system + kept + current
 
@@ -70,6 +73,20 @@ class Transcript:
 
 def _total(messages: list[Json]) -> int:
     return sum(size(message["content"]) + size(str(message.get("tool_calls", ""))) for message in messages)
+
+
+def _cut(exchange: list[Json], room: int) -> list[Json]:
+    """The start of each message. What the short ones leave of their share goes to the long ones."""
+    if room < LEAST_SHARE * len(exchange):
+        return []
+    cut = [dict(message) for message in exchange]
+    for done, message in enumerate(sorted(cut, key=lambda each: size(each["content"]))):
+        share = room // (len(cut) - done)
+        if size(message["content"]) > share:
+            start = message["content"].encode(errors="replace")[: share - size(CUT)]
+            message["content"] = start.decode(errors="ignore") + CUT
+        room -= size(message["content"])
+    return cut
 
 
 def _echo(call: Call) -> Json:

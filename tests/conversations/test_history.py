@@ -66,7 +66,8 @@ def test_history_is_halved_when_the_server_finds_it_too_long(member, model):
     model.will(web.Response(status=400, text="maximum context length exceeded"), "Short.")
 
     assert member.ask("And now?", conversation)["text"] == "Short."
-    assert said(model, "user") == ["And now?"]
+    earlier, question = said(model, "user")
+    assert question == "And now?" and earlier.endswith("cut to fit]") and len(earlier) < 5000
 
 
 def test_message_that_can_never_fit_fails_clearly(member, model):
@@ -93,3 +94,17 @@ def test_model_never_gets_two_messages_in_a_row_from_one_side(member, model):
     member.ask("Two.", conversation)
 
     assert said(model, "user") == ["One.\n\nTwo."]
+
+
+def test_follow_up_to_a_reply_longer_than_the_context_gets_its_start(member, model, settings):
+    settings.LLM_CONTEXT_TOKENS = 2000
+    conversation = member.conversation()
+    model.will("茶は飲み物です。" * 1000)
+    member.ask("@assistant write about tea", conversation)
+
+    member.ask("Make that shorter", conversation)
+
+    sent = [message["content"] for message in model.requests[-1]["messages"]]
+    assert sent[1] == "@assistant write about tea"
+    assert sent[2].startswith("茶は飲み物です。" * 100) and sent[2].endswith("cut to fit]")
+    assert len("".join(sent).encode()) <= 4800
