@@ -6,16 +6,28 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import environ
 from django.core.exceptions import ImproperlyConfigured
+from dotenv import load_dotenv
 
 from websearch.sites import clean_sites, parse_address, split_sites
 
-environ.Env.read_env(os.environ.get("CITEWELL_ENV_FILE", ".env"), parse_comments=True, encoding="utf-8-sig")
+
+def read_file(path: str) -> None:
+    # django-environ's reader cuts "a#b" at the #, and prints a line that it cannot read, key and all.
+    try:
+        load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise ImproperlyConfigured(f"{path} cannot be read as UTF-8 text ({type(error).__name__}).") from None
+
+
+read_file(os.environ.get("CITEWELL_ENV_FILE", ".env"))
 
 
 def text(name: str, default: str = "") -> str:
-    return os.environ.get(name, "").strip() or default
+    value = os.environ.get(name, "").strip()
+    if "\n" in value or "\r" in value:
+        raise ImproperlyConfigured(f"{name} has a line break in it.")
+    return value or default
 
 
 def choice(name: str, default: str, options: tuple[str, ...]) -> str:
