@@ -84,6 +84,8 @@ async def _read(response: aiohttp.ClientResponse, *, gather: bool) -> bytes:
 async def _open(body: Json) -> aiohttp.ClientResponse:
     if not settings.LLM_BASE_URL:
         raise ModelError("The model has no address. The operator has to set LLM_BASE_URL.")
+    if settings.LLM_API_KEY and "@" in settings.LLM_BASE_URL.split("/")[2]:
+        raise ModelError("The operator has to set LLM_API_KEY or a password in LLM_BASE_URL, not both.")
     headers = {"Authorization": f"Bearer {settings.LLM_API_KEY}"} if settings.LLM_API_KEY else {}
     waits = list(RETRY_WAITS)
     while True:
@@ -93,7 +95,7 @@ async def _open(body: Json) -> aiohttp.ClientResponse:
             headers=headers,
             allow_redirects=False,
         )
-        if response.status == 200:
+        if response.status == 200 and response.content_type != "text/html":
             return response
         async with response:
             words = (await outbound.read_up_to(response, 20_000)).decode(errors="replace")
@@ -103,6 +105,9 @@ async def _open(body: Json) -> aiohttp.ClientResponse:
 
 
 def _explain(status: int, words: str) -> ModelError:
+    if status < 400:
+        what = "a redirect" if status >= 300 else "something that is not a chat stream"
+        return ModelError(f"The model's address answers with {what}. The operator has to check LLM_BASE_URL.")
     if _NO_TOOLS.search(words):
         return ModelError("This model cannot call tools. The operator can set LLM_TOOLS=false.")
     if status == 413 or _TOO_LONG.search(words):

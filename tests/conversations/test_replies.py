@@ -85,6 +85,7 @@ def test_last_step_offers_no_tools(member, model):
         (404, "sk-secret", "LLM_MODEL"),
         (400, "sk-secret does not support tools", "LLM_TOOLS=false"),
         (500, "sk-secret", "HTTP 500"),
+        (308, "sk-secret", "a redirect"),
     ],
 )
 def test_model_failure_names_the_cure_and_not_the_servers_words(member, model, status, words, cure):
@@ -94,6 +95,18 @@ def test_model_failure_names_the_cure_and_not_the_servers_words(member, model, s
 
     assert (reply["status"], codes(reply)) == ("failed", ["model_error"])
     assert cure in reply["notices"][0]["detail"] and "sk-secret" not in json.dumps(reply)
+
+
+def test_web_page_at_the_models_address_names_the_setting(member, model):
+    model.will(web.Response(text="<h1>Welcome</h1>", content_type="text/html"))
+
+    assert "check LLM_BASE_URL" in member.ask()["notices"][0]["detail"]
+
+
+def test_key_and_password_for_the_model_at_once_are_named(member, settings):
+    settings.LLM_API_KEY, settings.LLM_BASE_URL = "key", settings.LLM_BASE_URL.replace("//", "//me:word@")
+
+    assert "not both" in member.ask()["notices"][0]["detail"]
 
 
 def test_model_out_of_reach_is_not_replaced_by_quoting(member, brave, settings, dead_url):
