@@ -1,12 +1,12 @@
 """Look-up and permission in one call: what a member may not see is a 404."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Left
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 
 from agents.models import Agent
 from conversations.engine.store import judge_lease
@@ -17,6 +17,9 @@ from websearch.models import KeptQuery
 
 # A longer diff is not shown in the conversation, but on a page of its own.
 INLINE_DIFF = 8000
+GONE = "This conversation has been deleted, or is not yours to see."
+
+Row = TypeVar("Row", bound=Model)
 
 
 def visible(member: Member, path: str = "") -> Q:
@@ -29,21 +32,27 @@ def listed(member: Member) -> QuerySet[Conversation]:
 
 
 def conversation(member: Member, conversation_id: UUID) -> Conversation:
-    found = get_object_or_404(Conversation, id=conversation_id)
+    found = _one(Conversation.objects.all(), conversation_id)
     _require_in(member, found.owner_id, found.project_id)
     return found
 
 
 def message(member: Member, message_id: UUID) -> Message:
-    found: Message = get_object_or_404(Message.objects.select_related("conversation"), id=message_id)
+    found = _one(Message.objects.select_related("conversation"), message_id)
     _require_in(member, found.conversation.owner_id, found.conversation.project_id)
     return found
 
 
 def reply(member: Member, reply_id: UUID) -> Reply:
-    found: Reply = get_object_or_404(Reply.objects.select_related("message__conversation"), id=reply_id)
+    found = _one(Reply.objects.select_related("message__conversation"), reply_id)
     _require_in(member, found.message.conversation.owner_id, found.message.conversation.project_id)
     return judge_lease(found)
+
+
+def _one(rows: QuerySet[Row], id: UUID) -> Row:
+    for row in rows.filter(id=id):
+        return row
+    raise Http404(GONE)
 
 
 def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) -> None:
@@ -51,7 +60,7 @@ def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) 
     if project_id:
         projects.project(member, project_id)
     elif owner_id != member.id:
-        raise Http404("No Conversation matches the given query.")
+        raise Http404(GONE)
 
 
 def agents(conversation: Conversation | None, project: Project | None = None) -> QuerySet[Agent]:

@@ -99,3 +99,12 @@ def test_pages_have_a_strict_policy_and_load_nothing_from_elsewhere(member):
     loaded = re.findall(r'<(?:script|link|img)\b[^>]*\b(?:src|href)="([^"]+)"', response.text)
     assert loaded and all(url.startswith("/static/") for url in loaded)
     assert {http.get(member.server + url).status_code for url in loaded} == {200}
+
+
+def test_message_to_a_deleted_conversation_is_told_so(member):
+    conversation = member.conversation()
+    member.ok("DELETE", f"conversations/{conversation}/")
+
+    answer = member.request("POST", f"conversations/{conversation}/messages/", text="Hello")
+
+    assert answer.status_code == 404 and "has been deleted" in answer.json()["detail"]
