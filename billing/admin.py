@@ -40,8 +40,7 @@ class ExceptionForm(forms.Form):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data, auto_id="exception_%s")
-        members = Member.objects.filter(is_active=True).select_related("user").order_by("user__email")
-        self.fields["member"].queryset = members  # type: ignore[attr-defined]
+        self.fields["member"].queryset = Member.objects.filter(is_active=True)  # type: ignore[attr-defined]
 
 
 @site.page("allowance/")
@@ -67,6 +66,7 @@ def allowance(request: MemberRequest) -> HttpResponse:
         usage=usage(),
         cap_form=cap,
         exception_form=exception,
+        people=Member.objects.filter(is_active=True).order_by("user__email").values_list("id", "user__email"),
         exceptions=[
             {"member": member, "cap": subscription.cap_of(member.id), "used": used.get(str(member.id), 0)}
             for member in excepted.select_related("user").order_by("user__email")

@@ -118,7 +118,7 @@ def stop_reply(reply: Reply) -> None:
 
 def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
     text = storable(text.replace("\r\n", "\n").replace("\r", "\n")).rstrip().lstrip("\n")
-    if not text:
+    if not any(character.isprintable() and not character.isspace() for character in text):
         raise ValidationError({"text": "Write a message first."})
     if len(text) > limit:
         raise ValidationError(
@@ -155,7 +155,7 @@ def _refuse_outsiders(handles: set[str]) -> None:
 
 
 def _title(text: str) -> str:
-    line = one_line(text[:400])
+    line = one_line(text[:400].partition("```")[0]) or one_line(text[:400].replace("`", ""))
     return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
 
 

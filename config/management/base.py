@@ -9,6 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from billing.models import Plan
 from orgs.models import Organization
+from websearch.sites import parse_address
 
 
 def migrations_wait() -> bool:
@@ -46,3 +47,9 @@ def find_plan(slug: str) -> Plan:
         return plan
     plans = ", ".join(Plan.objects.values_list("slug", flat=True))
     raise CommandError(f"There is no plan {slug!r}. The plans are {plans}.")
+
+
+def shown(url: str) -> str:
+    """Without the password that it may hold."""
+    address = parse_address(url)
+    return address.url.rstrip("/") if address else url

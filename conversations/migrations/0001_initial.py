@@ -294,6 +294,7 @@ class Migration(migrations.Migration):
                 (
                     "agent",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
@@ -582,6 +583,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="reply",
             index=models.Index(condition=models.Q(("status", "held")), fields=["org"], name="held_replies"),
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(fields=["agent", "rating"], name="conversatio_agent_i_5f7ecb_idx"),
         ),
         migrations.AddIndex(
             model_name="approval",

@@ -80,7 +80,7 @@ class Reply(OrgOwned):
     """What an agent answered to a message."""
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="replies")
-    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+", db_index=False)
     handle = models.CharField(max_length=40)
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
     text = models.TextField(blank=True)
@@ -104,7 +104,10 @@ class Reply(OrgOwned):
     class Meta:
         ordering = ["created_at"]
         verbose_name_plural = "replies"
-        indexes = [models.Index(fields=["org"], condition=models.Q(status="held"), name="held_replies")]
+        indexes = [
+            models.Index(fields=["org"], condition=models.Q(status="held"), name="held_replies"),
+            models.Index(fields=["agent", "rating"]),
+        ]
 
     @property
     def is_running(self) -> bool:

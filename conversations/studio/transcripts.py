@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -26,9 +26,8 @@ def transcripts(request: MemberRequest, agent: Agent) -> HttpResponse:
     if shown in Door.values:
         chats = chats.filter(door=shown)
     elif shown in RATINGS:
-        chats = chats.filter(
-            Exists(Reply.objects.filter(message__conversation=OuterRef("id"), rating=RATINGS[shown]))
-        )
+        rated = Reply.objects.filter(agent=agent, rating=RATINGS[shown])
+        chats = chats.filter(id__in=rated.values("message__conversation"))
     page = page_of(request, chats.select_related("owner__user").order_by("-updated_at"))
     filters = {
         "": "All",

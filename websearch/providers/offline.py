@@ -91,6 +91,14 @@ class Index:
         coverage = self._about(words[0]) if len(words) == 1 else self._coverage(words)
         if not coverage:
             return []
+        # A page that the question names is on its subject, even where it uses other words.
+        named = [row for row, (page, _) in enumerate(self._rows) if page.name.lower() in words]
+        if (
+            named
+            and coverage.keys().isdisjoint(named)
+            and not any(self._defines(row, words) for row in coverage)
+        ):
+            coverage = {row: 1.0 for row in named if self._rows[row][1].opens_page} or coverage
         quoted = [f'"{word}"' for word in words]
         relevance = self._matches(" OR ".join(quoted))
         together = self._matches(f"NEAR({' '.join(quoted)}, {len(words) + 1})")
@@ -101,6 +109,10 @@ class Index:
             for row, share in coverage.items()
         }
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))
+
+    def _defines(self, row: int, words: list[str]) -> bool:
+        page, passage = self._rows[row]
+        return _keywords(passage.heading) == words or _bonus(page, passage, words) > 1
 
     def _about(self, word: str) -> dict[int, float]:
         """Almost any word is mentioned somewhere, so one that stands alone must be a passage's subject."""

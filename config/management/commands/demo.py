@@ -8,6 +8,7 @@ from django.core.management import call_command
 from agents.llm.client import model_is_set
 from config import demo
 from config.management import base
+from config.management.base import shown
 from config.management.commands.serve import require_free_port
 from websearch.providers import offline
 
@@ -24,14 +25,16 @@ class Command(base.Command):
         call_command("migrate", verbosity=0)
         sample = demo.prepare()
         if sample.service.url:
-            queries = f"go to {sample.service.name}, at {sample.service.url}"
+            queries = f"go to {sample.service.name}, at {shown(sample.service.url)}"
         else:
             queries = (
                 "stay on this machine, in the offline index. Set BRAVE_API_KEY in .env to search the web."
             )
             threading.Thread(target=offline.warm, daemon=True).start()
         if model_is_set():
-            model = f"{settings.LLM_MODEL or 'the default'}, at {settings.LLM_BASE_URL or 'no address'}"
+            model = (
+                f"{settings.LLM_MODEL or 'the default'}, at {shown(settings.LLM_BASE_URL) or 'no address'}"
+            )
         else:
             model = (
                 "none, so replies quote passages. Set LLM_BASE_URL and LLM_MODEL in .env for written answers."

@@ -89,7 +89,7 @@ async def _step(question: str, tools: list[Json]) -> StepEnd:
         async with asyncio.timeout(90):
             parts = [part async for part in ChatModel().step([{"role": "user", "content": question}], tools)]
     except ModelError as error:
-        raise Failed(f"{error} (LLM_BASE_URL is {settings.LLM_BASE_URL or 'empty'}.)") from None
+        raise Failed(f"{error} (LLM_BASE_URL is {base.shown(settings.LLM_BASE_URL) or 'empty'}.)") from None
     except TimeoutError:
         raise Failed("no whole answer in 90 seconds. Check the server at LLM_BASE_URL.") from None
     return next(part for part in parts if isinstance(part, StepEnd))

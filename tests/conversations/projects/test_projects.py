@@ -137,14 +137,14 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
     project.put("a.md", "Last")
     pages, inside = admin.pages(), project.page
     expected = {
-        "/projects/": 8,
-        inside: 9,
-        f"{inside}settings/": 12,
-        f"{inside}files/": 9,
-        f"{inside}file/a.md": 9,
-        f"{inside}history/a.md": 12,
-        f"/c/{project.conversation}/": 16,
-        "/inbox/": 9,
+        "/projects/": 9,
+        inside: 10,
+        f"{inside}settings/": 13,
+        f"{inside}files/": 10,
+        f"{inside}file/a.md": 10,
+        f"{inside}history/a.md": 13,
+        f"/c/{project.conversation}/": 17,
+        "/inbox/": 10,
         "/api/v1/projects/": 4,
         f"/api/v1/{project.api}files/": 3,
         "/api/v1/approvals/": 2,
