@@ -12,10 +12,12 @@ from websearch.api import SitesField
 
 class AgentSerializer(serializers.ModelSerializer):
     skills = serializers.ListField(child=serializers.ChoiceField(list(SKILLS)), required=False, max_length=20)
-    helpers = Names("handle")
-    integrations = Names("name")
-    only_domains = SitesField()
-    never_domains = SitesField()
+    helpers = Names(
+        "handle", max_length=actions.MAX_LINKED, help_text="Handles of the agents that it may ask."
+    )
+    integrations = Names("name", max_length=actions.MAX_LINKED, help_text="Their names.")
+    only_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['only_domains']} once cleaned.")
+    never_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['never_domains']} once cleaned.")
 
     class Meta:
         model = Agent

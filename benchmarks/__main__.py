@@ -11,6 +11,7 @@ from importlib import import_module
 QUICK = [
     "projects",
     "replies",
+    "doors",
     "rules",
     "pages",
     "claims",

@@ -7,11 +7,13 @@ from orgs.api import OrgAPIView
 
 
 class UsageSerializer(serializers.Serializer):
-    used = serializers.IntegerField()
+    used = serializers.IntegerField(help_text="Searches this month, by the whole organization.")
     allowance = serializers.IntegerField()
     resets_at = serializers.DateTimeField()
     used_by_you = serializers.IntegerField()
-    your_cap = serializers.IntegerField(allow_null=True)
+    your_cap = serializers.IntegerField(
+        allow_null=True, help_text="Your own monthly limit, if an admin set one."
+    )
     left_for_you = serializers.IntegerField()
 
 

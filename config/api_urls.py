@@ -1,9 +1,10 @@
-from django.urls import path
+from django.urls import path, re_path
 
 from agents import api as agents
 from agents.integrations import api as integrations
 from agents.knowledge import api as knowledge
 from billing import api as billing
+from config.openapi import views as openapi
 from conversations import api as conversations
 from conversations.projects import api as projects
 from websearch import api as websearch
@@ -37,4 +38,7 @@ urlpatterns = [
     path("approvals/<uuid:id>/", projects.ApprovalView.as_view()),
     path("approvals/<uuid:id>/approve/", projects.DecisionView.as_view(decision="approved")),
     path("approvals/<uuid:id>/reject/", projects.DecisionView.as_view(decision="rejected")),
+    path("schema/", openapi.schema, name="api_schema"),
+    path("docs/", openapi.reference, name="api_reference"),
+    re_path(r"", openapi.unknown),
 ]

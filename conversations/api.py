@@ -16,7 +16,7 @@ from conversations.engine import store
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
 from conversations.export import as_markdown
-from conversations.models import Conversation, Message, Reply
+from conversations.models import MAX_MESSAGE, Conversation, Message, Reply
 from conversations.serializers import ReplySerializer, reply_json
 from orgs.api import OrgAPIView
 from orgs.paging import whole_number
@@ -27,8 +27,10 @@ class ConversationSerializer(serializers.Serializer):
     id = serializers.UUIDField(read_only=True)
     title = serializers.CharField(read_only=True)
     updated_at = serializers.DateTimeField(read_only=True)
-    project = serializers.UUIDField(source="project_id", required=False, allow_null=True)
-    temporary = serializers.BooleanField(required=False)
+    project = serializers.UUIDField(
+        source="project_id", required=False, allow_null=True, help_text="Absent for a personal conversation."
+    )
+    temporary = serializers.BooleanField(required=False, help_text="In no list, and erased within a day.")
 
     def to_representation(self, conversation: Conversation) -> dict[str, Any]:
         return {
@@ -39,7 +41,7 @@ class ConversationSerializer(serializers.Serializer):
 
 
 class TitleSerializer(serializers.Serializer):
-    title = serializers.CharField()
+    title = serializers.CharField(help_text="Up to 200 characters.")
 
 
 class MessageSerializer(serializers.Serializer):
@@ -47,7 +49,7 @@ class MessageSerializer(serializers.Serializer):
     author = serializers.CharField()
     text = serializers.CharField()
     created_at = serializers.DateTimeField()
-    is_report = serializers.BooleanField()
+    is_report = serializers.BooleanField(help_text="It tells what came of an approved integration call.")
     reply = serializers.SerializerMethodField()
     replies = ReplySerializer(many=True)
 
@@ -56,8 +58,23 @@ class MessageSerializer(serializers.Serializer):
 
 
 class NewMessageSerializer(serializers.Serializer):
-    text = serializers.CharField(allow_blank=True, trim_whitespace=False)
-    agent = serializers.CharField(required=False, allow_null=True, max_length=41)
+    text = serializers.CharField(
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text=f"1 to {MAX_MESSAGE:,} characters. Each `@handle` in it answers, in turn.",
+    )
+    agent = serializers.CharField(
+        required=False,
+        allow_null=True,
+        max_length=41,
+        help_text="Who answers if nobody is mentioned. Null: nobody. "
+        "Left out: the one that answered last, else `assistant`.",
+    )
+
+
+class AcceptedSerializer(serializers.Serializer):
+    id = serializers.UUIDField(help_text="The message's.")
+    reply = serializers.UUIDField(allow_null=True, help_text="The first reply's id, if an agent answers.")
 
 
 class ConversationsView(OrgAPIView):
@@ -161,7 +178,7 @@ class ReviewView(OrgAPIView):
 
 
 class AgainSerializer(serializers.Serializer):
-    agent = serializers.CharField(required=False, max_length=41)
+    agent = serializers.CharField(required=False, max_length=41, help_text="Asks this agent instead.")
 
 
 class RetryView(OrgAPIView):

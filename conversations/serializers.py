@@ -3,19 +3,15 @@
 from rest_framework import serializers
 
 from conversations.models import Reply, Status
+from websearch.api import NoticeSerializer
 
 
 class SourceSerializer(serializers.Serializer):
     number = serializers.IntegerField()
     kind = serializers.ChoiceField(["web", "knowledge"])
-    url = serializers.CharField(allow_blank=True)
+    url = serializers.CharField(allow_blank=True, help_text="Empty for knowledge that has no address.")
     site = serializers.CharField(allow_blank=True)
     title = serializers.CharField()
-
-
-class NoticeSerializer(serializers.Serializer):
-    code = serializers.CharField()
-    detail = serializers.CharField()
 
 
 class StepSerializer(serializers.Serializer):
@@ -28,21 +24,21 @@ class ClaimSerializer(serializers.Serializer):
     sources = serializers.ListField(child=serializers.IntegerField())
     support = serializers.ChoiceField(["found", "doubtful"])
     reason = serializers.CharField(allow_blank=True)
-    passage = serializers.CharField(allow_blank=True)
+    passage = serializers.CharField(allow_blank=True, help_text="A short quotation from the source.")
 
 
 class ReplySerializer(serializers.Serializer):
     id = serializers.UUIDField()
-    agent = serializers.CharField(source="handle")
+    agent = serializers.CharField(source="handle", help_text="Its handle.")
     status = serializers.ChoiceField(Status.values)
-    text = serializers.CharField()
-    html = serializers.CharField()
-    sources = SourceSerializer(many=True)
+    text = serializers.CharField(help_text="Untrusted Markdown, in which `[n]` cites source n.")
+    html = serializers.CharField(help_text="The same, safe to put in a page.")
+    sources = SourceSerializer(many=True, help_text="Those cited.")
     notices = NoticeSerializer(many=True)
     activity = StepSerializer(many=True)
-    approvals = serializers.SerializerMethodField()
+    approvals = serializers.SerializerMethodField(help_text="The ids of what the gate held.")
     claims = ClaimSerializer(many=True)
-    from_web = serializers.BooleanField()
+    from_web = serializers.BooleanField(help_text="Whether text from the web may have shaped it.")
 
     def get_approvals(self, reply: Reply) -> list[str]:
         # Most replies can be spared the query.

@@ -4,10 +4,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from typing import Any, cast
 
+from django.core.exceptions import ValidationError
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django_scopes import scope
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.generics import GenericAPIView
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
@@ -20,12 +23,26 @@ from orgs.threads import Later, in_org
 
 class Pages(CursorPagination):
     page_size = 100
+    cursor_query_description = "Set in the address that `next` gives."
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (NotFound, ValidationError, DataError, OverflowError):
+            # A cursor holds a value for the database to compare, and a client can put anything there.
+            if self.cursor_query_param not in request.query_params:
+                raise
+            raise ValidationError({"cursor": "This is not a cursor. Use the address in `next`."}) from None
 
     def get_ordering(self, request: Request, queryset: Any, view: Any) -> tuple[str, ...]:
         return (view.ordering,)
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        address = {"type": "string", "format": "uri", "nullable": True}
+        return {"type": "object", "properties": {"results": schema, "next": address}}
 
 
 class OrgAPIView(GenericAPIView):

@@ -26,4 +26,7 @@ def to_response(error: Exception, context: dict[str, Any]) -> Response | None:
         error = exceptions.ParseError("The JSON is nested too deeply.")
     elif isinstance(error, django.RequestDataTooBig):
         return Response({"detail": "The request is too large."}, status=413)
-    return exception_handler(error, context)
+    response = exception_handler(error, context)
+    if response and isinstance(error, exceptions.Throttled):
+        response.data["code"] = "rate_limited"
+    return response

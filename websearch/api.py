@@ -14,7 +14,7 @@ from orgs.threads import Later
 from orgs.throttle import throttle
 from websearch import actions
 from websearch.models import Kind, SearchSettings, SiteRule
-from websearch.notices import Refused
+from websearch.notices import CODES, Refused
 from websearch.search import MAX_TYPED_QUERY, Ask, Caller, search
 
 MAX_TYPED_SITES = 5000
@@ -28,8 +28,8 @@ class SitesField(serializers.ListField):
 
 
 class SettingsSerializer(serializers.ModelSerializer):
-    blocked_domains = SitesField()
-    allowed_domains = SitesField()
+    blocked_domains = SitesField(help_text="Never shown, with their subdomains. Returned cleaned.")
+    allowed_domains = SitesField(help_text="If there are any, only these are shown. Blocking wins.")
     private_terms = serializers.ListField(
         child=serializers.CharField(allow_blank=True), required=False, help_text="Shown to org admins only."
     )
@@ -79,6 +79,25 @@ class QuerySerializer(serializers.Serializer):
 
     def validate_query(self, query: str) -> str:
         return one_line(query) or self.fields["query"].fail("blank")
+
+
+class NoticeSerializer(serializers.Serializer):
+    code = serializers.ChoiceField(CODES)
+    detail = serializers.CharField(help_text="Words to show the reader.")
+
+
+class ResultSerializer(serializers.Serializer):
+    url = serializers.CharField()
+    site = serializers.CharField(help_text="The address's host.")
+    title = serializers.CharField()
+    age = serializers.CharField(help_text="As the provider gives it. May be empty.")
+    passages = serializers.ListField(child=serializers.CharField(), help_text="Plain text, by strangers.")
+
+
+class FoundSerializer(serializers.Serializer):
+    results = ResultSerializer(many=True)
+    removed = serializers.IntegerField(help_text="How many results the site rules removed.")
+    notices = NoticeSerializer(many=True, help_text="Present if private details were removed from the query.")
 
 
 class SearchView(OrgAPIView):

@@ -16,7 +16,9 @@ class ToolSerializer(serializers.Serializer):
 
 
 class IntegrationSerializer(serializers.ModelSerializer):
-    token = serializers.CharField(write_only=True, required=False, allow_blank=True)
+    token = serializers.CharField(
+        write_only=True, required=False, allow_blank=True, help_text="Sent to the server as a bearer token."
+    )
     tools = ToolSerializer(many=True, read_only=True)
     read_only_tools = serializers.ListField(child=serializers.CharField(), source="read_only", read_only=True)
 

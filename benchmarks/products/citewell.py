@@ -1,7 +1,6 @@
-"""Citewell from this checkout, with its default settings, and a Person for each of its doors."""
+"""Citewell from this checkout, with its default settings."""
 
 import asyncio
-import json
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -10,41 +9,15 @@ from pathlib import Path
 import aiohttp
 
 from benchmarks import script
-from benchmarks.driver import Person, call, session
+from benchmarks.driver import Person, session
+from benchmarks.products.citewell_doors import OpenAIPerson, RestPerson, Visitor
 from benchmarks.server import CHECKOUT, Server, output_of
 
-
-class RestPerson:
-    """Makes the three requests of a reply: a conversation, a message and its stream."""
-
-    def __init__(self, http: aiohttp.ClientSession) -> None:
-        self.http = http
-
-    async def ask(self, on_text: Callable[[str], None]) -> str:
-        conversation = await call(self.http, "POST", "/api/v1/conversations/", {})
-        question = {"text": script.QUESTION, "agent": "researcher"}
-        sent = await call(
-            self.http, "POST", f"/api/v1/conversations/{conversation['id']}/messages/", question
-        )
-        async with self.http.get(f"/api/v1/replies/{sent['reply']}/events/") as response:
-            kind = ""
-            async for line in response.content:
-                name, _, value = line.decode().rstrip("\n").partition(": ")
-                if name == "event":
-                    kind = value
-                elif name == "data" and kind == "delta":
-                    on_text(json.loads(value)["text"])
-        if kind != "done":
-            raise ConnectionError
-        return sent["reply"]
-
-    async def is_saved(self, reply_id: str) -> bool:
-        reply = await call(self.http, "GET", f"/api/v1/replies/{reply_id}/")
-        cited = [source["url"] for source in reply["sources"]]
-        return (reply["status"], reply["text"], cited) == ("done", script.ANSWER, script.CITED)
-
-
-DOORS: dict[str, Callable[[aiohttp.ClientSession], Person]] = {"rest": RestPerson}
+DOORS: dict[str, Callable[["Citewell", aiohttp.ClientSession], Person]] = {
+    "rest": lambda citewell, http: RestPerson(http),
+    "openai": lambda citewell, http: OpenAIPerson(http),
+    "widget": lambda citewell, http: Visitor(http, citewell.widget),
+}
 
 
 class Citewell:
@@ -80,11 +53,11 @@ class Citewell:
     @asynccontextmanager
     async def serving(self, people: int) -> AsyncIterator[None]:
         enrol = [self.python, "-m", "benchmarks.products.citewell_accounts", str(people)]
-        self.tokens = (await asyncio.to_thread(output_of, enrol, env=self.server.env)).split()
+        self.widget, *self.tokens = (await asyncio.to_thread(output_of, enrol, env=self.server.env)).split()
         async with self.server.running():
             yield
 
     @asynccontextmanager
     async def person(self, index: int) -> AsyncIterator[Person]:
         async with session(self.server.url, self.tokens[index]) as http:
-            yield self.door(http)
+            yield self.door(self, http)

@@ -1,4 +1,4 @@
-"""Migrates, makes an organization that may search, and prints a token for each of N new members.
+"""Migrates, makes an organization that may search, and prints its widget's id and N new members' tokens.
 
 It runs in a process of its own, with the settings of the server that is measured.
 """
@@ -12,9 +12,12 @@ from django_scopes import scope
 
 
 def enrol(people: int) -> list[str]:
+    from agents.actions import duplicate_agent
+    from agents.models import Agent
     from billing.actions import set_plan
     from billing.models import Plan
     from config.provision import create_organization
+    from conversations.doors.widget_actions import change_widget
     from orgs.actions import add_member, create_token
     from orgs.models import Member
     from websearch.actions import change_settings
@@ -26,7 +29,13 @@ def enrol(people: int) -> list[str]:
         set_plan(actor=operator, plan=plan, allowance=1_000_000)
         change_settings(actor=operator, provider="brave", enabled=True)
         members = [add_member(actor=operator, email=f"p{n}@{org.slug}.example") for n in range(people)]
-        return [create_token(actor=member, name="Benchmark") for member in members]
+        author = add_member(actor=operator, email=f"author@{org.slug}.example", role="author")
+        agent = duplicate_agent(actor=author, agent=Agent.objects.get(handle=Agent.RESEARCHER))
+        limits = dict.fromkeys(("visitor_messages", "daily_messages", "daily_searches"), 1_000_000)
+        widget = change_widget(
+            actor=author, agent=agent, published=True, origins=["https://shop.example"], **limits
+        )
+        return [str(widget.id), *(create_token(actor=member, name="Benchmark") for member in members)]
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -31,6 +31,8 @@ from orgs.threads import Later
 from orgs.throttle import throttle
 
 MAX_HISTORY = 1000
+MAX_CHARACTERS = 500_000
+ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 ERRORS = {
     401: ("authentication_error", "invalid_api_key"),
     403: ("permission_error", None),
@@ -57,8 +59,6 @@ def _in_openai_shape(error: Exception, context: dict[str, Any]) -> Response | No
 
 
 class OpenAIView(OrgAPIView):
-    schema = None
-
     def get_exception_handler(self) -> Any:
         return _in_openai_shape
 
@@ -93,10 +93,10 @@ def _model(agent: Agent) -> Json:
 
 class CompletionsView(OpenAIView):
     def post(self, request: Request) -> HttpResponseBase:
-        body = request.data if isinstance(request.data, dict) else {}
+        if not isinstance(body := request.data, dict):
+            raise ParseError("The body is a JSON object with `model` and `messages`.")
         agent = self.agent(body.get("model"))
-        if body.get("n") not in (None, 1):
-            raise ValidationError({"n": "An agent gives one answer, so `n` can only be 1."})
+        _check_options(body)
         *history, question = _messages(body.get("messages"))
         text = actions.valid_text(question["content"])
         with slots.taking(agent.org_id, 1), transaction.atomic():
@@ -110,15 +110,35 @@ class CompletionsView(OpenAIView):
         return event_stream(_chunks(reply)) if body.get("stream") else Later(lambda: _completion(reply))
 
 
-def _messages(given: object) -> list[Json]:
+def _check_options(body: Json) -> None:
+    """Refuses those that the caller's code would rely on. The others, such as `temperature`, are ignored."""
+    for name, possible, why in (
+        ("stream", (True, False), "`stream` is true or false."),
+        ("n", (1,), "An agent gives one answer, so `n` can only be 1."),
+        (
+            "response_format",
+            ({"type": "text"},),
+            "An agent answers in Markdown, so it takes no other format.",
+        ),
+        ("tool_choice", ("auto", "none"), "An agent calls its own tools, never the client's."),
+    ):
+        if body.get(name) not in (None, *possible):
+            raise ValidationError({name: why})
 
+
+def _messages(given: object) -> list[Json]:
     if not (
         isinstance(given, list) and 0 < len(given) <= MAX_HISTORY and all(isinstance(m, dict) for m in given)
     ):
         raise ValidationError({"messages": f"`messages` is a list of 1 to {MAX_HISTORY:,} messages."})
     if given[-1].get("role") != "user":
         raise ValidationError({"messages": "The last message has to be the user's."})
-    return [{"role": str(message.get("role")), "content": _text(message.get("content"))} for message in given]
+    if any(message.get("role") not in ROLES for message in given):
+        raise ValidationError({"messages": f"Each message needs a `role`: {', '.join(ROLES)}."})
+    messages = [{"role": message["role"], "content": _text(message.get("content"))} for message in given]
+    if sum(len(message["content"]) for message in messages) > MAX_CHARACTERS:
+        raise ValidationError({"messages": f"The messages can have {MAX_CHARACTERS:,} characters in all."})
+    return messages
 
 
 def _text(content: object) -> str:
@@ -133,7 +153,7 @@ def _text(content: object) -> str:
 
 def _envelope(reply: Reply, kind: str, choice: Json) -> Json:
     head = {"id": f"chatcmpl-{reply.id}", "object": kind, "created": int(reply.created_at.timestamp())}
-    return head | {"model": reply.handle, "choices": [{"index": 0, "finish_reason": None, **choice}]}
+    return head | {"model": reply.handle, "choices": [{"index": 0, **choice}]}
 
 
 def _annotations(done: Json) -> list[Json]:
@@ -160,6 +180,11 @@ def _notices(done: Json) -> str:
     return text if done["text"] else text.lstrip()
 
 
+def _extras(done: Json) -> Json:
+    """What OpenAI's shape has no place for, such as a source without an address."""
+    return {name: done[name] for name in ("sources", "notices")}
+
+
 def _failure(done: Json) -> Json | None:
     if done["status"] != Status.FAILED:
         return None
@@ -177,12 +202,13 @@ async def _completion(reply: Reply) -> HttpResponse:
         "annotations": _annotations(done),
     }
     completion = _envelope(reply, "chat.completion", {"message": message, "finish_reason": "stop"})
-    return JsonResponse(completion | {name: done[name] for name in ("sources", "notices")})
+    return JsonResponse(completion | _extras(done))
 
 
 async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
-    def chunk(delta: Json, **more: Any) -> bytes:
-        return _line(_envelope(reply, "chat.completion.chunk", {"delta": delta, **more}))
+    def chunk(delta: Json, finish_reason: str | None = None, **extras: Any) -> bytes:
+        choice = {"delta": delta, "finish_reason": finish_reason}
+        return _line(_envelope(reply, "chat.completion.chunk", choice) | extras)
 
     done = None
     try:
@@ -200,7 +226,7 @@ async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
         yield _line(failure)
     else:
         last = chunk({"content": _notices(done), "annotations": _annotations(done)})
-        yield last + chunk({}, finish_reason="stop") + b"data: [DONE]\n\n"
+        yield last + chunk({}, "stop", **_extras(done)) + b"data: [DONE]\n\n"
 
 
 def _line(data: Json) -> bytes:
@@ -216,6 +242,6 @@ def _unknown(request: Any) -> HttpResponse:
 urlpatterns = [
     re_path(r"^chat/completions/?$", CompletionsView.as_view()),
     re_path(r"^models/?$", ModelsView.as_view()),
-    path("models/<slug:handle>", ModelsView.as_view()),
+    path("models/<path:handle>", ModelsView.as_view()),
     re_path(r"", _unknown),
 ]

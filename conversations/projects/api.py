@@ -19,12 +19,18 @@ from orgs.api import Names, OrgAPIView
 class ProjectSerializer(serializers.Serializer):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField(max_length=100)
-    agents = Names("handle")
+    agents = Names("handle", help_text="Handles.")
     members = serializers.ListField(
-        child=serializers.CharField(max_length=254), required=False, max_length=5000
+        child=serializers.CharField(max_length=254),
+        required=False,
+        max_length=5000,
+        help_text="E-mail addresses.",
     )
     admins = serializers.ListField(
-        child=serializers.CharField(max_length=254), required=False, max_length=5000
+        child=serializers.CharField(max_length=254),
+        required=False,
+        max_length=5000,
+        help_text="E-mail addresses.",
     )
 
     def to_representation(self, project: Project) -> dict[str, Any]:
@@ -79,9 +85,13 @@ class FileSummarySerializer(serializers.Serializer):
 
 class FileSerializer(serializers.Serializer):
     path = serializers.CharField(source="file.path", read_only=True)
-    content = serializers.CharField(allow_blank=True, trim_whitespace=False)
+    content = serializers.CharField(allow_blank=True, trim_whitespace=False, help_text="Text, up to 1 MB.")
     version = serializers.IntegerField(
-        source="number", required=False, allow_null=True, min_value=0, help_text="0 if the file must be new."
+        source="number",
+        required=False,
+        allow_null=True,
+        min_value=0,
+        help_text="In a request: the version that you changed, or 0 if the file must be new.",
     )
     from_web = serializers.BooleanField(read_only=True)
 
@@ -131,11 +141,13 @@ class ApprovalSerializer(serializers.Serializer):
         [Approval.PENDING, Approval.APPROVED, Approval.REJECTED, Approval.EXPIRED]
     )
     path = serializers.CharField(allow_blank=True)
-    diff = serializers.CharField(allow_blank=True)
-    tool = serializers.CharField(source="label", allow_blank=True)
+    diff = serializers.CharField(allow_blank=True, help_text="Unified. Empty for an integration call.")
+    tool = serializers.CharField(source="label", allow_blank=True, help_text="For an integration call.")
     arguments = serializers.SerializerMethodField()
     outcome = serializers.CharField(allow_blank=True)
-    hosts = serializers.ListField(child=serializers.CharField())
+    hosts = serializers.ListField(
+        child=serializers.CharField(), help_text="The sites whose text the agent had seen."
+    )
     decided_by = serializers.CharField(allow_blank=True)
     expires_at = serializers.DateTimeField()
 

@@ -122,9 +122,12 @@ ROUTES = {
     "api/v1/replies/<uuid:id>/discard/": route(id="{reply}"),
     "api/v1/agents/<slug:handle>/knowledge/": route({"title": "a", "text": "planted"}, handle="{agent}"),
     "api/v1/agents/<slug:handle>/knowledge/<uuid:id>/": route(handle="{agent}", id="{document}"),
+    "api/v1/schema/": route(),
+    "api/v1/docs/": route(),
+    "api/v1/": route(),
     "v1/chat/completions/?": route(),
     "v1/models/?": route(),
-    "v1/models/<slug:handle>": route(handle="{agent}", shared=True),
+    "v1/models/<path:handle>": route(handle="{agent}", shared=True),
     "v1/": route(),
     # It is not published, so it is as closed as any other page.
     **{f"widget/<uuid:widget_id>/{p}": route({"text": "hi"}, widget_id="{widget}") for p in WIDGET_PAGES},

@@ -1,0 +1,49 @@
+"""The served OpenAPI schema as a judge of answers, and a row for each of its paths to name."""
+
+import schemathesis
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from tests.conversations.projects.helpers import with_clerk, write
+from tests.fakes.mcp_server import connect
+from tests.fakes.model import search
+from tests.people import http
+
+CHECKS = [
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+]
+
+
+def served_schema(server):
+    """Made stricter: an answer may have no field that the schema leaves out."""
+    document = http.get(f"{server}/api/v1/schema/").json()
+    for name, shape in document["components"]["schemas"].items():
+        if not name.endswith("Request"):
+            shape.setdefault("additionalProperties", False)
+    return schemathesis.openapi.from_dict(document)
+
+
+class Rows:
+    def __init__(self, admin, model, crm):
+        self.project = project = with_clerk(admin)
+        project.put("notes.md", "Tea.\n")
+        connect(admin, crm)
+        model.will(search(), [write("a.md", "A [1]"), write("b.md", "B")], "Tea is a drink [1].")
+        self.reply = project.ask()
+        self.document = admin.ok("POST", "agents/clerk/knowledge/", title="Tea", text="Tea is hot.")["id"]
+
+    def parameters(self, path):
+        """The real values for a path of the schema."""
+        ids = {
+            "agents": self.document,
+            "approvals": self.reply["approvals"][path.endswith("reject/")],
+            "conversations": self.project.conversation,
+            "projects": self.project.id,
+            "replies": self.reply["id"],
+        }
+        values = {"id": ids.get(path.split("/")[3]), "handle": "clerk", "name": "crm", "path": "notes.md"}
+        return {name: value for name, value in values.items() if f"{{{name}}}" in path}
