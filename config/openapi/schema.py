@@ -45,7 +45,7 @@ class EventSerializer(serializers.Serializer):
 
     id = serializers.CharField(help_text="Send it as `Last-Event-ID` to resume.")
     event = serializers.CharField(help_text="`delta`, `step`, `source`, `notice`, `block` or `done`.")
-    data = serializers.CharField(help_text="JSON.")
+    data = serializers.CharField(help_text="JSON.")  # type: ignore[assignment]
 
 
 class FromTable(AutoSchema):
@@ -70,7 +70,7 @@ class FromTable(AutoSchema):
     def get_summary(self) -> str:
         return self.operation.summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self.operation.about
 
     def get_auth(self) -> list[Any]:

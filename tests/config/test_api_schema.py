@@ -106,6 +106,28 @@ def test_the_promised_fields_are_there(document):
         assert set(fields.split()) <= set(document["components"]["schemas"][name]["properties"]), name
 
 
+def test_the_promised_defaults_hold(new_org):
+    admin = new_org().admin
+    defaults = {"enabled": False, "provider": "brave", "read_pages": True, "keep_queries": False}
+    assert defaults.items() <= admin.ok("GET", "web-search/").items()
+    agents = admin.ok("GET", "agents/")
+    assert {each["handle"]: each["built_in"] for each in agents["results"]} == {
+        "assistant": True,
+        "researcher": True,
+    }
+    assert agents["next"] is None
+    assert "project" not in admin.ok("POST", "conversations/")
+    assert admin.ok("POST", "projects/", name="Tea")["admins"] == [admin.email]
+
+
+def test_a_long_list_is_walked_by_next(admin, monkeypatch):
+    monkeypatch.setattr("orgs.api.Pages.page_size", 2)
+    made = [admin.conversation() for _ in range(3)]
+    first = admin.ok("GET", "conversations/")
+    last = http.get(first["next"], headers=admin.headers).json()
+    assert ([each["id"] for each in first["results"] + last["results"]], last["next"]) == (made[::-1], None)
+
+
 def test_every_operation_succeeds_as_the_schema_says(admin, rows, operations, model, brave, crm):  # noqa: F811
     checking_agent(admin, brave)
     held = {name: {"id": hold(admin, model)} for name in ("release_reply", "discard_reply")}
