@@ -203,3 +203,9 @@ def test_registry_is_never_a_packages_address():
     assert (
         package_page(f"{metadata}Project-URL: Source, https://git.example/k\n").url == "https://git.example/k"
     )
+
+
+def test_a_question_that_names_a_module_gets_its_page_and_not_a_passing_mention():
+    (hit, *_) = asyncio.run(Offline().search(Query("How do I parse JSON?", count=5), key=""))
+
+    assert hit.url == "https://docs.python.org/3/library/json.html"

@@ -98,7 +98,7 @@ class Index:
             and coverage.keys().isdisjoint(named)
             and not any(self._defines(row, words) for row in coverage)
         ):
-            coverage = {row: 1.0 for row in named if self._rows[row][1].opens_page} or coverage
+            coverage = dict.fromkeys(named, 1.0)
         quoted = [f'"{word}"' for word in words]
         relevance = self._matches(" OR ".join(quoted))
         together = self._matches(f"NEAR({' '.join(quoted)}, {len(words) + 1})")
