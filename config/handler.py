@@ -6,18 +6,26 @@ a `Later` response, is then finished on the event loop, holding neither a thread
 """
 
 import asyncio
+import logging
+import time
 from contextlib import suppress
 from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
-from django.http import JsonResponse
+from django.http import HttpRequest, JsonResponse
 from django.http.response import HttpResponseBase
 
+from config import monitoring
+from orgs.logs import request_id
 from orgs.threads import PAGES, Later, on_thread
 
+log = logging.getLogger(__name__)
+
 WAITS_FOR_ROOM = (0.5, 1.0, 0)
+
+Answered = tuple[HttpRequest | None, HttpResponseBase]
 
 
 class TooLarge(Exception):
@@ -47,33 +55,38 @@ class Handler(ASGIHandler):
             return
         except TooLarge:
             detail = f"The request is larger than {settings.MAX_REQUEST_BYTES // 2**20} MB."
-            return await self.send_response(JsonResponse({"detail": detail}, status=413), send)
+            refusal = JsonResponse({"detail": detail}, status=413)
+            monitoring.record(None, refusal, 0)
+            return await self.send_response(refusal, send)
 
+        started = time.perf_counter()
         with body:
-            response = await self.respond_when_there_is_room(scope, body)
+            request, response = await self.respond_when_there_is_room(scope, body)
+        seconds = time.perf_counter() - started
         if isinstance(response, Later):
-            await response.finish()
+            response = await _finished(response)
+        monitoring.record(request, response, seconds)
         if response.streaming:
             await self.stream(response, receive, send)
         else:
             await self.send_response(response, send)
 
-    async def respond_when_there_is_room(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+    async def respond_when_there_is_room(self, scope: Any, body: IO[bytes]) -> Answered:
         """A busy view has stored nothing. Its request waits here, off the threads, and tries again."""
         for wait in WAITS_FOR_ROOM:
-            response = await on_thread(PAGES, self.respond, scope, body)
+            request, response = await on_thread(PAGES, self.respond, scope, body)
             if not (wait and response.status_code == 503 and "Retry-After" in response):
                 break
             await asyncio.sleep(wait)
-        return response
+        return request, response
 
-    def respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+    def respond(self, scope: Any, body: IO[bytes]) -> Answered:
         body.seek(0)
         request, refusal = self.create_request(scope, _KeptOpen(body))  # type: ignore[arg-type]
         response = self.get_response(request) if request else refusal
         assert response is not None
         response.close()
-        return response
+        return request, response
 
     async def stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
         sending = asyncio.create_task(self.send_response(response, send))
@@ -84,6 +97,17 @@ class Handler(ASGIHandler):
                 await sending
         finally:
             disconnect.cancel()
+
+
+async def _finished(response: Later) -> HttpResponseBase:
+    request_id.set(response.get("X-Request-ID", ""))
+    try:
+        await response.finish()
+    except Exception:
+        log.exception("A request failed.")
+        detail, headers = "Something went wrong in Citewell.", {"X-Request-ID": request_id.get()}
+        return JsonResponse({"detail": detail}, status=500, headers=headers)
+    return response
 
 
 def _bounded(receive: Any) -> Any:

@@ -22,16 +22,17 @@ async def lifespan() -> AsyncIterator[None]:
     async with runner.running():
         # What start-up made lives for ever, so the collector need not look at it again.
         gc.freeze()
-        _hang_up_when_told_to_stop()
+        _wind_down_when_told_to_stop()
         with schedule_on_a_thread():
             yield
 
 
-def _hang_up_when_told_to_stop() -> None:
+def _wind_down_when_told_to_stop() -> None:
     """ASGI says that the server is stopping only once its streams have ended, so listen for the signal."""
 
     def on_signal(servers_own: Any, *args: Any) -> None:
         bus.soon(live.hang_up)
+        bus.soon(runner.wind_down)
         servers_own(*args)
 
     if threading.current_thread() is threading.main_thread():

@@ -4,8 +4,9 @@ import logging
 import os
 import re
 import secrets
-import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +14,7 @@ from django.core.cache import cache
 from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
+from django.urls import resolve
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest, multiprocess
 
@@ -22,27 +24,47 @@ from orgs.logs import request_id
 log = logging.getLogger("citewell.request")
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+_PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 def observe(
     get_response: Callable[[HttpRequest], HttpResponseBase],
 ) -> Callable[[HttpRequest], HttpResponseBase]:
+    """Gives each request its id."""
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        given, started = request.META.get("HTTP_X_REQUEST_ID", ""), time.perf_counter()
+        given = request.META.get("HTTP_X_REQUEST_ID", "")
         request_id.set(given if _GIVEN_ID.fullmatch(given) else secrets.token_hex(8))
-        response = get_response(request)
+        if request.path_info in _PROBES:
+            # They call a container by its name or address, which the later middleware would refuse.
+            request.resolver_match = resolve(request.path_info)
+            response = request.resolver_match.func(request)
+        else:
+            response = get_response(request)
         response["X-Request-ID"] = request_id.get()
-        # The route's pattern, never the address itself.
-        route = f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
-        status, seconds = response.status_code, time.perf_counter() - started
-        metrics.REQUESTS.labels(route, status).inc()
-        metrics.REQUEST_SECONDS.observe(seconds)
-        fields = {"method": request.method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-        level = logging.INFO if settings.JSON_LOGS or status >= 500 else logging.DEBUG
-        log.log(level, "%s %s %s", request.method, route, status, extra={"fields": fields})
         return response
 
     return middleware
+
+
+def record(request: HttpRequest | None, response: HttpResponseBase, seconds: float) -> None:
+    """Once for each request, with the status that its sender gets."""
+    # The route's pattern, never the address itself.
+    route = f"/{request.resolver_match.route}" if request and request.resolver_match else "unknown"
+    method, status = request and request.method, response.status_code
+    metrics.REQUESTS.labels(route, status).inc()
+    metrics.REQUEST_SECONDS.observe(seconds)
+    fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+    fields["request_id"] = response.get("X-Request-ID", "")
+    is_news = status >= 500 or (settings.JSON_LOGS and route not in _PROBES)
+    log.log(
+        logging.INFO if is_news else logging.DEBUG,
+        "%s %s %s",
+        method,
+        route,
+        status,
+        extra={"fields": fields},
+    )
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -77,7 +99,18 @@ def prometheus(request: HttpRequest) -> HttpResponse:
     ):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
     registry = REGISTRY
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # `serve --workers` sets it.
+    if shared := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):  # `serve --workers` sets it.
+        _forget_dead_workers(Path(shared))
         registry = CollectorRegistry()
         multiprocess.MultiProcessCollector(registry)
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+def _forget_dead_workers(shared: Path) -> None:
+    """Or the replies of a worker that was killed would count as running for ever."""
+    import psutil
+
+    for file in shared.glob("gauge_live*.db"):
+        if not psutil.pid_exists(pid := int(file.stem.rpartition("_")[2])):
+            with suppress(FileNotFoundError):  # Another scrape came first.
+                multiprocess.mark_process_dead(pid)

@@ -9,6 +9,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from config import env
+from orgs import logs
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 CITEWELL_HOME = Path(env.text("CITEWELL_HOME", ".citewell")).expanduser().resolve()
@@ -73,16 +74,25 @@ if "sqlite" in _database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
     }
 else:
-    # One connection for each thread in orgs/threads.py and orgs/background.py.
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16, "timeout": 10}
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database["ENGINE"] = "config.postgresql"
+    _database.setdefault("OPTIONS", {})["pool"] = {
+        "min_size": 1,
+        "max_size": 16,  # One for each thread in orgs/threads.py and orgs/background.py.
+        "timeout": 10,
+        # Its waits between attempts double until then, so a long outage would be followed by a long wait.
+        "reconnect_timeout": 10,
+    }
 
 REDIS_URL = env.text("REDIS_URL")
 CACHES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": REDIS_URL,
-        "OPTIONS": {"socket_timeout": 2, "socket_connect_timeout": 2},
+        "OPTIONS": {
+            "pool_class": "config.redis_pool.SharedPool",
+            "socket_timeout": 2,
+            "socket_connect_timeout": 2,
+        },
     }
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
@@ -267,7 +277,8 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": LOG_LEVEL},
     "loggers": {
         "django": {"handlers": [], "level": "INFO"},
-        "django.request": {"level": "ERROR"},
+        # config.monitoring logs each status, so this is only for tracebacks.
+        "django.request": {"level": "ERROR", "filters": [logs.has_error]},
         # These log addresses, the text that they are given, or their own start-up.
         "uvicorn.access": {"level": "WARNING", "propagate": False},
         **{

@@ -23,19 +23,31 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}{words}\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()
 
 
+def has_error(record: logging.LogRecord) -> bool:
+    return bool(record.exc_info)
+
+
+def _message(record: logging.LogRecord) -> str:
+    # Django names the path, which can hold a one-time link. The line with the route follows.
+    if record.name == "django.request" or record.name.startswith("django.security"):
+        return "A request failed or was refused."
+    # These two put the error's own words into theirs.
+    if record.name in ("asyncio", "celery.app.trace") and has_error(record):
+        return "A task failed."
+    return record.getMessage()
+
+
 class Formatter(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
         self.as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        # Django names the path, which can hold a one-time link. The line with the route follows.
-        is_about_request = record.name == "django.request" or record.name.startswith("django.security")
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname,
             "logger": record.name,
-            "message": "A request failed or was refused." if is_about_request else record.getMessage(),
+            "message": _message(record),
             "request_id": request_id.get(),
             **getattr(record, "fields", {}),
         }

@@ -5,7 +5,7 @@ from prometheus_client import Counter, Gauge, Histogram
 REQUESTS = Counter("citewell_requests", "Requests, by route and status.", ["route", "status"])
 REQUEST_SECONDS = Histogram(
     "citewell_request_seconds",
-    "Time in a view, without what it then waits for.",
+    "Time until a view has answered, without streams and calls to other services.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
 )
 REPLIES = Counter("citewell_replies", "Replies, by how they ended.", ["status"])

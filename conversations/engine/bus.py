@@ -40,7 +40,7 @@ class Bus:
 
         self.soon(tell)
 
-    def soon(self, function: Callable[..., None], *args: Any) -> None:
+    def soon(self, function: Callable[..., object], *args: Any) -> None:
         """From any thread to the event loop, in a fresh context so that it inherits no request's scope."""
         if self._loop and not self._loop.is_closed():
             self._loop.call_soon_threadsafe(function, *args, context=Context())

@@ -28,7 +28,8 @@ from websearch.notices import Notice
 log = logging.getLogger(__name__)
 
 SAVE_EVERY = 3.0
-GRACE_SECONDS = 20.0
+# From being told to stop: for replies to finish, and then for saving those that did not.
+GRACE_SECONDS, SAVE_SECONDS = 30, 5
 
 
 @dataclass(slots=True)
@@ -42,6 +43,7 @@ class Runner:
     def __init__(self) -> None:
         self.jobs: dict[UUID, Job] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._grace: asyncio.TimerHandle | None = None
         bus.handlers["stop"] = lambda reply: self._cancel(UUID(reply))
 
     @asynccontextmanager
@@ -111,14 +113,23 @@ class Runner:
                 except Exception as error:
                     _log_failure("Running replies could not be saved", error)
 
-    async def _drain(self) -> None:
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=GRACE_SECONDS)
+    def wind_down(self) -> asyncio.TimerHandle:
+        """Starts the grace period. It ends while streams are still open, so that their readers are told."""
+        self._grace = self._grace or asyncio.get_running_loop().call_later(GRACE_SECONDS, self._interrupt)
+        return self._grace
+
+    def _interrupt(self) -> None:
         for job in self.jobs.values():
             job.if_cancelled = Status.FAILED
             job.work.cancel()
+
+    async def _drain(self) -> None:
+        grace = self.wind_down()
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=5)
+            left = max(grace.when() - asyncio.get_running_loop().time(), 0)
+            await asyncio.wait(self._tasks, timeout=left + SAVE_SECONDS)
+        grace.cancel()
+        self._grace = None
 
 
 async def _after(earlier: list[asyncio.Task[None]], turn: Turn, reply_id: UUID, draft: Draft) -> None:

@@ -1,8 +1,10 @@
+import zlib
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError, call_command
+from django.core.serializers.base import DeserializationError
 from django.db import transaction
 from django_scopes import scopes_disabled
 
@@ -22,6 +24,13 @@ class Command(base.Command):
             raise CommandError(f"There is no file {file}.")
         if Organization.objects.exists() or User.objects.exists():
             raise CommandError("This database already has data. Load into an empty one.")
-        with transaction.atomic(), scopes_disabled():
-            Plan.objects.all().delete()  # The dump has them, under its own ids.
-            call_command("loaddata", str(file.resolve()), stdout=self.stdout)
+        try:
+            with transaction.atomic(), scopes_disabled():
+                Plan.objects.all().delete()  # The dump has them, under its own ids.
+                call_command("loaddata", str(file.resolve()), stdout=self.stdout)
+                if not Plan.objects.exists():
+                    raise DeserializationError
+        except (DeserializationError, EOFError, OSError, zlib.error):
+            raise CommandError(
+                f"Nothing was loaded: {file} is damaged, or is not a dump by this version of Citewell."
+            ) from None

@@ -11,6 +11,7 @@ from django.db import connections
 
 from config import env
 from config.management import base
+from conversations.engine.runner import GRACE_SECONDS, SAVE_SECONDS
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -29,6 +30,8 @@ class Command(base.Command):
         parser.add_argument("--workers", type=int, default=1, help="More than one needs REDIS_URL.")
 
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if workers < 1:
+            raise CommandError("--workers must be 1 or more.")
         if workers > 1 and not settings.REDIS_URL:
             raise CommandError(
                 "--workers above 1 needs REDIS_URL: without Redis, one process cannot stream or stop a "
@@ -55,5 +58,5 @@ class Command(base.Command):
             forwarded_allow_ips=env.text("FORWARDED_ALLOW_IPS", "127.0.0.1"),
             server_header=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=20,
+            timeout_graceful_shutdown=GRACE_SECONDS + SAVE_SECONDS,
         )
