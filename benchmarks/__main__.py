@@ -18,9 +18,11 @@ QUICK = [
     "screening",
 ]
 ON_REQUEST = [
+    "faults",
     "knowledge",
     "peer",
     "scale",
+    "soak",
 ]
 
 
