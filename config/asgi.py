@@ -14,9 +14,10 @@ from servestatic import ServeStaticASGI
 
 from config.handler import Handler
 from config.lifespan import lifespan
+from config.monitoring import observed
 from conversations.doors.mcp import McpDoor
 
-mcp = McpDoor()
+mcp = observed("/mcp", McpDoor())
 site = ServeStaticASGI(Handler(), max_age=300)
 for storage in reversed(AppDirectoriesFinder().storages.values()):
     site.add_files(storage.path(""), prefix=settings.STATIC_URL)

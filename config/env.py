@@ -73,6 +73,22 @@ def hosts_with_ports(name: str) -> list[str]:
     return entries
 
 
+def address(name: str, *schemes: str) -> str:
+    value = text(name)
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name} must be an address that starts with {schemes[0]}://.")
+    return value
+
+
+def make_home(home: Path) -> None:
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"CITEWELL_HOME must be a folder to write in: {home}: {error.strerror}."
+        ) from None
+
+
 def generated_secret(home: Path) -> str:
     path = home / "secret_key"
     if not path.exists():

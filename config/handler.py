@@ -8,13 +8,13 @@ a `Later` response, is then finished on the event loop, holding neither a thread
 import asyncio
 import logging
 import time
-from contextlib import suppress
-from typing import IO, Any
+from collections.abc import Coroutine
+from typing import IO, Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 
 from config import monitoring
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 WAITS_FOR_ROOM = (0.5, 1.0, 0)
 
+T = TypeVar("T")
 Answered = tuple[HttpRequest | None, HttpResponseBase]
 
 
@@ -64,10 +65,12 @@ class Handler(ASGIHandler):
             request, response = await self.respond_when_there_is_room(scope, body)
         seconds = time.perf_counter() - started
         if isinstance(response, Later):
-            response = await _finished(response)
+            finishing = _finished(response)
+            finished = await (_while_connected(finishing, receive) if response.needs_listener else finishing)
+            response = finished or HttpResponse(status=499)
         monitoring.record(request, response, seconds)
         if response.streaming:
-            await self.stream(response, receive, send)
+            await _while_connected(self.send_response(response, send), receive)
         else:
             await self.send_response(response, send)
 
@@ -88,15 +91,16 @@ class Handler(ASGIHandler):
         response.close()
         return request, response
 
-    async def stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
-        sending = asyncio.create_task(self.send_response(response, send))
-        disconnect = asyncio.create_task(receive())
-        disconnect.add_done_callback(lambda _: sending.cancel())
-        try:
-            with suppress(asyncio.CancelledError):
-                await sending
-        finally:
-            disconnect.cancel()
+
+async def _while_connected(work: Coroutine[Any, Any, T], receive: Any) -> T | None:
+    working, disconnect = asyncio.create_task(work), asyncio.create_task(receive())
+    disconnect.add_done_callback(lambda _: working.cancel())
+    try:
+        return await working
+    except asyncio.CancelledError:
+        return None
+    finally:
+        disconnect.cancel()
 
 
 async def _finished(response: Later) -> HttpResponseBase:

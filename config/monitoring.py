@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -51,11 +52,43 @@ def record(request: HttpRequest | None, response: HttpResponseBase, seconds: flo
     """Once for each request, with the status that its sender gets."""
     # The route's pattern, never the address itself.
     route = f"/{request.resolver_match.route}" if request and request.resolver_match else "unknown"
-    method, status = request and request.method, response.status_code
+    _count(
+        request.method if request else None,
+        route,
+        response.status_code,
+        seconds,
+        response.get("X-Request-ID", ""),
+    )
+
+
+def observed(route: str, app: Any) -> Any:
+    """The same id, line and count for an ASGI application that is served beside Django."""
+
+    async def with_record(scope: Any, receive: Any, send: Any) -> None:
+        started = time.perf_counter()
+        request_id.set(secrets.token_hex(8))
+
+        async def send_and_record(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                _count(
+                    scope["method"], route, message["status"], time.perf_counter() - started, request_id.get()
+                )
+                message["headers"] = [
+                    *message.get("headers", ()),
+                    (b"x-request-id", request_id.get().encode()),
+                ]
+            await send(message)
+
+        await app(scope, receive, send_and_record)
+
+    return with_record
+
+
+def _count(method: str | None, route: str, status: int, seconds: float, id: str) -> None:
     metrics.REQUESTS.labels(route, status).inc()
     metrics.REQUEST_SECONDS.observe(seconds)
     fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-    fields["request_id"] = response.get("X-Request-ID", "")
+    fields["request_id"] = id
     is_news = status >= 500 or (settings.JSON_LOGS and route not in _PROBES)
     log.log(
         logging.INFO if is_news else logging.DEBUG,

@@ -14,7 +14,7 @@ from orgs import logs
 BASE_DIR = Path(__file__).resolve().parent.parent
 CITEWELL_HOME = Path(env.text("CITEWELL_HOME", ".citewell")).expanduser().resolve()
 if not (env.text("SECRET_KEY") and env.text("DATABASE_URL")):
-    CITEWELL_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    env.make_home(CITEWELL_HOME)
 SECRET_KEY = env.text("SECRET_KEY") or env.generated_secret(CITEWELL_HOME)
 SECRET_KEY_FALLBACKS = env.text("OLD_SECRET_KEY").split()
 
@@ -60,9 +60,10 @@ if SITE_URL.startswith("https://"):
 
 # Storage
 
+_database_url = env.address("DATABASE_URL", "postgres", "postgresql", "sqlite")
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": environ.Env.db_url_config(env.text("DATABASE_URL"))
-    if env.text("DATABASE_URL")
+    "default": environ.Env.db_url_config(_database_url)
+    if _database_url
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": CITEWELL_HOME / "citewell.sqlite3"}
 }
 _database = DATABASES["default"]
@@ -83,7 +84,7 @@ else:
         "reconnect_timeout": 10,
     }
 
-REDIS_URL = env.text("REDIS_URL")
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss", "unix")
 CACHES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",

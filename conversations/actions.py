@@ -81,6 +81,7 @@ def post(
 ) -> tuple[Message, list[Reply]]:
     """Every door's way in. The caller has taken a slot for each agent, and opened the transaction."""
     message = Message(org_id=turn.org_id, conversation=conversation, author=turn.asker, text=text)
+    turn.opens_conversation = not conversation.title
     _touch(message, agents)
     message.save()
     return message, _start_replies(turn, message, agents)
@@ -160,7 +161,10 @@ def _title(text: str) -> str:
 
 
 def _touch(message: Message, answering: list[Agent]) -> None:
-    changes = {} if message.conversation.title else {"title": _title(message.text)}
+    changes = {}
+    if not message.conversation.title:
+        # So a conversation has a title from its first message on.
+        changes["title"] = message.conversation.title = _title(message.text) or "…"
     if answering:
         changes["last_agent"] = answering[-1].handle
     live.changed(message.conversation, message.id, **changes)
@@ -178,5 +182,5 @@ def _start_replies(turn: Turn, message: Message, agents: list[Agent]) -> list[Re
         )
         for place, agent in enumerate(agents)
     )
-    transaction.on_commit(partial(runner.start, turn, [reply.id for reply in replies]))
+    transaction.on_commit(partial(runner.start, turn, replies))
     return replies

@@ -42,9 +42,13 @@ async def in_org(org_id: UUID | None, function: Callable[..., T], /, *args: Any,
 class Later(HttpResponse):
     """What a view returns when its answer has to wait for the network. The event loop finishes it."""
 
-    def __init__(self, answer: Callable[[], Awaitable[HttpResponse]]) -> None:
+    def __init__(
+        self, answer: Callable[[], Awaitable[HttpResponse]], *, needs_listener: bool = False
+    ) -> None:
         super().__init__()
         self.answer = answer
+        # Most work has to finish even if its sender hangs up. This says that it is to be cancelled.
+        self.needs_listener = needs_listener
 
     async def finish(self) -> None:
         response = await self.answer()

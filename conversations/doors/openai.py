@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
@@ -107,7 +108,11 @@ class CompletionsView(OpenAIView):
             )
             turn = Turn(agent.org_id, self.member, callers_history=history)
             reply = actions.post(turn, conversation, text, [agent])[1][0]
-        return event_stream(_chunks(reply)) if body.get("stream") else Later(lambda: _completion(reply))
+        return (
+            event_stream(_chunks(reply))
+            if body.get("stream")
+            else Later(lambda: _completion(reply), needs_listener=True)
+        )
 
 
 def _check_options(body: Json) -> None:
@@ -191,8 +196,18 @@ def _failure(done: Json) -> Json | None:
     return _error(502, done["notices"][-1]["detail"] if done["notices"] else "The reply failed.")
 
 
+@contextmanager
+def _stopped_if_abandoned(reply: Reply) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        runner.stop(reply.id)  # Nobody can come back for it.
+        raise
+
+
 async def _completion(reply: Reply) -> HttpResponse:
-    done = [event async for batch in follow(reply) for event in batch][-1].data
+    with _stopped_if_abandoned(reply):
+        done = [event async for batch in follow(reply) for event in batch][-1].data
     if failure := _failure(done):
         # The SDK would send it again by itself, and each try may search.
         return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
@@ -210,18 +225,14 @@ async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
         choice = {"delta": delta, "finish_reason": finish_reason}
         return _line(_envelope(reply, "chat.completion.chunk", choice) | extras)
 
-    done = None
-    try:
+    with _stopped_if_abandoned(reply):
         yield chunk({"role": "assistant", "content": ""})
         async for batch in follow(reply):
             if text := "".join(event.data["text"] for event in batch if event.kind == "delta"):
                 yield chunk({"content": text})
             if not batch:
                 yield b": waiting\n\n"
-        done = batch[-1].data
-    finally:
-        if done is None:
-            runner.stop(reply.id)  # Nobody can come back for it.
+    done = batch[-1].data
     if failure := _failure(done):
         yield _line(failure)
     else:

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import aclosing
-from uuid import UUID
 
 from agents.llm.base import ModelError
 from agents.models import MAX_SEARCHES
@@ -15,17 +14,16 @@ from conversations.engine.sources import typed_addresses
 from conversations.engine.team import tools_for, with_knowledge
 from conversations.engine.transcript import Transcript
 from conversations.engine.verify import verified_answer
+from conversations.models import Reply
 from orgs.threads import in_org
 from websearch.notices import Notice
 
 MAX_SECONDS = 600
 
 
-async def answer(turn: Turn, reply_id: UUID, draft: Draft) -> None:
+async def answer(turn: Turn, reply: Reply, draft: Draft, *, is_first: bool) -> None:
     """Raises ModelError if the reply fails."""
-    brief = await in_org(turn.org_id, store.load, reply_id)
-    if brief.profile is None:
-        raise ModelError("This agent has been deleted.")
+    brief = await in_org(turn.org_id, store.load, reply, is_first=is_first)
     if off := brief.profile.search_off:
         draft.notice(off)
         draft.write(off.detail)
@@ -33,7 +31,7 @@ async def answer(turn: Turn, reply_id: UUID, draft: Draft) -> None:
 
     said = [exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report]
     said += [message["content"] for message in turn.callers_history if message["role"] == "user"]
-    run = Run(turn, Work(reply_id, brief.conversation, draft, said), brief.profile)
+    run = Run(turn, Work(reply.id, brief.conversation, draft, said), brief.profile)
     draft.sources.addresses |= typed_addresses(said)
     transcript = prompt.for_reply(run.profile, brief.exchanges, draft.sources, brief.rules & run.rules)
     turn.gate.saw(brief.exposure, (source.site for source in draft.sources.shown))

@@ -18,7 +18,10 @@ ASK_AGAIN_SECONDS = 1.5
 
 async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
     """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
-    if not reply.is_running and reply.id not in feeds.own:
+    own = feeds.own.get(reply.id)
+    # A held reply's own events end with "held", whatever has been decided since.
+    is_outdated = own and own.events and own.events[-1].data.get("status") == Status.HELD
+    if not reply.is_running and (own is None or is_outdated):
         yield closing_events(await in_org(reply.org_id, reply_json, reply), after=after)
         return
     feed, position = feeds.get(reply.id), 0

@@ -41,6 +41,7 @@ class Turn:
     gate: Gate = field(default_factory=Gate)
     searches_left: int = MAX_SEARCHES
     helper_calls: int = 0
+    opens_conversation: bool = False
     visitor: Visitor | None = None
     # Earlier messages that an API client sent along. Nobody knows where their text came from.
     callers_history: list[dict[str, Any]] = field(default_factory=list, repr=False)

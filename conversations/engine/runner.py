@@ -18,7 +18,7 @@ from conversations.engine.bus import bus
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
 from conversations.engine.run import Turn
-from conversations.models import Status
+from conversations.models import Reply, Status
 from orgs import metrics
 from orgs.logs import describe, request_id
 from orgs.threads import in_org
@@ -59,22 +59,22 @@ class Runner:
             saving.cancel()
             await outbound.close()
 
-    def start(self, turn: Turn, reply_ids: list[UUID]) -> None:
+    def start(self, turn: Turn, replies: list[Reply]) -> None:
         """From any thread: writes one message's replies, in turn."""
-        bus.soon(self._start, turn, reply_ids, request_id.get())
+        bus.soon(self._start, turn, replies, request_id.get())
 
     def stop(self, reply_id: UUID) -> None:
         """From any thread, and in whichever process the reply is being written."""
         bus.tell_everyone("stop", reply=str(reply_id))
 
-    def _start(self, turn: Turn, reply_ids: list[UUID], request: str) -> None:
+    def _start(self, turn: Turn, replies: list[Reply], request: str) -> None:
         request_id.set(request)
         earlier: list[asyncio.Task[None]] = []
-        for reply_id in reply_ids:
-            draft = Draft(feeds.open(reply_id), turn.gate)
-            work = asyncio.create_task(_after(list(earlier), turn, reply_id, draft))
-            self.jobs[reply_id] = Job(draft, work)
-            earlier.append(self._keep(self._see_through(turn, reply_id)))
+        for reply in replies:
+            draft = Draft(feeds.open(reply.id), turn.gate)
+            work = asyncio.create_task(_after(list(earlier), turn, reply, draft))
+            self.jobs[reply.id] = Job(draft, work)
+            earlier.append(self._keep(self._see_through(reply)))
 
     def _keep(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(coroutine)
@@ -86,22 +86,22 @@ class Runner:
         if job := self.jobs.get(reply_id):
             job.work.cancel()
 
-    async def _see_through(self, turn: Turn, reply_id: UUID) -> None:
+    async def _see_through(self, reply: Reply) -> None:
         """However the work ends, the reply is saved and its readers are told."""
-        job, started = self.jobs[reply_id], time.monotonic()
+        job, started = self.jobs[reply.id], time.monotonic()
         metrics.RUNNING.inc()
         try:
             status = await _outcome(job)
             metrics.REPLIES.labels(status.value).inc()
             metrics.REPLY_SECONDS.observe(time.monotonic() - started)
-            job.draft.feed.close(await _save(turn.org_id, reply_id, job.draft.finish() | {"status": status}))
+            job.draft.feed.close(await _save(reply, job.draft.finish() | {"status": status}))
         except Exception as error:
             _log_failure("A reply could not be saved", error)
         finally:
-            del self.jobs[reply_id]
+            del self.jobs[reply.id]
             metrics.RUNNING.dec()
-            slots.give_back(turn.org_id)
-            feeds.retire(reply_id)
+            slots.give_back(reply.org_id)
+            feeds.retire(reply.id)
 
     async def _keep_saving(self) -> None:
         while True:
@@ -132,10 +132,10 @@ class Runner:
         self._grace = None
 
 
-async def _after(earlier: list[asyncio.Task[None]], turn: Turn, reply_id: UUID, draft: Draft) -> None:
+async def _after(earlier: list[asyncio.Task[None]], turn: Turn, reply: Reply, draft: Draft) -> None:
     if earlier:
         await asyncio.wait(earlier)
-    await answer(turn, reply_id, draft)
+    await answer(turn, reply, draft, is_first=turn.opens_conversation and not earlier)
 
 
 async def _outcome(job: Job) -> Status:
@@ -156,14 +156,14 @@ async def _outcome(job: Job) -> Status:
     return Status.FAILED
 
 
-async def _save(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
+async def _save(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
     # Long enough for a database to restart.
     for wait in (0.5, 1, 2, 4, 8, 15):
         try:
-            return await in_org(org_id, store.finish, org_id, reply_id, fields)
+            return await in_org(reply.org_id, store.finish, reply, fields)
         except DatabaseError:
             await asyncio.sleep(wait)
-    return await in_org(org_id, store.finish, org_id, reply_id, fields)
+    return await in_org(reply.org_id, store.finish, reply, fields)
 
 
 def _log_failure(what: str, error: BaseException) -> None:

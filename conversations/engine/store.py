@@ -1,7 +1,7 @@
 """The engine's reads and writes. Each function is one hop to the database."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 from uuid import UUID
 
@@ -47,12 +47,12 @@ class Brief:
     """All that answering needs from the database."""
 
     conversation: Conversation
-    profile: Profile | None
+    profile: Profile
     # Oldest first. The last is the message to answer, with the replies that it already has.
     exchanges: list[Exchange]
-    exposure: Exposure
-    searches_made: int
-    rules: Rules
+    exposure: Exposure = Exposure.CLEAN
+    searches_made: int = 0
+    rules: Rules = field(default_factory=Rules)
 
 
 def profile_of(agent: Agent) -> Profile:
@@ -68,9 +68,12 @@ def profile_of(agent: Agent) -> Profile:
     )
 
 
-def load(reply_id: UUID) -> Brief:
-    reply = Reply.objects.select_related("agent", "message__conversation").get(id=reply_id)
+def load(reply: Reply, *, is_first: bool) -> Brief:
+    """`is_first` says that nothing in the conversation comes before this reply and its message."""
     asked, conversation = reply.message, reply.message.conversation
+    assert reply.agent is not None
+    if is_first:
+        return Brief(conversation, profile_of(reply.agent), [Exchange(asked, [])])
     before = conversation.messages.filter(created_at__lt=asked.created_at).order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
@@ -96,7 +99,7 @@ def load(reply_id: UUID) -> Brief:
 
     return Brief(
         conversation=conversation,
-        profile=profile_of(reply.agent) if reply.agent else None,
+        profile=profile_of(reply.agent),
         exchanges=list(exchanges.values()),
         exposure=exposure,
         searches_made=searches,
@@ -118,11 +121,12 @@ def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
     ]
 
 
-def finish(org_id: UUID, reply_id: UUID, fields: dict[str, Any]) -> dict[str, Any]:
-    with transaction.atomic():
-        if Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields):
-            count_citations(org_id, fields["sources"])
-    return as_it_stands(reply_id)
+@transaction.atomic
+def finish(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
+    if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
+        return as_it_stands(reply.id)
+    count_citations(reply.org_id, fields["sources"])
+    return reply_json(Reply(id=reply.id, handle=reply.handle, **fields))
 
 
 def count_citations(org_id: UUID, sources: list[dict[str, Any]]) -> None:
