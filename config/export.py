@@ -13,7 +13,7 @@ from agents.models import Agent, Document, Integration
 from billing.models import Month, Subscription, Tally
 from conversations import models as chats
 from conversations.export import as_markdown
-from orgs.models import AuditEvent, Member
+from orgs.models import AuditEvent, Member, Organization
 from websearch.models import SearchSettings, SiteRule
 
 
@@ -24,8 +24,10 @@ def _shared_conversations() -> QuerySet[chats.Conversation]:
 
 def _tables() -> Iterator[tuple[str, Any]]:
     shared = _shared_conversations()
+    yield "organization", Organization.objects.filter(id__in=Subscription.objects.values("org")).values()
     yield "members", Member.objects.values("id", "user__email", "role", "is_active", "created_at")
-    yield "integrations", Integration.objects.values("id", "name", "url", "tools", "read_only")
+    # Not the address: many MCP servers take their secret in its path or query.
+    yield "integrations", Integration.objects.values("id", "name", "tools", "read_only")
     yield "agent_helpers", Agent.objects.exclude(helpers=None).values("id", "helpers")
     yield "agent_integrations", Agent.objects.exclude(integrations=None).values("id", "integrations")
     yield "project_agents", chats.Project.objects.exclude(agents=None).values("id", "agents")

@@ -32,4 +32,5 @@ def erase_expired() -> None:
 def _erase(conversations: QuerySet[Conversation]) -> None:
     """A few at a time, so that no transaction keeps others waiting."""
     while batch := list(conversations.values_list("id", flat=True)[:50]):
-        Conversation.objects.filter(id__in=batch).delete()
+        # Still filtered, so that one which has just had a message stays.
+        conversations.filter(id__in=batch).delete()

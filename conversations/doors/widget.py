@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.core import signing
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import path, reverse
@@ -142,7 +142,7 @@ def stop(request: HttpRequest, widget: Widget, id: UUID) -> HttpResponse:
 @widget_view
 def rate(request: HttpRequest, widget: Widget, id: UUID) -> HttpResponse:
     if request.POST.get("rating") not in ("1", "0", "-1"):
-        raise Http404
+        return JsonResponse({"detail": "A rating is 1, 0 or -1."}, status=400)
     Reply.objects.filter(id=_reply(widget, id).id).update(rating=int(request.POST["rating"]))
     return HttpResponse(status=204)
 

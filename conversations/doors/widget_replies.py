@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.html import strip_tags
+
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
 from conversations.models import Reply, Status, Widget
@@ -29,15 +31,18 @@ class Shown:
 
 
 def shown(reply: Reply, widget: Widget) -> Shown:
+    html = _MARKER.sub("", reply.html)
+    if not strip_tags(html).strip():
+        html = ""
     uses = Counter(number for claim in reply.claims for number in claim["sources"])
-    most_cited = sorted(reply.sources, key=lambda source: -uses[source["number"]]) if reply.text else []
+    most_cited = sorted(reply.sources, key=lambda source: -uses[source["number"]]) if html else []
     web = [source for source in most_cited if source["kind"] == "web"][:MOST_LINKS]
     own = [source for source in most_cited if source["kind"] != "web"][:MOST_LINKS]
     codes = {notice["code"] for notice in reply.notices}
     return Shown(
         reply=reply,
-        html=_MARKER.sub("", reply.html),
-        from_web=bool(web or (reply.text and reply.exposed)),
+        html=html,
+        from_web=bool(web or (html and reply.exposed)),
         web=web,
         own=own if widget.show_sources else [],
         could_not_look_up=bool(codes.difference(_NO_FAILURE)),

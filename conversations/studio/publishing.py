@@ -62,7 +62,8 @@ class PublishForm(forms.ModelForm):
         ]
         self.fields["tools"].choices = [(label, label) for label in labels]  # type: ignore[attr-defined]
         if not labels:
-            del self.fields["tools"]
+            # Still saved, as empty, or an integration that is given back would be public at once.
+            self.fields["tools"].widget, self.initial["tools"] = forms.MultipleHiddenInput(), []
 
     def clean_origins(self) -> list[str]:
         return valid_origins(self.cleaned_data["origins"])
@@ -120,7 +121,11 @@ def appearance(request: MemberRequest, agent: Agent) -> HttpResponse:
 def preview(request: MemberRequest, agent: Agent) -> HttpResponseBase:
     """The widget with the values that are being typed, and a sample reply."""
     form = AppearanceForm(request.GET or None, instance=widget_of(agent))
-    widget = form.instance if form.is_valid() else widget_of(agent)
+    form.full_clean()
+    # A half-typed value keeps its saved one, and the others still show.
+    widget = widget_of(agent)
+    for name, value in getattr(form, "cleaned_data", {}).items():
+        setattr(widget, name, value)
     with translation.override(widget.language):
         sources = [
             {

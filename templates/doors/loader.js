@@ -9,9 +9,6 @@
   // The frame may have no storage of its own, so this page keeps the chat while the visitor moves about.
   const key = `citewell:${options.frame}`;
   let state = {};
-  try {
-    state = JSON.parse(sessionStorage.getItem(key)) ?? {};
-  } catch {}
   function remember(changes) {
     Object.assign(state, changes);
     try {
@@ -33,7 +30,11 @@
   bubble.setAttribute("fill", options.ink);
 
   const phone = matchMedia("(max-width: 480px)");
-  let frame;
+  let frame, ready, clicked;
+  function discardFrame() {
+    frame?.remove();
+    frame = ready = null;
+  }
   function show() {
     if (state.open && !frame) {
       frame = document.createElement("iframe");
@@ -44,17 +45,25 @@
     const size = phone.matches
       ? "inset:0;width:100%;height:100%"
       : "right:20px;bottom:20px;width:390px;height:min(620px,100vh - 40px);border-radius:16px";
-    if (frame) frame.style.cssText = `${corner}${size};display:${state.open ? "block" : "none"}`;
-    button.style.display = state.open ? "none" : "block";
+    // A frame that failed to load has no Close button, so it must never cover the page.
+    const open = state.open && ready;
+    if (frame) frame.style.cssText = `${corner}${size};visibility:${open ? "visible" : "hidden"}`;
+    button.style.display = open ? "none" : "block";
+    if (open && clicked) {
+      clicked = false;
+      frame.focus();
+    }
   }
 
   button.addEventListener("click", () => {
+    if (!ready) discardFrame();
+    clicked = true;
     remember({ open: true });
     show();
-    frame.focus();
   });
   addEventListener("message", ({ source, origin, data }) => {
     if (!frame || source !== frame.contentWindow || origin !== address.origin) return;
+    ready = true;
     remember(data);
     show();
     if (data.open === false) button.focus();
@@ -62,8 +71,14 @@
   phone.addEventListener("change", show);
 
   function start() {
+    try {
+      state = JSON.parse(sessionStorage.getItem(key)) ?? {};
+    } catch {}
+    discardFrame();
     document.body.append(button);
     show();
   }
+  // Back and Forward bring a page back as it was left, but the chat has moved on since.
+  addEventListener("pageshow", ({ persisted }) => persisted && start());
   document.body ? start() : addEventListener("DOMContentLoaded", start);
 })();
