@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from markdown_it import MarkdownIt
+
+from conversations.engine.markdown import parse
 from conversations.engine.store import judge_lease
 from conversations.models import Conversation, Reply
+
+_as_viewers_do = MarkdownIt("commonmark").enable("table")
 
 
 def as_markdown(conversation: Conversation) -> str:
     parts = [f"# {_as_text(str(conversation))}"]
     messages = conversation.messages.select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
-        parts += [f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC", message.text]
+        parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
+        parts.append(_contained(message.text))
         for reply in message.replies.all():
             parts += _reply(judge_lease(reply))
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -20,10 +26,25 @@ def as_markdown(conversation: Conversation) -> str:
 def _reply(reply: Reply) -> Iterator[str]:
     state = "an earlier attempt" if reply.retried else "" if reply.status == "done" else reply.status
     yield f"## @{reply.handle}" + (f" ({state})" if state else "")
-    yield reply.text
+    yield _contained(reply.text)
     yield from (f"> {notice['detail']}" for notice in reply.notices if notice["detail"] != reply.text)
     yield "\n".join(
         f"- [{each['number']}] {_as_text(each['title'])}, {_place(each['url'])}" for each in reply.sources
+    )
+
+
+def _contained(text: str) -> str:
+    """As in the chat: a viewer loads no image or HTML from it, and its code block ends where it does."""
+    last = parse(f"{text}\n\nnext")[-1]
+    if last.type == "fence":
+        text += f"\n{last.markup}"
+    parts = (part for block in _as_viewers_do.parse(text) for part in (block, *(block.children or ())))
+    if not any(part.type in ("html_block", "html_inline", "image") for part in parts):
+        return text
+    code = {n for block in parse(text) if block.tag == "code" and block.map for n in range(*block.map)}
+    return "\n".join(
+        line if n in code else line.replace("<", "&lt;").replace("![", "!\\[")
+        for n, line in enumerate(re.split(r"\r\n?|\n", text))
     )
 
 

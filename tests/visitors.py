@@ -35,7 +35,9 @@ class Published:
             return Widget.objects.get(agent=self.agent.row)
 
     def try_to_publish(self, **fields):
-        return self.agent.submit("publish/", **{"published": "on", "origins": self.origin, **LIMITS, **fields})
+        return self.agent.submit(
+            "publish/", **{"published": "on", "origins": self.origin, **LIMITS, **fields}
+        )
 
     def try_to_style(self, **fields):
         return self.agent.submit("appearance/", **{"colour": "#0f766e", "language": "en", **fields})

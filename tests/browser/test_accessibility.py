@@ -10,7 +10,7 @@ from tests.conversations.projects.helpers import with_clerk, write
 from tests.fakes.model import search
 
 widget = test_widget.widget
-RICH = "## Tea\n\nTea is a drink [1]. It costs 45 euros [2].\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```\nbrew()\n```"
+RICH = "## Tea\n\nTea is a drink [1]. It costs 45 euros [2].\n\n|a|b|\n|-|-|\n|1|2|\n\n```\nbrew()\n```"
 
 
 @pytest.fixture(params=[("light", DESKTOP), ("dark", PHONE)], ids=["light", "dark phone"])
@@ -19,9 +19,11 @@ def look(request):
 
 
 def serious(page_or_frame):
+    # Preloading has axe copy each stylesheet into the page, which the content security policy forbids.
+    results = Axe().run(page_or_frame, options={"preload": False, "resultTypes": ["violations"]})
     return [
         (found["id"], node["target"], node["failureSummary"])
-        for found in Axe().run(page_or_frame).response["violations"]
+        for found in results.response["violations"]
         if found["impact"] in ("serious", "critical")
         for node in found["nodes"]
     ]
@@ -54,6 +56,13 @@ def waiting_change(admin, model):
     return project, project.ask()["approvals"][0]
 
 
+def test_axe_reports_a_fault(new_page):
+    page = new_page()
+    page.set_content('<html lang="en"><title>Faint</title><p style="color: #ddd">Hard to read</p>')
+
+    assert [found[0] for found in serious(page)] == ["color-contrast"]
+
+
 def test_chat_has_no_serious_issue(member, page_of, model, look):
     page = page_of(member, **look)
     assert serious(page) == []
@@ -70,6 +79,7 @@ def test_editor_has_no_serious_issue(widget, page_of, look):
     for tab in ("", "knowledge/", "conversations/", "publish/", "appearance/"):
         page.goto(widget.org.server + widget.agent.url + tab)
         assert serious(page) == [], tab
+        expect(page.locator(".tabs [aria-current]")).to_be_in_viewport(ratio=1)
 
 
 def test_approvals_have_no_serious_issue(admin, page_of, model, look):

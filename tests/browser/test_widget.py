@@ -13,7 +13,7 @@ from tests.visitors import FROM_THE_WEB, Published
 def widget(agent, site):
     """On two pages of a shop at localhost, which to a browser is another site than 127.0.0.1."""
     published = Published(agent, f"http://localhost:{site.port}")
-    head = '<!doctype html><html lang="en"><title>Shop</title><meta name="viewport" content="width=device-width">'
+    head = '<!doctype html><html lang="en"><title>Shop</title>'
     body = '<main><h1>Shop</h1><a href="/cart">Cart</a></main>'
     for path in ("/", "/cart"):
         site.serve(path, f'{head}{body}<script src="{published.url}loader.js" async></script>')

@@ -7,6 +7,7 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 from django_scopes import scope
+from markdown_it import MarkdownIt
 
 from conversations.models import Conversation
 from conversations.tasks import erase_expired
@@ -101,6 +102,26 @@ def test_conversation_exports_as_markdown_with_its_sources(member, admin, brave)
         "## @researcher\n\nTea is a drink [1].\n\n- [1] Tea \\[and\\] \\*more\\*, <https://a.example/tea>\n"
     )
     assert admin.request("GET", f"conversations/{chat}/export/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ('See <img src="https://x.example/p"> ![a](https://x.example/q)', "See &lt;img"),
+        ("<!-- never closed\n\n```\n<b>\n```", "<code>&lt;b&gt;\n</code>"),
+        ("~~~~\nnever closed", "<code>never closed\n</code>"),
+        ("Use `a < b` and `<img>`", "<code>&lt;img&gt;</code>"),
+    ],
+)
+def test_exported_text_loads_nothing_and_swallows_nothing(member, model, text, shown):
+    chat = member.conversation()
+    member.ok("PATCH", f"conversations/{chat}/", title="Tea")
+    model.will(text)
+    member.ask(text, chat)
+    member.ask("Next", chat)
+    html = MarkdownIt().render(member.request("GET", f"conversations/{chat}/export/").text)
+
+    assert (html.count(shown), html.count("<h2>"), "<img" in html) == (2, 4, False)
 
 
 def test_export_has_what_is_shared(org, model, crm):

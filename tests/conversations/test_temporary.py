@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from config.settings import CELERY_BEAT_SCHEDULE
 from conversations.models import Conversation, Message, Reply
 from conversations.tasks import erase_expired
 from tests.conversations.projects.helpers import Project
@@ -58,8 +59,6 @@ def test_it_is_erased_within_a_day_of_its_start_and_others_stay(org, agent, memb
 
 
 def test_erasing_is_scheduled_often_enough_for_that():
-    from config.settings import CELERY_BEAT_SCHEDULE
-
     assert CELERY_BEAT_SCHEDULE[erase_expired.name]["schedule"] < 3600
 
 
