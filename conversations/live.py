@@ -1,4 +1,4 @@
-"""Tells the open pages of a shared conversation which message to fetch again. It carries no text."""
+"""Tells the open pages of a conversation which message to fetch again. It carries no text."""
 
 import asyncio
 import time
@@ -12,7 +12,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from conversations.engine.bus import bus
-from conversations.models import Conversation
+from conversations.models import Conversation, Door
 
 # A page then connects again, which checks its access again and catches up on anything lost.
 LIFETIME = 120
@@ -23,7 +23,7 @@ _watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
 def changed(conversation: Conversation, message_id: UUID, **fields: str) -> None:
     if not Conversation.objects.filter(id=conversation.id).update(updated_at=timezone.now(), **fields):
         raise Http404("This conversation has been deleted.")
-    if conversation.project_id:
+    if conversation.door == Door.APP:
         transaction.on_commit(
             lambda: bus.tell_everyone("changed", conversation=str(conversation.id), message=str(message_id))
         )

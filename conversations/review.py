@@ -28,7 +28,7 @@ def _reviewable(member: Member) -> QuerySet[Reply]:
     if member.is_admin:
         # Otherwise nobody could decide once the author has gone.
         theirs |= Q(agent__author=None) | Q(agent__author__is_active=False) | Q(agent__author__role="member")
-    return Reply.objects.filter(theirs)
+    return Reply.objects.filter(theirs, message__conversation__temporary=False)
 
 
 def waiting_for(member: Member) -> QuerySet[Reply]:

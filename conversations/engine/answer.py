@@ -14,7 +14,7 @@ from conversations.engine.sources import typed_addresses
 from conversations.engine.team import tools_for, with_knowledge
 from conversations.engine.transcript import Transcript
 from conversations.engine.verify import verified_answer
-from conversations.models import Reply
+from conversations.models import Conversation, Reply
 from orgs.threads import in_org
 from websearch.notices import Notice
 
@@ -62,9 +62,15 @@ async def _write_verified(run: Run, transcript: Transcript) -> None:
     text, problems = await verified_answer(run, transcript, tools_for(run))
     if problems:
         run.draft.hold(text, problems)
-        who = "author or a project admin" if run.work.conversation.project_id else "author"
         held = Notice.of("held")
-        run.draft.notice(Notice(held.code, f"{held.detail} The agent's {who} can read it and release it."))
+        run.draft.notice(Notice(held.code, f"{held.detail} {_who_reviews(run.work.conversation)}"))
     else:
         run.draft.write(text)
         run.draft.end_part()
+
+
+def _who_reviews(conversation: Conversation) -> str:
+    if conversation.temporary:
+        return "Nobody else reads this chat, so it cannot be released. Try asking in another way."
+    who = "author or a project admin" if conversation.project_id else "author"
+    return f"The agent's {who} can read it and release it."

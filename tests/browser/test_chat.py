@@ -176,3 +176,24 @@ def test_colours_follow_the_system(member, page_of, scheme):
     colour = page.locator("body").evaluate("body => getComputedStyle(body).color")
 
     assert (int(re.search(r"\d+", colour)[0]) > 128) == (scheme == "dark")
+
+
+def test_a_second_tab_shows_what_the_first_sends(member, page_of):
+    conversation = member.conversation()
+    member.ask("@researcher first", conversation)
+    page = page_of(member)
+    page.goto(f"{member.server}/c/{conversation}/")
+
+    member.ask("@researcher from elsewhere", conversation)
+
+    expect(page.get_by_text("from elsewhere")).to_be_visible()
+
+
+def test_the_draft_stays_when_the_server_is_too_busy(member, page_of, settings):
+    settings.MAX_RUNNING_REPLIES = 0
+    page = page_of(member)
+
+    say(page, "what is tea?")
+
+    expect(page.get_by_text("Citewell is very busy")).to_be_visible()
+    expect(page.get_by_label("Message", exact=True)).to_have_value("what is tea?")

@@ -209,3 +209,18 @@ def test_author_reads_the_reply_but_not_the_personal_question(author, member, mo
     shown = author.pages().get(f"/held/{hold(member, model)}/").text
 
     assert "zeppelin" in shown and "The number 450" in shown and "folly" not in shown
+
+
+def test_nobody_reviews_a_temporary_chat(author, member, model):
+    reply_id = hold(member, model, member.conversation(temporary=True))
+
+    assert author.request("POST", f"replies/{reply_id}/release/").status_code == 404
+    assert author.pages().get(f"/held/{reply_id}/").status_code == 404
+    assert "cannot be released" in member.ok("GET", f"replies/{reply_id}/")["notices"][0]["detail"]
+
+
+def test_events_tell_of_a_release_at_once(author, member, model):
+    reply_id = hold(member, model)
+    author.ok("POST", f"replies/{reply_id}/release/")
+
+    assert member.wait(reply_id)["text"] == WRONG

@@ -124,9 +124,8 @@ def _telling_of_refusal(run: Run, step: Step, label: str) -> Iterator[None]:
         yield
     except Refused as refused:
         step.end("failed", label, error=refused.notice.code)
-        for notice in refused.notices:
-            run.draft.notice(notice)
-        raise ToolError(refused.notice.code, " ".join(notice.detail for notice in refused.notices)) from None
+        errors = [run.refusal(notice) for notice in refused.notices]
+        raise ToolError(errors[0].code, " ".join(error.detail for error in errors)) from None
 
 
 def _caller(run: Run) -> Caller:

@@ -49,4 +49,4 @@ document.getElementById("chat").addEventListener("click", ({ target }) => {
 onSend(send);
 followRunning();
 scrollToEnd();
-if (chat.project && chat.conversation) watch(chat);
+if (chat.conversation && !chat.start) watch(chat);

@@ -1,4 +1,4 @@
-// Keeps a project's conversation up to date with what others write and decide.
+// Keeps a conversation up to date with what is written and decided by others, or in another tab.
 import { fragment } from "../citewell/api.js";
 import { placeAll, refresh } from "./thread.js";
 

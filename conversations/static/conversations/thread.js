@@ -1,17 +1,22 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
-import { fragment, showTimes } from "../citewell/api.js";
+import { fragment, showTimes, toast } from "../citewell/api.js";
 import { followReply, keepingPlace } from "./live.js";
 
 export const thread = document.getElementById("thread");
 const scroller = document.getElementById("scroller");
 const followed = new WeakSet();
 const latestRequest = new Map();
+showTimes(thread);
+const asPlaced = new Map([...thread.querySelectorAll(".exchange")].map((each) => [each.id, each.outerHTML]));
 
 export const running = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
 export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
 
 function place(exchange) {
   const shown = document.getElementById(exchange.id);
+  // Left alone, it keeps what the reader has opened or selected in it.
+  if (shown && asPlaced.get(exchange.id) === exchange.outerHTML && !shown.querySelector("[aria-busy]")) return;
+  asPlaced.set(exchange.id, exchange.outerHTML);
   for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
     const live = document.getElementById(reply.id);
     if (followed.has(live)) reply.replaceWith(live);
@@ -37,7 +42,9 @@ export async function refresh(messageId) {
     const content = await fragment(`/messages/${messageId}/`);
     if (latestRequest.get(messageId) === request) placeAll(content);
   } catch (error) {
-    if (error.status === 401 || error.status === 404) location.reload();
+    // No reload for a 404: that would take away the text on the page, and the draft with it.
+    if (error.status === 404) toast("This conversation has been deleted, or is no longer yours to see.");
+    else if (error.status === 401) location.reload();
     else setTimeout(refresh, 2000, messageId);
   }
 }

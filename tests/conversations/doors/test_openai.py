@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 
 from conversations.doors.openai import MAX_CHARACTERS, MAX_HISTORY
+from conversations.models import Reply
 from tests.fakes.brave import error
 from tests.fakes.mcp_server import connect, crm  # noqa: F401
 from tests.fakes.model import call, search
@@ -217,6 +218,15 @@ def test_a_client_that_leaves_a_stream_stops_the_reply(member, model, gate):
     ) as chunks:
         first = next(chunk for chunk in chunks if chunk.choices[0].delta.content)
     assert eventually(lambda: reply_of(member, first)["status"] == "stopped")
+
+
+def test_a_client_that_stops_waiting_stops_the_reply(member, org, model, gate):
+    model.will(["Tea is ", gate, "a drink."])
+    with pytest.raises(openai.APITimeoutError):
+        impatient = client(member).with_options(timeout=1, max_retries=0)
+        impatient.chat.completions.create(model="assistant", messages=[QUESTION])
+    with org.scope():
+        assert eventually(lambda: Reply.objects.get().status == "stopped")
 
 
 def test_the_query_is_in_no_log(at_debug, model, brave):

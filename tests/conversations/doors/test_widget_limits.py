@@ -169,7 +169,6 @@ def test_visitor_is_shown_no_plan_or_key_details(widget, model, cannot_search, s
     assert not re.search("plan|key|admin|month|Brave", visitor.stream)
 
 
-@pytest.mark.xfail(strict=True, reason="The web tools do not pass their refusals through Run.refusal.")
 def test_model_is_told_no_plan_or_key_details_to_repeat(widget, model, cannot_search):
     widget.visitor().ask()
 

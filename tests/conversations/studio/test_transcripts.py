@@ -44,22 +44,22 @@ def test_why_lists_knowledge_and_each_action_with_up_to_five_cited_pages(agent, 
 
 
 def test_query_is_not_kept_by_default(agent, chat, org, model):
-    model.will(search("zanzibar"))
+    model.will(search("timbuktu"))
 
     agent.ask("Tea?", chat)
 
-    assert "Searched the web" in why(agent, chat) and "zanzibar" not in agent.page(f"conversations/{chat}/")
+    assert "Searched the web" in why(agent, chat) and "timbuktu" not in agent.page(f"conversations/{chat}/")
     with org.scope():
         assert not KeptQuery.objects.exists()
 
 
 def test_kept_query_is_shown_as_it_was_sent_until_keeping_is_turned_off(agent, chat, org, model):
     org.configure(keep_queries=True, private_terms=["Bluebird"])
-    model.will(search("zanzibar Bluebird"))
+    model.will(search("timbuktu Bluebird"))
     agent.ask("Tea?", chat)
-    assert "<code>zanzibar</code>" in why(agent, chat)
+    assert "<code>timbuktu</code>" in why(agent, chat)
 
     org.configure(keep_queries=False)
     org.configure(keep_queries=True)
 
-    assert "zanzibar" not in why(agent, chat)
+    assert "timbuktu" not in why(agent, chat)
