@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from conversations.engine.bus import bus
 from conversations.models import Conversation, Door
+from orgs.threads import in_org
 
 # A page then connects again, which checks its access again and catches up on anything lost.
 LIFETIME = 120
@@ -41,11 +42,18 @@ def hang_up() -> None:
         _on_changed(conversation, "")
 
 
+def _last_changed(conversation_id: UUID) -> float:
+    conversation = Conversation.objects.filter(id=conversation_id).first()
+    return conversation.updated_at.timestamp() if conversation else 0
+
+
 async def watch(conversation: Conversation) -> AsyncIterator[bytes]:
     key, queue, end = str(conversation.id), asyncio.Queue[str](100), time.monotonic() + LIFETIME
     _watchers[key].add(queue)
     try:
-        yield f"retry: 1000\nevent: at\ndata: {conversation.updated_at.timestamp():.6f}\n\n".encode()
+        # Read only now, so that every change is either before this time or in the queue.
+        latest = await in_org(conversation.org_id, _last_changed, conversation.id)
+        yield f"retry: 1000\nevent: at\ndata: {latest:.6f}\n\n".encode()
         while time.monotonic() < end:
             try:
                 if not (message := await asyncio.wait_for(queue.get(), 20)):

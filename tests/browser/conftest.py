@@ -57,7 +57,15 @@ def sign_in(page, server, email, password=PASSWORD):
 
 @pytest.fixture
 def page_of(new_page):
-    return lambda person, **options: sign_in(new_page(**options), person.server, person.email)
+    """Signed in by cookie: this many sign-ins from one address would be throttled."""
+
+    def open_home(person, **options):
+        page, session = new_page(**options), person.pages().cookies["sessionid"].value
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": person.server}])
+        page.goto(person.server)
+        return page
+
+    return open_home
 
 
 def say(page, text):

@@ -36,7 +36,7 @@ def test_demo_from_sign_in_to_opening_a_source(installation, new_page):
     expect(finished(page)).to_contain_text("No model is set", timeout=30_000)
     card = finished(page).locator(".sources a").first
     address = card.get_attribute("href")
-    expect(finished(page).locator("a.cite").first).to_have_attribute("href", address)
+    assert finished(page).locator("a.cite").first.get_attribute("href").startswith(f"{address}#:~:text=")
     assert outside == []
 
     with page.context.expect_page() as opened:

@@ -31,6 +31,10 @@ async function refresh() {
   if (running()) follow(running());
 }
 
+function announce() {
+  document.getElementById("announcer").textContent = thread.lastElementChild?.innerText ?? "";
+}
+
 function follow(article) {
   const [open, working] = [".open", ".working"].map((name) => article.querySelector(name));
   let text = "";
@@ -43,7 +47,7 @@ function follow(article) {
   };
   events = listen(`replies/${article.dataset.reply}/events/`, handlers, scroller, async () => {
     await refresh().catch(complain);
-    document.getElementById("announcer").textContent = thread.lastElementChild?.innerText ?? "";
+    announce();
   });
 }
 
@@ -55,6 +59,7 @@ form.addEventListener("submit", async (event) => {
     const sent = await (await post("send/", { text: box.value, ...(temporary.checked && { temporary: "" }) })).json();
     keep({ chat: sent.chat, draft: (box.value = ""), temporary: temporary.checked });
     await refresh();
+    if (!running()) announce();
     scroller.scrollTop = scroller.scrollHeight;
   } catch (error) {
     complain(error);
