@@ -1,20 +1,17 @@
 import asyncio
 import re
-import time
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import dataclass
 
 import aiohttp
 from django.conf import settings
 
 from agents.llm.base import Json, ModelError, StepEnd, TooLong
+from agents.llm.batches import SILENCE_SECONDS, Batches
 from agents.llm.stream import ChatStream
 from websearch import outbound
 
-BATCH_SECONDS = 0.1
-MAX_PIECES = 100
-SILENCE_SECONDS = 120
 RETRY_WAITS = (0.5, 1.5)
 
 _NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|--jinja|support tool use")
@@ -39,10 +36,13 @@ class ChatModel:
             async with asyncio.timeout(SILENCE_SECONDS):
                 response = await _open(body | ({"tools": tools} if tools else {}))
             async with response:
-                while not (stream.done or stream.error) and (data := await _read(response, gather=has_begun)):
-                    if text := stream.feed(data):
-                        has_begun = has_begun or not text.isspace()
-                        yield text
+                with closing(Batches(response.content)) as batches:
+                    while not (stream.done or stream.error) and (
+                        data := await batches.read(at_once=not has_begun)
+                    ):
+                        if text := stream.feed(data):
+                            has_begun = has_begun or not text.isspace()
+                            yield text
         except TimeoutError:
             raise ModelError("The model did not answer in time.") from None
         except aiohttp.ClientConnectorError:
@@ -63,22 +63,6 @@ def _alternating(messages: list[Json]) -> list[Json]:
         else:
             merged.append(message)
     return merged
-
-
-async def _read(response: aiohttp.ClientResponse, *, gather: bool) -> bytes:
-    """The next bytes, and b"" at the end. With `gather`, all that comes before the next tick or the end.
-
-    All replies share the ticks, so the process parses and writes for many of them in one go.
-    """
-    async with asyncio.timeout(SILENCE_SECONDS):
-        pieces = [await response.content.readany()]
-    if gather:
-        # If the connection breaks, the next read says so, after this text has been shown.
-        with suppress(TimeoutError, aiohttp.ClientError):
-            async with asyncio.timeout(BATCH_SECONDS - time.monotonic() % BATCH_SECONDS):
-                while pieces[-1] and len(pieces) < MAX_PIECES:
-                    pieces.append(await response.content.readany())
-    return b"".join(pieces)
 
 
 async def _open(body: Json) -> aiohttp.ClientResponse:
