@@ -22,6 +22,8 @@ async def lifespan() -> AsyncIterator[None]:
     async with runner.running():
         # What start-up made lives for ever, so the collector need not look at it again.
         gc.freeze()
+        # A reply makes thousands of objects and frees nearly all, so the default collects for nothing.
+        gc.set_threshold(20_000)
         _wind_down_when_told_to_stop()
         with schedule_on_a_thread():
             yield

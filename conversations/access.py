@@ -1,10 +1,10 @@
 """Look-up and permission in one call: what a member may not see is a 404."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Exists, Model, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Left
 from django.http import Http404
 
@@ -44,8 +44,9 @@ def message(member: Member, message_id: UUID) -> Message:
 
 
 def reply(member: Member, reply_id: UUID) -> Reply:
-    found = _one(Reply.objects.select_related("message__conversation"), reply_id)
-    _require_in(member, found.message.conversation.owner_id, found.message.conversation.project_id)
+    whose = {name: F(f"message__conversation__{name}") for name in ("owner_id", "project_id")}
+    found: Any = _one(Reply.objects.annotate(**whose), reply_id)
+    _require_in(member, found.owner_id, found.project_id)
     return judge_lease(found)
 
 

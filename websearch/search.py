@@ -73,6 +73,15 @@ class Result:
     age: str
     passages: tuple[str, ...]
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "url": self.url,
+            "site": self.site,
+            "title": self.title,
+            "age": self.age,
+            "passages": list(self.passages),
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Found:
@@ -83,7 +92,7 @@ class Found:
 
     def as_json(self) -> dict[str, Any]:
         notices = {"notices": [asdict(self.screened)]} if self.screened else {}
-        return {"results": [asdict(result) for result in self.results], "removed": self.removed, **notices}
+        return {"results": [result.as_json() for result in self.results], "removed": self.removed, **notices}
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,11 +61,8 @@ async def _run(member: Member, tool: str, arguments: Arguments) -> Json:
         result = (await search(caller, read_ask(arguments))).as_json()
     else:
         pages, failed = await fetch(caller, read_urls(arguments))
-        result = {"results": [asdict(page) for page in pages], "failed": [asdict(each) for each in failed]}
-    numbered = [
-        {"number": number, **each, "passages": list(each["passages"])}
-        for number, each in enumerate(result["results"], 1)
-    ]
+        result = {"results": [page.as_json() for page in pages], "failed": [asdict(each) for each in failed]}
+    numbered = [{"number": number, **each} for number, each in enumerate(result["results"], 1)]
     return result | {"results": numbered}
 
 

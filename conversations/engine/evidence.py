@@ -1,6 +1,6 @@
 """A reply's claims, each with the passage behind it, as they are stored."""
 
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any
 
 from django.conf import settings
@@ -15,7 +15,7 @@ def claims_of(text: str, cited: list[Source]) -> list[dict[str, Any]]:
     claims = []
     for claim in check_claims(text, [Evidence(source.title, source.passages) for source in cited]):
         sources = [cited[number - 1] for number in claim.sources]
-        stored = asdict(claim) | {"link": ""}
+        stored = {field.name: getattr(claim, field.name) for field in fields(claim)} | {"link": ""}
         if claim.support == "doubtful" and all(source.from_earlier for source in sources):
             stored["reason"] = FROM_EARLIER
         behind = cited[claim.passage_source - 1] if claim.passage_source else None

@@ -144,7 +144,7 @@ def _caller(run: Run) -> Caller:
 def _numbered(run: Run, step: Step, result: Result) -> Json:
     run.turn.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
-    return {"number": step.gave(run.draft.sources.show(source)), **asdict(result)}
+    return {"number": step.gave(run.draft.sources.show(source)), **result.as_json()}
 
 
 def _removed(run: Run, ask: Ask, count: int) -> str:
