@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django.utils.functional import SimpleLazyObject
 from django_scopes import scope, scopes_disabled
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from orgs.actions import digest
@@ -23,7 +21,7 @@ CURRENT_ORG = "org"
 
 # Every API request runs this, and the ORM takes three times as long to write it as to run it.
 _MEMBER_BY_TOKEN = """
-    SELECT m.* FROM orgs_token t
+    SELECT m.*, u.email FROM orgs_token t
     JOIN orgs_member m ON m.id = t.member_id
     JOIN orgs_user u ON u.id = m.user_id
     WHERE t.digest = %s AND m.is_active AND u.is_active
@@ -68,7 +66,10 @@ def member_for_token(authorization: str) -> Member | None:
     if kind.lower() != "bearer":
         return None
     with scopes_disabled():
-        return next(iter(Member.objects.raw(_MEMBER_BY_TOKEN, [digest(secret.strip())])), None)
+        member: Any = next(iter(Member.objects.raw(_MEMBER_BY_TOKEN, [digest(secret.strip())])), None)
+    if member:
+        member.user = User.from_db(member._state.db, ["id", "email"], [member.user_id, member.email])
+    return member
 
 
 class TokenAuthentication(BaseAuthentication):
@@ -79,15 +80,10 @@ class TokenAuthentication(BaseAuthentication):
         if not (member := member_for_token(authorization)):
             raise AuthenticationFailed("This token is wrong or has been revoked.")
         member.via = "api"
-        return cast(User, SimpleLazyObject(lambda: member.user)), member
+        return member.user, member
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
-
-
-class IsMember(BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
-        return request.auth is not None
 
 
 class PageAuthentication(SessionAuthentication):
