@@ -21,6 +21,7 @@ ON_REQUEST = [
     "faults",
     "knowledge",
     "peer",
+    "plot",
     "scale",
     "soak",
 ]

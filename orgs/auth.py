@@ -20,12 +20,11 @@ from orgs.models import Member, User
 CURRENT_ORG = "org"
 
 # Every API request runs this, and the ORM takes three times as long to write it as to run it.
-_MEMBER_BY_TOKEN = """
-    SELECT m.*, u.email FROM orgs_token t
-    JOIN orgs_member m ON m.id = t.member_id
-    JOIN orgs_user u ON u.id = m.user_id
-    WHERE t.digest = %s AND m.is_active AND u.is_active
-"""
+_MEMBER_BY_TOKEN = (
+    "SELECT m.*, u.email FROM orgs_token t "
+    "JOIN orgs_member m ON m.id = t.member_id JOIN orgs_user u ON u.id = m.user_id "
+    "WHERE t.digest = %s AND m.is_active AND u.is_active"
+)
 
 View = Callable[..., HttpResponseBase]
 
