@@ -1,0 +1,3 @@
+from orgs.admin import accounts, audit_log, people
+
+__all__ = ["accounts", "audit_log", "people"]
