@@ -5,11 +5,12 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
 from conversations.engine.evidence import claims_of
 from conversations.engine.gate import Exposure, Gate
-from conversations.engine.markdown import Blocks, render
+from conversations.engine.markdown import render
 from conversations.engine.sources import Sources
 from orgs.text import storable
 from websearch.notices import Notice

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from conversations.engine.blocks import Blocks
 from conversations.engine.draft import Draft
 from conversations.engine.events import Feed
 from conversations.engine.gate import Gate
-from conversations.engine.markdown import Blocks, parse
+from conversations.engine.markdown import parse
 from conversations.engine.sources import Source
 
 A, B, C = KNOWN = [f"https://{name}.example/" for name in "abc"]
