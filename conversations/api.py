@@ -1,5 +1,4 @@
 import asyncio
-from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -13,13 +12,12 @@ from rest_framework.response import Response
 
 from conversations import access, actions, review
 from conversations.engine import store
-from conversations.engine.events import Event
 from conversations.engine.follow import follow
 from conversations.export import as_markdown
-from conversations.models import MAX_MESSAGE, Conversation, Message, Reply
+from conversations.models import MAX_MESSAGE, Conversation, Message
 from conversations.serializers import ReplySerializer, reply_json
+from conversations.streams import reply_stream
 from orgs.api import OrgAPIView
-from orgs.paging import whole_number
 from orgs.threads import Later, in_org
 
 
@@ -187,20 +185,3 @@ class RetryView(OrgAPIView):
     def post(self, request: Request, id: UUID) -> Response:
         reply = actions.answer_again(actor=self.member, reply=access.reply(self.member, id), **self.valid())
         return Response({"id": reply.message_id, "reply": reply.id}, status=202)
-
-
-def event_stream(content: AsyncIterator[bytes]) -> StreamingHttpResponse:
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(content, content_type="text/event-stream; charset=utf-8", headers=headers)
-
-
-def reply_stream(
-    request: Any, events: Callable[..., AsyncIterator[list[Event]]], reply: Reply
-) -> StreamingHttpResponse:
-    return event_stream(_encoded(events(reply, after=whole_number(request.headers.get("Last-Event-ID"), 0))))
-
-
-async def _encoded(batches: AsyncIterator[list[Event]]) -> AsyncIterator[bytes]:
-    async for batch in batches:
-        # A comment, so that proxies do not close a quiet stream.
-        yield b"".join(event.encode() for event in batch) or b": waiting\n\n"

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from conversations.engine.bus import bus
 from conversations.models import Conversation, Door
+from conversations.streams import KEEP_ALIVE
 from orgs.threads import in_org
 
 # A page then connects again, which checks its access again and catches up on anything lost.
@@ -60,7 +61,7 @@ async def watch(conversation: Conversation) -> AsyncIterator[bytes]:
                     return
                 yield f"event: changed\ndata: {message}\n\n".encode()
             except TimeoutError:
-                yield b": waiting\n\n"
+                yield KEEP_ALIVE
     finally:
         _watchers[key].discard(queue)
         if not _watchers[key]:

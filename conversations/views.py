@@ -11,8 +11,8 @@ from agents.llm.client import model_is_set
 from agents.models import Agent
 from billing.allowance import usage
 from conversations import access, live, mentions, review
-from conversations.api import event_stream
 from conversations.models import MAX_MESSAGE, Conversation, Message, Project
+from conversations.streams import event_stream
 from orgs.auth import MemberRequest, member_page
 from orgs.errors import Conflict
 from orgs.paging import whole_number

@@ -18,13 +18,13 @@ from rest_framework.response import Response
 from agents.llm.base import Json
 from agents.models import Agent
 from conversations import actions
-from conversations.api import event_stream
 from conversations.engine import slots
 from conversations.engine.citations import prose_markers
 from conversations.engine.follow import follow
 from conversations.engine.run import Turn
 from conversations.engine.runner import runner
 from conversations.models import Conversation, Door, Reply, Status
+from conversations.streams import KEEP_ALIVE, event_stream
 from orgs.api import OrgAPIView
 from orgs.errors import to_response
 from orgs.text import storable
@@ -231,7 +231,7 @@ async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
             if text := "".join(event.data["text"] for event in batch if event.kind == "delta"):
                 yield chunk({"content": text})
             if not batch:
-                yield b": waiting\n\n"
+                yield KEEP_ALIVE
     done = batch[-1].data
     if failure := _failure(done):
         yield _line(failure)

@@ -21,11 +21,11 @@ from django_scopes import scope
 from rest_framework.exceptions import Throttled
 
 from conversations import access, actions
-from conversations.api import reply_stream
 from conversations.doors import widget_actions
 from conversations.doors.widget_replies import events_for_visitor, shown
 from conversations.engine.store import judge_lease
 from conversations.models import Conversation, Door, Reply, Widget
+from conversations.streams import reply_stream
 from orgs.auth import View
 from orgs.errors import Busy
 from orgs.headers import framed_by
