@@ -1,7 +1,7 @@
 from django.urls import include, path
 from django.utils.module_loading import autodiscover_modules
 
-from config import monitoring, views
+from config import probes, views
 from orgs.admin_site import site
 
 autodiscover_modules("admin")
@@ -10,9 +10,9 @@ urlpatterns = [
     path("api/v1/", include("config.api_urls")),
     path("v1/", include("conversations.doors.openai")),
     path("widget/<uuid:widget_id>/", include("conversations.doors.widget")),
-    path("healthz", monitoring.healthz),
-    path("readyz", monitoring.readyz),
-    path("metrics", monitoring.prometheus),
+    path("healthz", probes.healthz),
+    path("readyz", probes.readyz),
+    path("metrics", probes.prometheus),
     path("", include("conversations.urls")),
     path("account/", views.account, name="account"),
     path("account/new-organization/", views.new_organization, name="new_organization"),
