@@ -43,6 +43,10 @@ def installation(request: HttpRequest) -> dict[str, Any]:
     }
 
 
+def site_address(request: HttpRequest) -> str:
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+
+
 def site_link(path: str) -> str:
     """A full address, for where there is no request to take the host from."""
     return (settings.SITE_URL or "http://127.0.0.1:8000") + path

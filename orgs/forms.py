@@ -3,6 +3,8 @@ from contextlib import contextmanager
 
 from django.core.exceptions import ValidationError
 from django.forms import BaseForm
+from django.http import HttpResponse
+from django.utils.html import format_html
 
 
 @contextmanager
@@ -15,3 +17,8 @@ def attempt(form: BaseForm) -> Iterator[None]:
         for name, messages in by_field.items():
             for message in messages:
                 form.add_error(name if name in form.fields else None, message)
+
+
+def note(kind: str, words: str) -> HttpResponse:
+    """The answer to a form that htmx sent: one line, as an `error` or a `success`."""
+    return HttpResponse(format_html('<p class="note {}">{}</p>', kind, words))

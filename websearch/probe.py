@@ -4,9 +4,9 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.utils.html import format_html
 
 from orgs import keys
+from orgs.forms import note
 from orgs.models import Member
 from orgs.threads import Later
 from orgs.throttle import count
@@ -35,18 +35,14 @@ def verdict(actor: Member, provider: str, *, typed: str, agent_id: UUID | None =
     try:
         key = keys.clean(typed) or find_key(provider, agent_id=agent_id)
     except ValidationError as error:
-        return _note("error", error.messages[0])
+        return note("error", error.messages[0])
     if count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR:
-        return _note("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
+        return note("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
 
     async def answer() -> HttpResponse:
         service = PROVIDERS[provider]
         if problem := await problem_with(service, key):
-            return _note("error", problem)
-        return _note("success", f"It works: {service.name} answered a test search for “weather”.")
+            return note("error", problem)
+        return note("success", f"It works: {service.name} answered a test search for “weather”.")
 
     return Later(answer)
-
-
-def _note(kind: str, words: str) -> HttpResponse:
-    return HttpResponse(format_html('<p class="note {}">{}</p>', kind, words))

@@ -37,6 +37,11 @@ def parse_address(text: str) -> Address | None:
     return Address(url=url.href, host=url.hostname.rstrip(".") or url.hostname)
 
 
+def with_scheme(typed: str) -> str:
+    """People and models often leave out the https://."""
+    return typed if "://" in typed else f"https://{typed}"
+
+
 class NotASite(ValueError):
     def __init__(self, typed: str, reason: str, suggestion: str = "") -> None:
         self.typed, self.reason, self.suggestion = typed[:100], reason, suggestion

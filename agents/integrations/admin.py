@@ -7,7 +7,6 @@ from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.html import format_html
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.integrations import actions
@@ -16,7 +15,7 @@ from orgs import keys
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
-from orgs.forms import attempt
+from orgs.forms import attempt, note
 from orgs.models import Member
 from orgs.threads import Later
 
@@ -67,7 +66,7 @@ def add_integration(request: MemberRequest) -> HttpResponse:
                 added = await actions.add_integration(actor=request.member, **form.cleaned_data)
                 return HttpResponseClientRedirect(reverse("admin:integration", args=[added.id]))
         problems = " ".join(str(message) for errors in form.errors.values() for message in errors)
-        return HttpResponse(format_html('<p class="note error">{}</p>', problems))
+        return note("error", problems)
 
     return Later(answer)
 

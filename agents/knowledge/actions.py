@@ -14,7 +14,7 @@ from orgs.text import one_line, storable
 from orgs.threads import in_org
 from websearch.reading.documents import Unreadable, read_apart
 from websearch.reading.sitemaps import sitemap_addresses
-from websearch.sites import MAX_URL, parse_address
+from websearch.sites import MAX_URL, parse_address, with_scheme
 
 MAX_DOCUMENTS = 5000
 MAX_PAGES = 500
@@ -128,7 +128,7 @@ def remove_document(*, actor: Member, document: Document) -> None:
 
 
 def _address(typed: str) -> str:
-    address = parse_address(typed if "://" in typed else f"https://{typed}")
+    address = parse_address(with_scheme(typed))
     if address is None or len(address.url) > MAX_URL or ("." not in address.host and "://" not in typed):
         raise ValidationError(f"Not a web address: {typed[:100]}")
     return address.url.partition("#")[0]

@@ -9,6 +9,7 @@ from agents.llm.base import Call, Json, ModelError, StepEnd
 MAX_PENDING = 8 * 1024 * 1024
 MAX_CALLS = 200
 BROKEN = "The model's server sent something that is not a chat stream."
+REPORTED = "The model's server reported an error in the middle of its answer."
 
 
 class ThinkFilter:
@@ -65,7 +66,7 @@ class ChatStream:
                 if line.startswith(b"data:"):
                     text.append(self._read_chunk(line[5:].decode(errors="replace").strip()))
                 elif line.startswith((b"event: error", b"event:error", b"error:")):
-                    raise ModelError("The model's server reported an error in the middle of its answer.")
+                    raise ModelError(REPORTED)
         except ModelError as error:
             self.error = error
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
@@ -91,7 +92,7 @@ class ChatStream:
         chunk = json.loads(data)
         choice = (chunk.get("choices") or [{}])[0]
         if chunk.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
-            raise ModelError("The model's server reported an error in the middle of its answer.")
+            raise ModelError(REPORTED)
         self._finish = choice.get("finish_reason") or self._finish
         delta = choice.get("delta") or {}
         for fragment in delta.get("tool_calls") or ():

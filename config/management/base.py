@@ -11,6 +11,8 @@ from billing.models import Plan
 from orgs.models import Organization
 from websearch.sites import parse_address
 
+NOT_PREPARED = "The database is not prepared. Run `citewell migrate` (or `citewell demo`)."
+
 
 def migrations_wait() -> bool:
     executor = MigrationExecutor(connection)
@@ -26,9 +28,7 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.needs_tables and migrations_wait():
-                raise CommandError(
-                    "The database is not prepared. Run `citewell migrate` (or `citewell demo`)."
-                )
+                raise CommandError(NOT_PREPARED)
             return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None

@@ -25,7 +25,7 @@ from conversations.models import Conversation, Door, Reply, Widget
 from orgs.actions import lock_organization
 from orgs.audit import record_change
 from orgs.models import Member
-from websearch.sites import parse_address, split_sites
+from websearch.sites import parse_address, split_sites, with_scheme
 
 MAX_ORIGINS = 50
 MAX_MESSAGE = 4000
@@ -54,7 +54,7 @@ def change_widget(*, actor: Member, agent: Agent, **fields: Any) -> Widget:
 def valid_origins(typed: str) -> list[str]:
     origins: dict[str, None] = {}
     for entry in split_sites(typed):
-        address = parse_address(entry if "://" in entry else f"https://{entry}")
+        address = parse_address(with_scheme(entry))
         parts = urlsplit(address.url if address else "")
         # They go into a header, where anything but a plain host could say more.
         if not re.fullmatch(r"[a-z0-9.-]+(:[0-9]+)?", parts.netloc):
@@ -71,7 +71,7 @@ def valid_contact(typed: str) -> str:
     if "@" in typed and "://" not in typed:
         validate_email(typed.removeprefix("mailto:"))
         return f"mailto:{typed.removeprefix('mailto:')}"
-    address = parse_address(typed if "://" in typed else f"https://{typed}")
+    address = parse_address(with_scheme(typed))
     if typed and not (address and "." in address.host):
         raise ValidationError("Give a web address or an e-mail address.")
     return address.url if typed and address else ""

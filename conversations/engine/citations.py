@@ -71,7 +71,7 @@ class CitationFilter:
         return _apart(before) + (url if label in ("", url) else f"{label} ({url})").replace("[", "%5B")
 
     def _markers(self, match: re.Match[str], before: str, after: str) -> str:
-        numbers = [n for one in _ONE_MARKER.finditer(match["markers"]) for n in _numbers(one["numbers"])]
+        numbers = _numbers_in(match["markers"])
         glued = not match["space"] and before[-1:].isalnum()
         if numbers[0] == 0 and len(_ONE_MARKER.findall(match[0])) == 1 and (glued or len(numbers) > 1):
             return match[0] + " " * (after == "(")  # rows[0], or the interval [0, 1]
@@ -87,7 +87,7 @@ def prose_markers(text: str) -> Iterator[tuple[re.Match[str], list[int]]]:
     """For whole texts: each run of markers outside code, with its numbers."""
     candidates = [match for match in _CANDIDATE.finditer(text) if match["markers"]]
     for match, code in zip(candidates, _in_code("", text, candidates, last=True), strict=True):
-        numbers = [n for one in _ONE_MARKER.finditer(match["markers"]) for n in _numbers(one["numbers"])]
+        numbers = _numbers_in(match["markers"])
         if not code and numbers[0] != 0:
             yield match, numbers
 
@@ -108,6 +108,10 @@ def replace_markers(text: str, replace: Callable[[str, list[int], str], str | No
 def _apart(before: str) -> str:
     """A space, where removing something could join its neighbours into a new marker, link or fence."""
     return " " if re.search(r"(?:\[[0-9]*|[\]`~])\Z", before) else ""
+
+
+def _numbers_in(markers: str) -> list[int]:
+    return [n for one in _ONE_MARKER.finditer(markers) for n in _numbers(one["numbers"])]
 
 
 def _numbers(text: str) -> list[int]:

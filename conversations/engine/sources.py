@@ -81,10 +81,10 @@ class Sources:
 
     def cite(self, number: int) -> int | None:
         """The reader's number for the model's, in order of first use. None if it was never given out."""
-        if not 1 <= number <= len(self.shown):
+        if (source := self.numbered(number)) is None:
             return None
         if number not in self._cited_as:
-            self.cited.append(self.shown[number - 1])
+            self.cited.append(source)
             self._cited_as[number] = len(self.cited)
         return self._cited_as[number]
 

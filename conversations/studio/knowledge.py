@@ -7,7 +7,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -17,7 +16,7 @@ from agents.models import Agent, Document
 from conversations.studio.base import agent_page
 from conversations.studio.forms import PagesForm, PairForm, TextForm
 from orgs.auth import MemberRequest
-from orgs.forms import attempt
+from orgs.forms import attempt, note
 from orgs.paging import page_of
 from orgs.text import one_line
 from orgs.threads import Later, in_org
@@ -61,9 +60,10 @@ def _then_reload(request: MemberRequest, agent: Agent, work: Callable[[], Awaita
         try:
             await work()
         except ValidationError as error:
-            note = format_html('<p class="note error">{}</p>', " ".join(error.messages))
+            response = note("error", " ".join(error.messages))
             # Pages may have been queued before a sitemap failed.
-            return HttpResponse(note, headers={"HX-Trigger": "partly-added"})
+            response["HX-Trigger"] = "partly-added"
+            return response
         return HttpResponseClientRefresh()
 
     return Later(answer)

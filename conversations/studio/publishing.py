@@ -4,7 +4,6 @@ from typing import Any
 
 from csp.decorators import csp_update
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -23,6 +22,7 @@ from conversations.doors.widget_replies import shown
 from conversations.engine.team import MAX_DEPTH
 from conversations.models import Reply, Status, Widget
 from conversations.studio.base import agent_page
+from orgs.accounts import site_address
 from orgs.auth import MemberRequest
 from orgs.forms import attempt
 from orgs.headers import framed_by
@@ -104,7 +104,7 @@ def _tab(
 @agent_page
 def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
     widget = widget_of(agent)
-    site = settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+    site = site_address(request)
     script = f'<script src="{site}{reverse("widget_loader", args=[widget.id])}" async></script>'
     answered = sum(tally.count for tally in tallies.of(Tally.WIDGET) if tally.key == agent.handle)
     context = {"script": script if widget.published else "", "answered": answered}

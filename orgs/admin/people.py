@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -15,6 +14,7 @@ from django.shortcuts import redirect
 from unfold.decorators import action
 
 from orgs import actions, invitations
+from orgs.accounts import site_address
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
@@ -60,7 +60,7 @@ class InviteForm(forms.Form):
 def invite(request: MemberRequest) -> HttpResponse:
     form, outcomes = InviteForm(request.POST or None), []
     if form.is_valid():
-        base_url = settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+        base_url = site_address(request)
         for email in form.cleaned_data["emails"]:
             try:
                 role = form.cleaned_data["role"]

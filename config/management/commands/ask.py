@@ -63,7 +63,7 @@ class Command(base.Command):
 def _asker(slug: str | None) -> Member:
     if base.migrations_wait():
         if slug or not demo.is_first_run():
-            raise CommandError("The database is not prepared. Run `citewell migrate` (or `citewell demo`).")
+            raise CommandError(base.NOT_PREPARED)
         call_command("migrate", verbosity=0)
     slugs = [slug] if slug else list(Organization.objects.values_list("slug", flat=True)[:2])
     if not slugs:

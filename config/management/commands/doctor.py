@@ -13,10 +13,8 @@ from agents.llm.client import ChatModel, model_is_set
 from config.management import base
 from conversations.engine.tools.web import WEB_SEARCH
 from websearch import outbound
-from websearch.cures import cure
+from websearch.probe import problem_with
 from websearch.providers import PROVIDERS, Service
-from websearch.providers.base import ProviderError, Query
-from websearch.search import ask_provider
 
 
 class Failed(Exception):
@@ -111,10 +109,8 @@ async def tool_calling() -> str:
 
 def search(service: Service) -> str:
     async def try_it() -> str:
-        try:
-            await ask_provider(service, Query("weather", count=1), key=service.installation_key)
-        except ProviderError as error:
-            raise Failed(f"{cure(error.code, service)} {error.hint}".strip()) from None
+        if problem := await problem_with(service, service.installation_key):
+            raise Failed(problem)
         return "a test search worked."
 
     return _run(try_it())

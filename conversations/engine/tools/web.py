@@ -20,7 +20,7 @@ from websearch.notices import Refused
 from websearch.providers.base import Depth, TimeRange, Topic
 from websearch.providers.offline import COVERS
 from websearch.search import MAX_RESULTS, Ask, Caller, Found, Result, search
-from websearch.sites import MAX_URL, clean_sites, parse_address, split_sites
+from websearch.sites import MAX_URL, clean_sites, parse_address, split_sites, with_scheme
 
 MAX_PAGES_A_REPLY = 15
 NOT_GIVEN = "You can open only an address that a person typed or a search returned."
@@ -50,7 +50,7 @@ def read_urls(arguments: Arguments) -> list[str]:
     urls = [one_line(url)[:MAX_URL] for url in (arguments.texts("urls") or arguments.texts("url"))[:50]]
     if not any(urls):
         raise ToolError("invalid_arguments", "`urls` is required, as a list of addresses.")
-    return list(dict.fromkeys(url if "://" in url else f"https://{url}" for url in urls if url))
+    return list(dict.fromkeys(with_scheme(url) for url in urls if url))
 
 
 async def web_search(run: Run, arguments: Arguments) -> Json:
