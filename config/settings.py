@@ -53,8 +53,8 @@ if SITE_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    # Probes come from beside the proxy, and a program has sent its token before a redirect could help.
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^(api/)?v1/"]
+    # A program has sent its token before a redirect could help.
+    SECURE_REDIRECT_EXEMPT = [r"^(api/)?v1/"]
     # Preloading binds a whole domain for good. That is for its owner to choose, at the proxy.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 

@@ -57,10 +57,7 @@ async def list_tools(server: Server) -> list[dict[str, Any]]:
 
 
 async def call_tool(server: Server, tool: str, arguments: dict[str, Any]) -> Outcome:
-    try:
-        result = await _with_client(server, lambda client: client.call_tool(tool, arguments))
-    except IntegrationError as error:
-        return Outcome(str(error), failed=True)
+    result = await _with_client(server, lambda client: client.call_tool(tool, arguments))
     text = "\n".join(_text_of(part) for part in result.content)
     text = storable(text or json.dumps(result.structured_content, ensure_ascii=False))
     if len(text) > MAX_RESULT:

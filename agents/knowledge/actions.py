@@ -101,8 +101,6 @@ async def add_sitemap(*, actor: Member, agent: Agent, url: str) -> int:
         urls = await sitemap_addresses(url, await in_org(actor.org_id, indexing.page_rules), limit=MAX_PAGES)
     except Unreadable as error:
         raise ValidationError(f"{url}: {error}") from None
-    if not urls:
-        raise ValidationError(f"{url} lists no page of its own site that the rules allow.")
     return await in_org(actor.org_id, add_pages, actor=actor, agent=agent, urls=urls, sitemap=url)
 
 
