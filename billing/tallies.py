@@ -1,4 +1,4 @@
-"""The counts behind the admin's home."""
+"""The counts behind the admin's home, members' shares and widgets' daily limits."""
 
 from collections.abc import Iterable
 from datetime import UTC, date

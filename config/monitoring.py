@@ -24,7 +24,7 @@ _PROBES = ("/healthz", "/readyz", "/metrics")
 def observe(
     get_response: Callable[[HttpRequest], HttpResponseBase],
 ) -> Callable[[HttpRequest], HttpResponseBase]:
-    """Gives each request its id."""
+    """Gives each request its id, and answers the probes ahead of the other middleware."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         given = request.META.get("HTTP_X_REQUEST_ID", "")

@@ -1,4 +1,4 @@
-"""An organization's beginning and end, which touch every app."""
+"""Making and deleting an organization, which touch every app, and how long it keeps conversations."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction

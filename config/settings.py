@@ -78,7 +78,7 @@ else:
     _database["ENGINE"] = "config.postgresql"
     _database.setdefault("OPTIONS", {})["pool"] = {
         "min_size": 1,
-        "max_size": 16,  # One for each thread in orgs/threads.py and orgs/background.py.
+        "max_size": 16,  # Enough for every thread in orgs/threads.py and orgs/background.py.
         "timeout": 10,
         # Its waits between attempts double until then, so a long outage would be followed by a long wait.
         "reconnect_timeout": 10,

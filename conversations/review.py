@@ -1,4 +1,4 @@
-"""Held replies. The agent's author or an admin of the project releases or discards them."""
+"""Held replies. `_reviewable` says who may release or discard them."""
 
 from dataclasses import asdict
 from uuid import UUID
@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 
 from conversations import access, live
 from conversations.engine.store import count_citations
-from conversations.models import ProjectMember, Reply, Status
+from conversations.models import Door, ProjectMember, Reply, Status
 from orgs.audit import record
 from orgs.errors import Conflict
-from orgs.models import Member
+from orgs.models import Member, Role
 from websearch.notices import Notice
 
 DISCARDED = Notice("held", "This reply was held, and then discarded.")
@@ -23,11 +23,13 @@ def _reviewable(member: Member) -> QuerySet[Reply]:
     theirs = Q(message__conversation__project__in=run_by_them)
     if member.is_author:
         theirs |= Q(agent__author=member) | Q(
-            message__conversation__owner=member, message__conversation__door="playground"
+            message__conversation__owner=member, message__conversation__door=Door.PLAYGROUND
         )
     if member.is_admin:
         # Otherwise nobody could decide once the author has gone.
-        theirs |= Q(agent__author=None) | Q(agent__author__is_active=False) | Q(agent__author__role="member")
+        theirs |= (
+            Q(agent__author=None) | Q(agent__author__is_active=False) | Q(agent__author__role=Role.MEMBER)
+        )
     return Reply.objects.filter(theirs, message__conversation__temporary=False)
 
 

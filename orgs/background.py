@@ -9,7 +9,7 @@ from django.db import close_old_connections, transaction
 
 log = logging.getLogger(__name__)
 
-_THREAD = ThreadPoolExecutor(2, "background")
+_THREADS = ThreadPoolExecutor(2, "background")
 
 
 def after_commit(task: Any, *args: str) -> None:
@@ -27,4 +27,4 @@ def on_a_thread(task: Any, *args: str) -> Future[None]:
         finally:
             close_old_connections()
 
-    return _THREAD.submit(run)
+    return _THREADS.submit(run)

@@ -30,7 +30,7 @@ async def on_thread(pool: ThreadPoolExecutor, function: Callable[..., T], *args:
 
 
 async def in_org(org_id: UUID | None, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-    """Async code's one way to the ORM: a whole function, in the organization's scope (None: all of them)."""
+    """How async code reaches the ORM: a whole function, in the organization's scope (None: all of them)."""
 
     def scoped() -> T:
         with scope(org=org_id):

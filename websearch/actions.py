@@ -90,10 +90,8 @@ def add_sites(*, actor: Member, kind: str, sites: Iterable[str], notes: Mapping[
     new = [site for site in valid_sites(sites) if site not in present]
     if new:
         require_room(len(present) + len(new), Subscription.current().plan.max_sites)
-        now, shared = (
-            timezone.now(),
-            {"org_id": actor.org_id, "kind": kind, "added_by": str(actor)},
-        )
+        now = timezone.now()
+        shared = {"org_id": actor.org_id, "kind": kind, "added_by": str(actor)}
         SiteRule.objects.bulk_create(
             # A microsecond apart, so that the list keeps the order that it was given in.
             SiteRule(

@@ -1,1 +1,1 @@
-"""Other ways in: the website widget, the OpenAI-compatible API and the MCP server. Each only translates."""
+"""Other ways in: the website widget, the OpenAI-compatible API and the MCP server."""

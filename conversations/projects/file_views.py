@@ -64,7 +64,7 @@ def folder(request: MemberRequest, id: UUID) -> HttpResponse:
     paths = sorted((each for each in every if wanted in each.casefold()), key=str.casefold)
     is_flat = bool(words) or shows_deleted
     folders = Counter(each[start:].partition("/")[0] for each in paths if "/" in each[start:] and not is_flat)
-    entries = [(name, count) for name, count in folders.items()]
+    entries = list(folders.items())
     entries += [(each[start:], 0) for each in paths if is_flat or "/" not in each[start:]]
 
     page, prefix = page_of(request, entries), f"{path}/" if path else ""
