@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from django.db import OperationalError
 
-from config import monitoring
+from config import probes
 from conversations import actions
 from conversations.engine import store
 from orgs.logs import Formatter
@@ -65,7 +65,7 @@ def test_a_probe_may_call_the_server_by_any_name(server, settings, path):
 
 
 def test_without_its_database_a_process_is_alive_but_not_ready(server, monkeypatch):
-    monkeypatch.setattr(monitoring, "_ask_database", raising(OperationalError()))
+    monkeypatch.setattr(probes, "_ask_database", raising(OperationalError()))
 
     ready = http.get(f"{server}/readyz")
 
