@@ -93,7 +93,7 @@ def _quotes(outcome: Json) -> list[str]:
     return [
         "No model is set, so here are the best passages, quoted as they were found.",
         *(
-            f"> {_as_text(shorten(one_line(each['passages'][0]), 300))} [{each['number']}]"
+            f"> {_as_text(shorten(one_line(each['passages'][0]), 400))} [{each['number']}]"
             for each in results
         ),
     ]

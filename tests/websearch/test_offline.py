@@ -197,7 +197,7 @@ def test_description_keeps_only_its_prose(kind, description):
 
 
 def test_registry_is_never_a_packages_address():
-    metadata = "Name: kettle\nProject-URL: Documentation, https://pypi.org/project/kettle/\n"
+    metadata = "Name: kettle\nProject-URL: Documentation, https://registry.example/project/kettle/\n"
 
     assert package_page(metadata) is None
     assert (

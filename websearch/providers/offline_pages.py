@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from orgs.text import one_line
-from websearch.sites import covering, parse_address
+from websearch.sites import parse_address
 
 PASSAGE_LENGTH = 420
 MAX_SENTENCE = 600
@@ -37,7 +37,8 @@ _SOURCE_MODULES = """
 # These keep their docstrings in C or in private modules, and importing them does nothing else.
 _IMPORTED_MODULES = "array asyncio concurrent.futures gc itertools math time tomllib unicodedata zlib"
 
-_REGISTRIES = frozenset({"pypi.org", "pypi.io", "pypi.python.org", "pythonhosted.org", "anaconda.org"})
+# A registry's listing of a package, which is not the package's own page.
+_LISTING = re.compile(r"https?://[^/]+/(?:project|pypi)/")
 _ADDRESS_LABELS = (
     "documentation",
     "docs",
@@ -165,7 +166,7 @@ def _own_address(metadata: Message) -> str | None:
     urls |= {re.sub(r"\W", "", label.lower()): url.strip() for label, _, url in pairs}
     for label in _ADDRESS_LABELS:
         address = parse_address(urls.get(label, ""))
-        if address and not covering(address.host, _REGISTRIES):
+        if address and not _LISTING.match(address.url):
             return address.url.partition("#")[0]
     return None
 
