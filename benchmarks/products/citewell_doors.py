@@ -49,7 +49,7 @@ class OpenAIPerson(RestPerson):
 
 
 class Visitor:
-    """Makes the four requests of the widget's script: the message, the thread, its stream, the thread."""
+    """Makes the two requests of the widget's script: the message and its stream."""
 
     def __init__(self, http: aiohttp.ClientSession, widget: str) -> None:
         self.http, self.path = http, f"/widget/{widget}"
@@ -57,9 +57,7 @@ class Visitor:
     async def ask(self, on_text: Callable[[str], None]) -> str:
         async with self.http.post(f"{self.path}/send/", data={"text": script.QUESTION}) as response:
             sent = await response.json()
-        await self._thread(sent["chat"])
         await _follow(self.http, f"{self.path}/replies/{sent['reply']}/events/", on_text)
-        await self._thread(sent["chat"])
         return sent["chat"]
 
     async def is_saved(self, reply_id: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from uuid import UUID
 
@@ -22,7 +22,7 @@ from rest_framework.exceptions import Throttled
 
 from conversations import access, actions
 from conversations.doors import widget_actions
-from conversations.doors.widget_replies import events_for_visitor, shown
+from conversations.doors.widget_replies import as_html, events_for_visitor
 from conversations.engine.store import judge_lease
 from conversations.models import Conversation, Door, Reply, Widget
 from conversations.streams import reply_stream
@@ -95,11 +95,8 @@ def frame(request: HttpRequest, widget: Widget) -> HttpResponseBase:
 def thread(request: HttpRequest, widget: Widget) -> HttpResponse:
     chat = _chat(request, widget)
     latest = access.with_replies(chat.messages.order_by("-created_at"))[:MESSAGES_SHOWN] if chat else []
-    exchanges = [
-        (message.text, [shown(reply, widget) for reply in message.replies.all()])
-        for message in access.judged(list(latest)[::-1])
-    ]
-    return render(request, "doors/thread.html", {"widget": widget, "exchanges": exchanges})
+    messages = access.judged(list(latest)[::-1])
+    return HttpResponse(as_html(widget, [(each.text, each.replies.all()) for each in messages]))
 
 
 @require_POST
@@ -121,14 +118,13 @@ def send(request: HttpRequest, widget: Widget) -> HttpResponse:
     except Busy as busy:
         words = gettext("I'm busy right now. Please try again in a moment.")
         return JsonResponse({"detail": words}, status=503, headers={"Retry-After": str(busy.wait)})
-    return JsonResponse(
-        {"chat": _signer(widget).sign(str(reply.message.conversation_id)), "reply": reply.id}, status=202
-    )
+    chat, html = str(reply.message.conversation_id), as_html(widget, [(reply.message.text, [reply])])
+    return JsonResponse({"chat": _signer(widget).sign(chat), "reply": reply.id, "html": html}, status=202)
 
 
 @widget_view
 def events(request: HttpRequest, widget: Widget, id: UUID) -> HttpResponseBase:
-    return reply_stream(request, events_for_visitor, _reply(widget, id))
+    return reply_stream(request, partial(events_for_visitor, widget), _reply(widget, id))
 
 
 @require_POST

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from django.template.loader import render_to_string
+from django.utils import translation
 from django.utils.html import strip_tags
 
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
 from conversations.models import Reply, Status, Widget
+from orgs.threads import in_org
 
 MOST_LINKS = 3
 
@@ -50,9 +53,23 @@ def shown(reply: Reply, widget: Widget) -> Shown:
     )
 
 
-async def events_for_visitor(reply: Reply, *, after: int) -> AsyncIterator[list[Event]]:
+def as_html(widget: Widget, exchanges: Iterable[tuple[str, Iterable[Reply]]]) -> str:
+    thread = [(said, [shown(reply, widget) for reply in replies]) for said, replies in exchanges]
+    with translation.override(widget.language):
+        return render_to_string("doors/thread.html", {"widget": widget, "exchanges": thread})
+
+
+async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> AsyncIterator[list[Event]]:
+    def finished() -> dict[str, Any]:
+        return {"html": as_html(widget, [("", Reply.objects.filter(id=reply.id))])}
+
     async for batch in follow(reply, after=after):
-        yield [Event(event.id, event.kind, data) for event in batch if (data := _public(event)) is not None]
+        public = [
+            Event(event.id, event.kind, data) for event in batch if (data := _public(event)) is not None
+        ]
+        if batch and batch[-1].kind == "done":
+            public.append(Event(batch[-1].id, "done", await in_org(reply.org_id, finished)))
+        yield public
 
 
 def _public(event: Event) -> dict[str, Any] | None:
@@ -63,6 +80,4 @@ def _public(event: Event) -> dict[str, Any] | None:
             return {"html": _MARKER.sub("", event.data["html"]), "open": event.data["open"]}
         case "step" if event.data["tool"] in ("web_search", "web_fetch"):
             return {"searching": event.data["status"] == "running"}
-        case "done":
-            return {}
     return None

@@ -45,9 +45,9 @@ export function listen(url, handlers, scroller, onEnd) {
   for (const [kind, handle] of Object.entries(handlers)) {
     events.addEventListener(kind, ({ data }) => keepingPlace(scroller, () => handle(JSON.parse(data))));
   }
-  events.addEventListener("done", () => {
+  events.addEventListener("done", ({ data }) => {
     events.close();
-    onEnd();
+    onEnd(JSON.parse(data));
   });
   // The browser reconnects by itself, unless it was answered with an error.
   events.addEventListener("error", () => events.readyState === EventSource.CLOSED && setTimeout(onEnd, 2000));

@@ -45,8 +45,10 @@ function follow(article) {
     block: (data) => (open.insertAdjacentHTML("beforebegin", data.html), show(data.open)),
     step: ({ searching }) => (working.textContent = working.dataset[searching ? "searching" : "thinking"]),
   };
-  events = listen(`replies/${article.dataset.reply}/events/`, handlers, scroller, async () => {
-    await refresh().catch(complain);
+  events = listen(`replies/${article.dataset.reply}/events/`, handlers, scroller, async (done) => {
+    if (done) keepingPlace(scroller, () => (article.outerHTML = done.html));
+    else await refresh().catch(complain);
+    stop.hidden = !running();
     announce();
   });
 }
@@ -57,9 +59,11 @@ form.addEventListener("submit", async (event) => {
   box.readOnly = problem.hidden = true;
   try {
     const sent = await (await post("send/", { text: box.value, ...(temporary.checked && { temporary: "" }) })).json();
+    if (sent.chat !== kept.chat) thread.replaceChildren(); // The earlier chat has been erased.
     keep({ chat: sent.chat, draft: (box.value = ""), temporary: temporary.checked });
-    await refresh();
-    if (!running()) announce();
+    thread.insertAdjacentHTML("beforeend", sent.html);
+    stop.hidden = false;
+    follow(running());
     scroller.scrollTop = scroller.scrollHeight;
   } catch (error) {
     complain(error);

@@ -58,7 +58,7 @@ def test_switch_adds_own_sources_and_leaves_the_web_line(widget, model, switch):
 
     assert "From the web · Title of a.example/tea" in thread.words
     assert ("Sources · Our leaflet" in thread.words) == ("Our leaflet" in thread.html) == bool(switch)
-    assert "Our leaflet" not in visitor.stream
+    assert ("Our leaflet" in visitor.stream) == (switch == "on")
 
 
 def test_failed_reply_offers_a_person_and_hides_its_cause(widget, model):
