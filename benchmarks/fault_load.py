@@ -34,7 +34,7 @@ def accounts(count: int, people: int) -> list[Tokens]:
     from orgs.auth import member_for_token
     from orgs.models import Member, Role
 
-    made = [Tokens(enrol(people), enrol(1)[0]) for _ in range(count)]
+    made = [Tokens(enrol(people)[1], enrol(1)[1][0]) for _ in range(count)]
     with scope(org=None):
         Member.objects.update(role=Role.AUTHOR)
         thrifty = [member_for_token(f"Bearer {tokens.thrifty}").org_id for tokens in made]

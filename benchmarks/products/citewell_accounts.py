@@ -11,7 +11,7 @@ from django.core.management import call_command
 from django_scopes import scope
 
 
-def enrol(people: int) -> list[str]:
+def enrol(people: int) -> tuple[str, list[str]]:
     from agents.actions import duplicate_agent
     from agents.models import Agent
     from billing.actions import set_plan
@@ -35,10 +35,11 @@ def enrol(people: int) -> list[str]:
         widget = change_widget(
             actor=author, agent=agent, published=True, origins=["https://shop.example"], **limits
         )
-        return [str(widget.id), *(create_token(actor=member, name="Benchmark") for member in members)]
+        return str(widget.id), [create_token(actor=member, name="Benchmark") for member in members]
 
 
 if __name__ == "__main__":
     django.setup()
     call_command("migrate", verbosity=0)
-    print("\n".join(enrol(int(sys.argv[1]))))
+    widget, tokens = enrol(int(sys.argv[1]))
+    print(widget, *tokens, sep="\n")
