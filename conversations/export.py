@@ -8,12 +8,13 @@ from markdown_it import MarkdownIt
 from conversations.engine.markdown import parse
 from conversations.engine.store import judge_lease
 from conversations.models import Conversation, Reply
+from orgs.text import escape_markdown
 
 _as_viewers_do = MarkdownIt("commonmark").enable("table")
 
 
 def as_markdown(conversation: Conversation) -> str:
-    parts = [f"# {_as_text(str(conversation))}"]
+    parts = [f"# {escape_markdown(str(conversation))}"]
     messages = conversation.messages.select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
@@ -29,7 +30,8 @@ def _reply(reply: Reply) -> Iterator[str]:
     yield _contained(reply.text)
     yield from (f"> {notice['detail']}" for notice in reply.notices if notice["detail"] != reply.text)
     yield "\n".join(
-        f"- [{each['number']}] {_as_text(each['title'])}, {_place(each['url'])}" for each in reply.sources
+        f"- [{each['number']}] {escape_markdown(each['title'])}, {_place(each['url'])}"
+        for each in reply.sources
     )
 
 
@@ -50,7 +52,3 @@ def _contained(text: str) -> str:
 
 def _place(url: str) -> str:
     return f"<{url}>" if url else "own knowledge"
-
-
-def _as_text(title: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>])", r"\\\1", title)

@@ -4,6 +4,7 @@ import re
 
 # PostgreSQL stores no NUL, and UTF-8 has no lone surrogates. The other controls can drive a terminal.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>]")
 
 
 def storable(text: str) -> str:
@@ -19,3 +20,8 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return text[: limit - 1].rsplit(" ", 1)[0] + "…"
+
+
+def escape_markdown(text: str) -> str:
+    """For a title inside a line of Markdown."""
+    return _MARKDOWN.sub(r"\\\g<0>", text)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from conversations.engine.citations import replace_markers
 from conversations.engine.sources import Source
+from orgs.text import escape_markdown
 
 PROSE = ("", ".md", ".markdown", ".txt")
 
@@ -15,7 +16,6 @@ _REFERENCE = re.compile(r"\[\^([0-9]{1,4})\]")
 _LABEL = r"\[\^([\w-]{1,40})\]"
 # In the renderer's HTML: what is to be left alone, a note at the start of a line, or a marker.
 _RENDERED = re.compile(rf"<code.*?</code>|<a .*?</a>|<[^>]*>|(?:(?<=<p>)|^){_LABEL}:|{_LABEL}", re.S | re.M)
-_MARKUP = re.compile(r"[\\`*_\[\]<>]")
 
 
 def is_prose(path: str) -> bool:
@@ -31,7 +31,7 @@ def with_footnotes(text: str, *, before: str, source: Callable[[int], Source | N
 
     def footnote(cited: Source) -> int:
         where = f"<{cited.url}>" if cited.url else "the agent's own knowledge"
-        start = f"{_MARKUP.sub(_escaped, cited.title)}, {where}"
+        start = f"{escape_markdown(cited.title)}, {where}"
         number = next((n for n, note in notes.items() if (where if cited.url else start) in note), None)
         if number is None:
             number = max(notes, default=0) + 1
@@ -69,7 +69,3 @@ def link_footnotes(html: str) -> str:
         return match[0]
 
     return _RENDERED.sub(linked, html)
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return f"\\{match[0]}"
