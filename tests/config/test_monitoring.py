@@ -14,7 +14,7 @@ from tests.fakes.model import search
 from tests.people import http
 
 # Joined here, because a traceback quotes the lines of this file.
-PRIVATE = "zanzi" + "bar"
+PRIVATE = "samar" + "kand"
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from django.db import connection
 
 from tests.fakes.model import search
 
+# Tests share a database, so no other test may store this word.
 QUERY = "zanzibar merger"
 
 
