@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from uuid import uuid4
@@ -22,7 +23,8 @@ from tests.people import Org, eventually, http
 
 @pytest.fixture(autouse=True)
 def quick_waits(monkeypatch):
-    eventually(lambda: not slots._held)
+    # Other tests share this process, and may have left a slot taken.
+    monkeypatch.setattr(slots, "_held", Counter())
     monkeypatch.setattr(handler, "WAITS_FOR_ROOM", (0.01, 0.01, 0))
 
 
