@@ -33,6 +33,10 @@ export function followReply(article, { scroller, onEnd }) {
       const shown = article.querySelector(`[data-step="${step.id}"]`);
       shown ? shown.replaceWith(stepItem(step)) : part("steps").append(stepItem(step));
     },
+    progress: ({ label }) => {
+      part("working").textContent = label || "Working";
+      part("working").classList.toggle("explained", Boolean(label));
+    },
     source: (source) => part("sources").append(sourceCard(source)),
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
