@@ -7,6 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django_scopes import ScopedManager
 
+from agents.integrations.schemas import offerable
 from orgs.models import Member, Organization, OrgOwned
 from websearch.search import MAX_RESULTS
 from websearch.sites import MAX_URL, Rules
@@ -60,6 +61,11 @@ class Integration(OrgOwned):
     @property
     def key_name(self) -> str:
         return f"integration:{self.id}"
+
+    @cached_property
+    def offered_tools(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """Those that a model can be offered, each with its mended schema."""
+        return [(tool, schema) for tool in self.tools if (schema := offerable(tool["schema"]))]
 
     def label_of(self, tool: str) -> str:
         """The tool's name as models take it: up to 64 letters, digits, - and _."""

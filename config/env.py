@@ -42,10 +42,12 @@ def flag(name: str, default: bool) -> bool:
     return choice(name, str(default), yes + no) in yes
 
 
-def number(name: str, default: int) -> int:
+def number(name: str, default: int, *, least: int = 0) -> int:
     value = text(name, str(default))
     if not value.isdecimal():
         raise ImproperlyConfigured(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least:
+        raise ImproperlyConfigured(f"{name} must be at least {least:,}.")
     return int(value)
 
 
@@ -54,6 +56,29 @@ def url(name: str, default: str = "") -> str:
     if value and not (parse_address(value) and "://" in value):
         raise ImproperlyConfigured(f"{name} must be an address that starts with http:// or https://.")
     return value
+
+
+def either_case(name: str) -> str:
+    """Other tools read the proxy variables in lower case too, and prefer those."""
+    return text(name.lower()) or text(name)
+
+
+def proxy(name: str) -> str:
+    value = either_case(name)
+    value = value if "://" in value or not value else f"http://{value}"
+    if value and not parse_address(value):
+        raise ImproperlyConfigured(f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128.")
+    return value
+
+
+def certificate_file(name: str) -> str:
+    if not (path := text(name)):
+        os.environ.pop(name, None)  # OpenSSL would take a blank for a file's name, and trust nothing.
+        return ""
+    with suppress(OSError):
+        if b"-----BEGIN" in Path(path).read_bytes():
+            return path
+    raise ImproperlyConfigured(f"{name} must be a readable file of PEM certificates: {path}")
 
 
 def sites(name: str) -> list[str]:

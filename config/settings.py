@@ -25,19 +25,29 @@ LLM_API_KEY = env.text("LLM_API_KEY")
 LLM_MODEL = env.text("LLM_MODEL")
 LLM_MODELS = env.text("LLM_MODELS").replace(",", " ").split()
 LLM_TOOLS = env.flag("LLM_TOOLS", True)
-LLM_CONTEXT_TOKENS = env.number("LLM_CONTEXT_TOKENS", 32_000)
+LLM_API = env.text("LLM_API") and env.choice("LLM_API", "", ("chat", "responses", "anthropic"))
+LLM_CONTEXT_TOKENS = env.number("LLM_CONTEXT_TOKENS", 0)
+LLM_REASONING_EFFORT = env.text("LLM_REASONING_EFFORT").lower()
+LLM_TIMEOUT_SECONDS = env.number("LLM_TIMEOUT_SECONDS", 600, least=1)
 BRAVE_API_KEY = env.text("BRAVE_API_KEY")
 BRAVE_BASE_URL = env.url("BRAVE_BASE_URL", "https://api.search.brave.com/res/v1")
 TAVILY_API_KEY = env.text("TAVILY_API_KEY")
 TAVILY_BASE_URL = env.url("TAVILY_BASE_URL", "https://api.tavily.com")
 OPENAI_SEARCH_API_KEY = env.text("OPENAI_SEARCH_API_KEY")
 OPENAI_SEARCH_BASE_URL = env.url("OPENAI_SEARCH_BASE_URL", "https://api.openai.com/v1")
-OPENAI_SEARCH_MODEL = env.text("OPENAI_SEARCH_MODEL", "gpt-5-mini")
+OPENAI_SEARCH_MODEL = env.text("OPENAI_SEARCH_MODEL", "gpt-6-luna")
 SEARXNG_URL = env.url("SEARXNG_URL")
 OUTBOUND_PRIVATE_HOSTS = env.hosts_with_ports("OUTBOUND_PRIVATE_HOSTS")
 KEEP_QUOTATIONS = env.flag("KEEP_QUOTATIONS", True)
 MAX_RUNNING_REPLIES = env.number("MAX_RUNNING_REPLIES", 400)
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
+
+# The company's network
+
+HTTPS_PROXY = env.proxy("HTTPS_PROXY")
+HTTP_PROXY = env.proxy("HTTP_PROXY")
+NO_PROXY = env.either_case("NO_PROXY").replace(",", " ").split()
+SSL_CERT_FILE = env.certificate_file("SSL_CERT_FILE")
 
 # The public address
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from markdown_it import MarkdownIt
 
@@ -28,10 +29,14 @@ def _reply(reply: Reply) -> Iterator[str]:
     state = "an earlier attempt" if reply.retried else "" if reply.status == "done" else reply.status
     yield f"## @{reply.handle}" + (f" ({state})" if state else "")
     yield _contained(reply.text)
-    yield from (f"> {notice['detail']}" for notice in reply.notices if notice["detail"] != reply.text)
-    yield "\n".join(
-        f"- [{each['number']}] {escape_markdown(each['title'])}, {_place(each['url'])}"
-        for each in reply.sources
+    notices = [notice["detail"] for notice in reply.notices if notice["detail"] != reply.text]
+    yield from (_contained(f"> {detail}") for detail in notices)
+    yield source_list(reply.sources)
+
+
+def source_list(sources: list[dict[str, Any]]) -> str:
+    return "\n".join(
+        f"- [{each['number']}] {escape_markdown(each['title'])}, {_place(each['url'])}" for each in sources
     )
 
 

@@ -27,6 +27,12 @@ class ClaimSerializer(serializers.Serializer):
     passage = serializers.CharField(allow_blank=True, help_text="A short quotation from the source.")
 
 
+class TokenUsageSerializer(serializers.Serializer):
+    input_tokens = serializers.IntegerField(default=0)
+    cached_tokens = serializers.IntegerField(default=0, help_text="The part of the input that was cached.")
+    output_tokens = serializers.IntegerField(default=0, help_text="Reasoning included.")
+
+
 class ReplySerializer(serializers.Serializer):
     id = serializers.UUIDField()
     agent = serializers.CharField(source="handle", help_text="Its handle.")
@@ -38,6 +44,8 @@ class ReplySerializer(serializers.Serializer):
     activity = StepSerializer(many=True)
     approvals = serializers.SerializerMethodField(help_text="The ids of what the gate held.")
     claims = ClaimSerializer(many=True)
+    model = serializers.CharField(allow_blank=True, help_text="Empty if no model was called.")
+    usage = TokenUsageSerializer(help_text="Over all its model calls. Estimated where a server reports none.")
     from_web = serializers.BooleanField(help_text="Whether text from the web may have shaped it.")
 
     def get_approvals(self, reply: Reply) -> list[str]:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from agents.llm.client import model_is_set
+from agents.llm.endpoint import model_is_set
 from agents.models import Agent
 from billing.allowance import usage
 from conversations import access, live, mentions, review

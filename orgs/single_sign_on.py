@@ -11,13 +11,36 @@ from allauth.socialaccount.providers.openid_connect import views
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from requests import PreparedRequest, Session
+from requests.adapters import HTTPAdapter
 
 from orgs.invitations import open_invitations
+from orgs.network import new_tls_context, proxy_for
 
 log = logging.getLogger(__name__)
 
 
+class _CompanyNetwork(HTTPAdapter):
+    """By itself, requests ignores SSL_CERT_FILE and sends even loopback through the proxy."""
+
+    def send(self, request: PreparedRequest, *args: Any, **options: Any) -> Any:
+        proxy = proxy_for(request.url or "")
+        options["proxies"] = {"all": proxy} if proxy else {}
+        return super().send(request, *args, **options)
+
+    def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*args, **options)
+        # Not the shared context: requests adds its own authorities to the one that it is given.
+        return host, {**pool, "ssl_context": new_tls_context(settings.SSL_CERT_FILE)}
+
+
 class Adapter(DefaultSocialAccountAdapter):
+    def get_requests_session(self) -> Session:
+        session: Session = super().get_requests_session()
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, _CompanyNetwork())
+        return session
+
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
         """Only for an address that the identity provider vouches for, and that has been invited."""
         verified = [address.email.lower() for address in sociallogin.email_addresses if address.verified]

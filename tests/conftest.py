@@ -58,8 +58,21 @@ def fakes():
     return {"model": FakeModel().start(), "brave": fake_brave.FakeBrave().start()}
 
 
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if marked("every_api") and not marked("chat_only") and "api" in metafunc.fixturenames:
+        metafunc.parametrize("api", ["chat", "responses", "anthropic"])
+
+
 @pytest.fixture
-def model(fakes, settings):
+def api():
+    """The API that the model is called by. A test marked `every_api` runs once for each."""
+    return "chat"
+
+
+@pytest.fixture
+def model(fakes, settings, api):
+    settings.LLM_API = api
     fakes["model"].reset()
     settings.LLM_BASE_URL, settings.LLM_MODEL = f"{fakes['model'].url}/v1", "fake"
     return fakes["model"]

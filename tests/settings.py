@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 SETTING_NAMES = re.findall(r"^([A-Z_]+)=", (Path(__file__).parent.parent / ".env.example").read_text(), re.M)
-for name in SETTING_NAMES:
+for name in (*SETTING_NAMES, "https_proxy", "http_proxy", "no_proxy"):
     os.environ.pop(name, None)
 home = tempfile.mkdtemp(prefix="citewell-test-")
 atexit.register(shutil.rmtree, home, ignore_errors=True)

@@ -1,16 +1,27 @@
 """The process's one HTTP client for models and search providers. The runner closes it."""
 
 import asyncio
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import aiohttp
 
+from orgs.network import proxy_for, tls_context
+
 USER_AGENT = "Citewell"
+PROXY_ERRORS = (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError)
 
 _sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, aiohttp.ClientSession] = WeakKeyDictionary()
 
 
-def session() -> aiohttp.ClientSession:
+async def post(url: str, **request: Any) -> aiohttp.ClientResponse:
+    if url.startswith("https:"):
+        request["ssl"] = tls_context()
+    # A redirect would take the text and the key to a host that nobody agreed to.
+    return await _session().post(url, allow_redirects=False, proxy=proxy_for(url), **request)
+
+
+def _session() -> aiohttp.ClientSession:
     loop = asyncio.get_running_loop()
     if loop not in _sessions:
         _sessions[loop] = aiohttp.ClientSession(

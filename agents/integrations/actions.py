@@ -14,6 +14,7 @@ from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member, StoredKey
+from orgs.text import shorten
 from orgs.threads import in_org
 from websearch.reading.network import NotPublic, public_addresses
 from websearch.sites import parse_address
@@ -77,11 +78,18 @@ def _keep_tools(actor: Member, id: UUID, tools: list[dict[str, Any]] | None, pro
         # The admin vouched for a tool as it was. One that has changed has to be marked again.
         unchanged = [tool["name"] for tool in tools if tool in integration.tools]
         integration.tools = tools
+        integration.problem = _unofferable(integration)
         mark_read_only(
             actor=actor, integration=integration, tools=set(integration.read_only) & set(unchanged)
         )
     integration.save()
     return integration
+
+
+def _unofferable(integration: Integration) -> str:
+    offered = {tool["name"] for tool, _ in integration.offered_tools}
+    names = ", ".join(tool["name"] for tool in integration.tools if tool["name"] not in offered)
+    return names and shorten(f"No agent is offered these, as their input schemas are not valid: {names}", 300)
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ T = TypeVar("T")
 DEADLINE = 20.0
 MAX_TOOLS = 128
 MAX_RESULT = 20_000
+WRAPPED_SCHEMA = "x-citewell-wrapped"
 
 
 class IntegrationError(Exception):
@@ -50,7 +51,7 @@ async def list_tools(server: Server) -> list[dict[str, Any]]:
             "name": storable(tool.name)[:200],
             "description": storable(tool.description or "")[:2000],
             # As text: a database's JSON type would reorder it, and takes no NUL.
-            "schema": json.dumps(tool.input_schema),
+            "schema": json.dumps(tool.input_schema.get(WRAPPED_SCHEMA, tool.input_schema)),
         }
         for tool in tools
     ]

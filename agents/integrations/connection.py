@@ -1,24 +1,27 @@
 """The one module that imports the MCP client."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from functools import cache
-from ssl import SSLContext
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from agents.integrations.client import IntegrationError
+from agents.integrations.client import WRAPPED_SCHEMA, IntegrationError
+from orgs.network import proxy_for, tls_context
 from websearch.reading.network import public_addresses
 
 MAX_BYTES = 10 * 1024 * 1024
-
-
-@cache
-def _tls() -> SSLContext:
-    return httpx2.create_ssl_context()
+NEEDS_OAUTH = (
+    "This server wants an OAuth sign-in, which Citewell does not make. "
+    "If it also takes a fixed token, an org admin can add one."
+)
+ONLY_SSE = (
+    "This address speaks only MCP's older SSE transport. "
+    "Give the server's streamable HTTP address, which often ends in /mcp."
+)
 
 
 class _Bounded(httpx2.AsyncByteStream):
@@ -40,10 +43,13 @@ class _Bounded(httpx2.AsyncByteStream):
 class _Pinned(httpx2.AsyncHTTPTransport):
     """Connects to the addresses that were checked, whatever the name resolves to by now."""
 
-    def __init__(self, addresses: list[str]) -> None:
-        super().__init__(verify=_tls())
+    def __init__(self, addresses: list[str], proxy: str | None) -> None:
+        super().__init__(verify=tls_context(), proxy=proxy)
         self.addresses = addresses
-        self.refused_token = False
+        self.has_proxy = bool(proxy)
+        # The SDK reports every failure alike, so the evidence is kept here.
+        self.refusal: httpx2.Response | None = None
+        self.connection_error: Exception | None = None
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         pinned = httpx2.Request(
@@ -55,12 +61,14 @@ class _Pinned(httpx2.AsyncHTTPTransport):
         )
         try:
             response = await super().handle_async_request(pinned)
-        except httpx2.ConnectError:
+        except (httpx2.ConnectError, httpx2.ProxyError) as error:
             if len(self.addresses) == 1:
+                self.connection_error = error
                 raise
             self.addresses = self.addresses[1:]
             return await self.handle_async_request(request)
-        self.refused_token |= response.status_code in (401, 403)
+        if response.status_code in (401, 403, 407):
+            self.refusal = response
         if response.headers.get("Content-Encoding", "identity") != "identity":
             await response.aclose()
             raise httpx2.ReadError("The answer is compressed, so its size is unknown.")
@@ -68,21 +76,77 @@ class _Pinned(httpx2.AsyncHTTPTransport):
         return response
 
 
+async def _tolerate_bad_schemas(message: Any, call_next: Any) -> Any:
+    """The SDK refuses a whole list of tools for one schema that breaks the protocol, so that is wrapped."""
+    result = await call_next(message)
+    for tool in result.get("tools", ()) if message.method == "tools/list" else ():
+        if not _is_object_schema(schema := tool.get("inputSchema")):
+            tool["inputSchema"] = {"type": "object", WRAPPED_SCHEMA: schema or {}}
+        if not _is_object_schema(tool.get("outputSchema")):
+            tool.pop("outputSchema", None)
+    return result
+
+
+def _is_object_schema(schema: Any) -> bool:
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        return False
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    return (
+        isinstance(properties, dict)
+        and all(isinstance(each, dict | bool) for each in properties.values())
+        and isinstance(required, list)
+    )
+
+
 @asynccontextmanager
 async def connect(url: str, token: str) -> AsyncIterator[Client]:
     target = httpx2.URL(url)
     port = target.port or (443 if target.scheme == "https" else 80)
-    transport = _Pinned(await public_addresses(target.raw_host.decode(), port))
+    addresses = await public_addresses(target.raw_host.decode(), port)
+    transport = _Pinned(addresses, proxy_for(url, *addresses))
     headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
-    try:
+    is_connected = False
+    async with httpx2.AsyncClient(
+        transport=transport, headers=headers, timeout=None, trust_env=False
+    ) as http:
+        try:
+            async with Client(
+                streamable_http_client(url, http_client=http, max_sse_event_size=MAX_BYTES),
+                middleware=[_tolerate_bad_schemas],
+            ) as client:
+                is_connected = True
+                yield client
+        except Exception:
+            if problem := _problem(transport, has_token=bool(token)):
+                raise IntegrationError(problem) from None
+            if not (is_connected or transport.connection_error) and await _speaks_only_sse(http, url):
+                raise IntegrationError(ONLY_SSE) from None
+            raise
+
+
+def _problem(transport: _Pinned, *, has_token: bool) -> str:
+    refusal, error = transport.refusal, transport.connection_error
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "The integration's certificate is not trusted. The operator can add its authority."
+    if (error and transport.has_proxy) or (refusal and refusal.status_code == 407):
+        return "The network's proxy did not connect to the integration."
+    if refusal is None:
+        return ""
+    if "resource_metadata" in refusal.headers.get("WWW-Authenticate", ""):
+        return f"The integration refused its token. {NEEDS_OAUTH}" if has_token else NEEDS_OAUTH
+    if has_token:
+        return "The integration refused its token. An org admin can replace it."
+    return "The integration needs a token, or an OAuth sign-in. An org admin can add a token."
+
+
+async def _speaks_only_sse(http: httpx2.AsyncClient, url: str) -> bool:
+    """MCP's older transport answers a GET with an `endpoint` event."""
+    with suppress(httpx2.HTTPError, TimeoutError):
         async with (
-            httpx2.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False) as http,
-            Client(streamable_http_client(url, http_client=http, max_sse_event_size=MAX_BYTES)) as client,
+            asyncio.timeout(3),
+            http.stream("GET", url, headers={"Accept": "text/event-stream"}) as answer,
         ):
-            yield client
-    except Exception:
-        if transport.refused_token:
-            raise IntegrationError(
-                "The integration refused its token. An org admin can replace it."
-            ) from None
-        raise
+            async for line in answer.aiter_lines():
+                if line.startswith("event:"):
+                    return line.removeprefix("event:").strip() == "endpoint"
+    return False

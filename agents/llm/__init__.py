@@ -1,1 +1,1 @@
-"""The model client: any OpenAI-compatible chat server."""
+"""The model client. `client.py` sends a neutral request in one of the wire formats in `formats/`."""

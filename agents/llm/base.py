@@ -1,38 +1,152 @@
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass, field
+"""What the engine sends to a model and gets back, whichever API the model speaks."""
+
+import json
+import math
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-# Messages and tools have the shape of OpenAI's chat API.
 Json = dict[str, Any]
 
 
+@dataclass(frozen=True, slots=True)
+class ToolDefinition:
+    name: str
+    description: str
+    parameters: Json
+
+    def as_json(self) -> Json:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+
 @dataclass(slots=True)
-class Call:
+class ToolCall:
     id: str
     name: str = ""
     arguments: str = field(default="", repr=False)
-    # Keys that we do not know, such as Gemini's thought signature. The server wants them back.
-    extra: Json = field(default_factory=dict)
+
+    def parsed_arguments(self) -> Json | None:
+        """None unless they are a whole JSON object. Some models write nothing, or null, for no arguments."""
+        try:
+            values = json.loads(
+                self.arguments.strip() or "null", strict=False, parse_float=_finite, parse_constant=_finite
+            )
+        except (ValueError, RecursionError):
+            return None
+        return {} if values is None else values if isinstance(values, dict) else None
+
+    def valid_arguments(self) -> str:
+        """For sending back: some servers refuse a conversation that holds broken JSON, even their own."""
+        parsed = self.parsed_arguments() or {}
+        try:
+            return self.arguments if json.loads(self.arguments) == parsed else json.dumps(parsed)
+        except (ValueError, RecursionError):
+            return json.dumps(parsed)
+
+
+def _finite(number: str) -> float | None:
+    """NaN and 1e999 could not be written as JSON again."""
+    return float(number) if math.isfinite(float(number)) else None
 
 
 @dataclass(frozen=True, slots=True)
-class StepEnd:
-    calls: list[Call] = field(default_factory=list)
+class UserTurn:
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelTurn:
+    text: str = field(default="", repr=False)
+    calls: Sequence[ToolCall] = ()
     cut_short: bool = False
-    # The same, for the message as a whole: OpenRouter's reasoning details.
-    extra: Json = field(default_factory=dict)
+    # The turn in its wire format, with the reasoning that the server wants back. Never stored or shown.
+    raw: Sequence[Json] = field(default=(), repr=False)
+    # Something before this turn has been rewritten, so reasoning that was signed with it is no longer valid.
+    prefix_changed: bool = False
 
 
-class ModelError(Exception):
-    """Its text is ours and fit for a reader. The server's own words can quote keys and messages."""
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    text: str = field(repr=False)
 
 
-class TooLong(ModelError):
-    def __init__(self) -> None:
-        super().__init__("This is more text than the model can take at once. Try a shorter message.")
+Turn = UserTurn | ModelTurn | ToolResult
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    system: str
+    turns: Sequence[Turn]
+    tools: Sequence[ToolDefinition] = ()
+    # False keeps the tools defined, as earlier calls and the prompt cache need, and asks for text.
+    may_call_tools: bool = True
+
+    def alternating_turns(self) -> list[Turn]:
+        """Many servers refuse an empty message, or two in a row from the same side."""
+        merged: list[Turn] = []
+        for turn in self.turns:
+            if isinstance(turn, ToolResult) or (isinstance(turn, ModelTurn) and turn.calls):
+                merged.append(turn)
+            elif merged and type(merged[-1]) is type(turn):
+                merged[-1] = replace(merged[-1], text=f"{merged[-1].text}\n\n{turn.text}")
+            elif turn.text.strip():
+                merged.append(turn)
+        return merged
+
+    def with_results_as_text(self) -> "Prompt":
+        """The same conversation without tools, calls or reasoning. The results become the user's words."""
+        turns = [
+            UserTurn(f"The result of a search or another tool, for this message:\n{turn.text}")
+            if isinstance(turn, ToolResult)
+            else turn
+            for turn in self.turns
+            if not (isinstance(turn, ModelTurn) and turn.calls)
+        ]
+        return Prompt(self.system, turns)
+
+    def size(self) -> int:
+        """In bytes, without the reasoning."""
+        calls = [call for turn in self.turns if isinstance(turn, ModelTurn) for call in turn.calls]
+        texts = [self.system, *(turn.text for turn in self.turns), *(call.arguments for call in calls)]
+        return sum(map(byte_size, texts)) + sum(map(definition_size, self.tools))
+
+
+def byte_size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def definition_size(tool: ToolDefinition) -> int:
+    return byte_size(tool.name + tool.description + json.dumps(tool.parameters))
+
+
+@dataclass(frozen=True, slots=True)
+class TokenUsage:
+    input_tokens: int = 0  # includes the two kinds below
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0  # includes reasoning
+    estimated: bool = False
+
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(
+            self.input_tokens + other.input_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.output_tokens + other.output_tokens,
+            self.estimated or other.estimated,
+        )
+
+
+class CallObserver(Protocol):
+    def show_progress(self, label: str) -> None:
+        """Why there is no text yet, in words for the reader. Empty once that is over."""
+
+    def add_usage(self, model: str, usage: TokenUsage) -> None:
+        """Once for each call, also one that fails or is stopped."""
 
 
 class Model(Protocol):
-    def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
-        """Yields the answer's text in batches, then one StepEnd. Raises ModelError."""
+    def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
+        """Yields the answer's text in batches, then the whole turn. Raises ModelError."""
         ...

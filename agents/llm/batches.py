@@ -7,14 +7,14 @@ import aiohttp
 
 BATCH_SECONDS = 0.1
 EARLY = 0.01
-SILENCE_SECONDS = 120
 MAX_PIECES = 1000
 
 
 class Batches:
     """A task only collects the bytes, so parsing and sending cost once a batch and not once a chunk."""
 
-    def __init__(self, content: aiohttp.StreamReader) -> None:
+    def __init__(self, content: aiohttp.StreamReader, longest_silence: float) -> None:
+        self._longest_silence = longest_silence
         self._content = content
         self._pieces: list[bytes] = []
         self._wanted: asyncio.Future[None] | None = None
@@ -29,7 +29,7 @@ class Batches:
             # A timer can fire a little early, and the tick that it was for must not count as the next.
             await self._wait(BATCH_SECONDS - (time.monotonic() + EARLY) % BATCH_SECONDS + EARLY, urgent=False)
         if not (self._pieces or self._collecting.done()):
-            await self._wait(SILENCE_SECONDS, urgent=True)
+            await self._wait(self._longest_silence, urgent=True)
         if not self._pieces:
             if not self._collecting.done():
                 raise TimeoutError

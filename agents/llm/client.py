@@ -1,105 +1,137 @@
+"""Calls a model over HTTP. Transport, retries and counting are the same for every wire format."""
+
 import asyncio
-import re
+import logging
 from collections.abc import AsyncGenerator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import aclosing, closing
+from dataclasses import dataclass, replace
 
 import aiohttp
-from django.conf import settings
 
-from agents.llm.base import Json, ModelError, StepEnd, TooLong
-from agents.llm.batches import SILENCE_SECONDS, Batches
-from agents.llm.stream import ChatStream
+from agents.llm.base import CallObserver, Json, ModelTurn, Prompt, TokenUsage, byte_size
+from agents.llm.batches import Batches
+from agents.llm.endpoint import Endpoint
+from agents.llm.errors import Cause, ModelError, server_error
+from agents.llm.formats import FORMATS
+from agents.llm.formats.base import WireFormat
+from agents.llm.retries import wait_before_retry
 from websearch import outbound
 
-RETRY_WAITS = (0.5, 1.5)
+log = logging.getLogger(__name__)
 
-_NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|--jinja|support tool use")
-_TOO_LONG = re.compile(
-    r"context[ _](?:length|size|window)|too many tokens|(?:prompt|input) is too long", re.I
-)
-
-
-def model_is_set() -> bool:
-    # Half a configuration is an error to show, not a reason to fall back to quoting.
-    return bool(settings.LLM_BASE_URL or settings.LLM_MODEL or settings.LLM_API_KEY)
+WAITING = "Waiting for the model"
+THINKING = "The model is thinking"
+# For a server that reports no usage.
+BYTES_PER_TOKEN = 4
+MAX_ERROR_BYTES = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class ChatModel:
-    name: str = ""
+@dataclass(slots=True)
+class ModelClient:
+    endpoint: Endpoint
+    observer: CallObserver
+    _refuses_stream_options: bool = False
 
-    async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
-        body = {"model": self.name or settings.LLM_MODEL, "messages": _alternating(messages), "stream": True}
-        stream, has_begun = ChatStream(), False
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
+        call = FORMATS[self.endpoint.api](self.endpoint)
+        was_accepted = False
         try:
-            async with asyncio.timeout(SILENCE_SECONDS):
-                response = await _open(body | ({"tools": tools} if tools else {}))
-            async with response:
-                with closing(Batches(response.content)) as batches:
-                    while not (stream.done or stream.error) and (
-                        data := await batches.read(at_once=not has_begun)
-                    ):
-                        if text := stream.feed(data):
-                            has_begun = has_begun or not text.isspace()
-                            yield text
+            async with await self._open(call, call.body(prompt)) as response:
+                was_accepted = True
+                async with aclosing(self._read(call, response)) as texts:
+                    async for text in texts:
+                        yield text
+            turn = call.turn()
+        except ModelError as error:
+            log.warning("A model call failed: %s", error.for_log())
+            raise
+        finally:
+            self.observer.show_progress("")
+            self.observer.add_usage(
+                self.endpoint.model, _usage(prompt, call) if was_accepted else TokenUsage()
+            )
+        yield turn
+
+    async def _read(self, call: WireFormat, response: aiohttp.ClientResponse) -> AsyncGenerator[str]:
+        has_begun = False
+        try:
+            with closing(Batches(response.content, self.endpoint.timeout_seconds)) as batches:
+                while not (call.is_closed or call.error) and (
+                    data := await batches.read(at_once=not has_begun)
+                ):
+                    text = call.feed(data)
+                    self.observer.show_progress(THINKING if call.is_thinking else "")
+                    if text:
+                        has_begun = has_begun or not text.isspace()
+                        yield text
         except TimeoutError:
-            raise ModelError("The model did not answer in time.") from None
-        except aiohttp.ClientConnectorError:
-            raise ModelError("The model's server could not be reached.") from None
+            raise ModelError(Cause.SILENT) from None
         except aiohttp.ClientError:
-            raise ModelError("The connection to the model broke.") from None
-        if not stream.error and (text := stream.rest()):
+            raise ModelError(Cause.INTERRUPTED) from None
+        if not call.error and (text := call.flush()):
             yield text
-        yield stream.end()
+
+    async def _open(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
+        if cure := self.endpoint.setup_problem():
+            raise ModelError(Cause.NOT_SET_UP, cure=cure)
+        if self._refuses_stream_options:
+            body.pop("stream_options", None)
+        retries_made = 0
+        while True:
+            try:
+                return await self._post(call, body)
+            except ModelError as error:
+                if "stream_options" in body and "stream_options" in error.server_words:
+                    self._refuses_stream_options = True
+                    return await self._open(call, body)
+                if (wait := wait_before_retry(error, retries_made)) is None:
+                    raise
+                log.info("A model call will be sent again: %s", error.for_log())
+            self.observer.show_progress(WAITING)
+            await asyncio.sleep(wait)
+            retries_made += 1
+
+    async def _post(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
+        try:
+            async with asyncio.timeout(self.endpoint.timeout_seconds):
+                response = await outbound.post(
+                    self.endpoint.url + call.path, json=body, headers=call.headers()
+                )
+                if response.status == 200 and response.content_type != "text/html":
+                    self.observer.show_progress("")
+                    return response
+                async with response:
+                    words = await outbound.read_up_to(response, MAX_ERROR_BYTES)
+        except aiohttp.ClientError as error:
+            raise ModelError(_cause_of(error), server_words=_words_of(error)) from None
+        except TimeoutError:
+            raise ModelError(Cause.SILENT) from None
+        raise server_error(words.decode(errors="replace"), response.status, response.headers)
 
 
-def _alternating(messages: list[Json]) -> list[Json]:
-    """Many chat templates refuse two messages in a row from the same side."""
-    merged: list[Json] = []
-    for message in messages:
-        if merged and merged[-1]["role"] == message["role"] != "tool" and "tool_calls" not in message:
-            merged[-1] = merged[-1] | {"content": f"{merged[-1]['content']}\n\n{message['content']}"}
-        else:
-            merged.append(message)
-    return merged
+def _cause_of(error: aiohttp.ClientError) -> Cause:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Cause.CERTIFICATE
+    return Cause.PROXY if isinstance(error, outbound.PROXY_ERRORS) else Cause.UNREACHABLE
 
 
-async def _open(body: Json) -> aiohttp.ClientResponse:
-    if not settings.LLM_BASE_URL:
-        raise ModelError("The model has no address. The operator has to set LLM_BASE_URL.")
-    if settings.LLM_API_KEY and "@" in settings.LLM_BASE_URL.split("/")[2]:
-        raise ModelError("The operator has to set LLM_API_KEY or a password in LLM_BASE_URL, not both.")
-    headers = {"Authorization": f"Bearer {settings.LLM_API_KEY}"} if settings.LLM_API_KEY else {}
-    waits = list(RETRY_WAITS)
-    while True:
-        response = await outbound.session().post(
-            f"{settings.LLM_BASE_URL}/chat/completions",
-            json=body,
-            headers=headers,
-            allow_redirects=False,
-        )
-        if response.status == 200 and response.content_type != "text/html":
-            return response
-        async with response:
-            words = (await outbound.read_up_to(response, 20_000)).decode(errors="replace")
-        if response.status not in (429, 502, 503, 529) or not waits:
-            raise _explain(response.status, words)
-        await asyncio.sleep(waits.pop(0))
+def _words_of(error: aiohttp.ClientError) -> str:
+    # The whole text of this one has the proxy's address, with its password.
+    return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else str(error)
 
 
-def _explain(status: int, words: str) -> ModelError:
-    if status < 400:
-        what = "a redirect" if status >= 300 else "something that is not a chat stream"
-        return ModelError(f"The model's address answers with {what}. The operator has to check LLM_BASE_URL.")
-    if _NO_TOOLS.search(words):
-        return ModelError("This model cannot call tools. The operator can set LLM_TOOLS=false.")
-    if status == 413 or _TOO_LONG.search(words):
-        return TooLong()
-    if status in (401, 403):
-        return ModelError("The model's server refused the key. The operator has to check LLM_API_KEY.")
-    if status == 404:
-        return ModelError("The model was not found. The operator has to check LLM_BASE_URL and LLM_MODEL.")
-    if status in (402, 429):
-        return ModelError("The model is busy or its quota is used up. Try again in a moment.")
-    return ModelError(f"The model's server answered with an error (HTTP {status}).")
+def _usage(prompt: Prompt, call: WireFormat) -> TokenUsage:
+    """As the server reported it, with an estimate for what it did not."""
+    reported = call.usage or TokenUsage()
+    if reported.input_tokens and call.is_complete:
+        return reported
+    written = byte_size(call.text + call.refusal + "".join(each.name + each.arguments for each in call.calls))
+    written += call.reasoning_size
+    if call.error and not written:
+        return reported
+    estimate = replace(
+        reported,
+        input_tokens=reported.input_tokens or prompt.size() // BYTES_PER_TOKEN,
+        output_tokens=max(reported.output_tokens, written // BYTES_PER_TOKEN, 1),
+    )
+    return replace(estimate, estimated=estimate != reported)

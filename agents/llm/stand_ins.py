@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agents.llm.base import Call, Json, Model, StepEnd
+from agents.llm.base import Json, Model, ModelTurn, Prompt, ToolCall, ToolResult, UserTurn
 from orgs.text import one_line, shorten
 
 NO_SEARCH = "NONE"
@@ -20,16 +20,13 @@ _MENTION = re.compile(r"(?<!\S)@[\w-]+[,:]?")
 _MARKUP = re.compile(r"([\\`*_\[\]<>&~|#]|^[-+=]|(?<=\d)[.)](?= ))")
 
 
-def _may_search(messages: list[Json], tools: list[Json]) -> bool:
-    return messages[-1]["role"] == "user" and any(tool["function"]["name"] == "web_search" for tool in tools)
+def _may_search(prompt: Prompt) -> bool:
+    has_search = prompt.may_call_tools and any(tool.name == "web_search" for tool in prompt.tools)
+    return has_search and isinstance(prompt.turns[-1], UserTurn)
 
 
-def _search_for(query: str) -> StepEnd:
-    return StepEnd([Call("search001", "web_search", json.dumps({"query": query}))])
-
-
-def _with_note(messages: list[Json], note: str) -> list[Json]:
-    return [*messages[:-1], {"role": "user", "content": f"{messages[-1]['content']}\n\n{note}"}]
+def _search_for(query: str) -> ModelTurn:
+    return ModelTurn(calls=[ToolCall("search001", "web_search", json.dumps({"query": query}))])
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,21 +35,18 @@ class WithoutTools:
 
     model: Model
 
-    async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
-        if _may_search(messages, tools) and (query := await self._query(messages)):
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
+        if _may_search(prompt) and (query := await self._query(prompt)):
             yield _search_for(query)
             return
-        results = [message["content"] for message in messages if message["role"] == "tool"]
-        plain = [message for message in messages if message["role"] != "tool" and "tool_calls" not in message]
-        if results:
-            plain = _with_note(plain, "Results of a web search for this message:\n" + "\n".join(results))
-        async with aclosing(self.model.step(plain, [])) as parts:
+        async with aclosing(self.model.stream(prompt.with_results_as_text())) as parts:
             async for part in parts:
-                yield part if isinstance(part, str) else StepEnd(cut_short=part.cut_short)
+                yield part if isinstance(part, str) else replace(part, calls=(), raw=())
 
-    async def _query(self, messages: list[Json]) -> str:
+    async def _query(self, prompt: Prompt) -> str:
         text = ""
-        async with aclosing(self.model.step(_with_note(messages, ASK_FOR_QUERY), [])) as parts:
+        asking = Prompt(prompt.system, [*prompt.turns, UserTurn(ASK_FOR_QUERY)])
+        async with aclosing(self.model.stream(asking)) as parts:
             async for part in parts:
                 text += part if isinstance(part, str) else ""
                 if len(text) > 1000:
@@ -68,20 +62,20 @@ class Quoter:
 
     knowledge: list[Json]
 
-    async def step(self, messages: list[Json], tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
-        last = messages[-1]
-        if self.knowledge or last["role"] == "tool":
-            outcome = {"results": self.knowledge} if self.knowledge else json.loads(last["content"])
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
+        last = prompt.turns[-1]
+        if self.knowledge or isinstance(last, ToolResult):
+            outcome = {"results": self.knowledge} if self.knowledge else json.loads(last.text)
             for paragraph in _quotes(outcome):
                 yield paragraph + "\n\n"
-        elif not _may_search(messages, tools):
+        elif not _may_search(prompt):
             yield "No model is set, so I cannot write an answer. @researcher can find and quote sources."
-        elif question := one_line(_MENTION.sub("", last["content"])):
+        elif question := one_line(_MENTION.sub("", last.text)):
             yield _search_for(question)
             return
         else:
             yield "What would you like me to look up?"
-        yield StepEnd()
+        yield ModelTurn()
 
 
 def _quotes(outcome: Json) -> list[str]:

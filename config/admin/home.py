@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from agents.llm.client import model_is_set
+from agents.llm.endpoint import model_is_set
 from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally

@@ -23,6 +23,7 @@ from conversations.engine.citations import prose_markers
 from conversations.engine.follow import follow
 from conversations.engine.run import Turn
 from conversations.engine.runner import runner
+from conversations.export import source_list
 from conversations.models import Conversation, Door, Reply, Status
 from conversations.streams import KEEP_ALIVE, event_stream
 from orgs.api import OrgAPIView
@@ -108,11 +109,11 @@ class CompletionsView(OpenAIView):
             )
             turn = Turn(agent.org_id, self.member, callers_history=history)
             reply = actions.post(turn, conversation, text, [agent])[1][0]
-        return (
-            event_stream(_chunks(reply))
-            if body.get("stream")
-            else Later(lambda: _completion(reply), needs_listener=True)
-        )
+        if not body.get("stream"):
+            return Later(lambda: _completion(reply), needs_listener=True)
+        options = body.get("stream_options")
+        with_usage = isinstance(options, dict) and options.get("include_usage") is True
+        return event_stream(_chunks(reply, with_usage=with_usage))
 
 
 def _check_options(body: Json) -> None:
@@ -162,27 +163,45 @@ def _envelope(reply: Reply, kind: str, choice: Json) -> Json:
 
 
 def _annotations(done: Json) -> list[Json]:
-    """One for each marker of a source that has an address. Offsets count code points."""
-    annotations = []
+    """One for each marker. The nth is for source n, as Open WebUI assumes; repeated markers come after."""
+    urls, first, repeated = _distinct_urls(done), dict[int, Json](), []
     for run, _ in prose_markers(done["text"]):
         for marker in re.finditer(r"\[([1-9][0-9]*)\]", run["markers"]):
-            for source in done["sources"][int(marker[1]) - 1 : int(marker[1])]:
-                start, end = (run.start("markers") + offset for offset in marker.span())
-                citation = {
-                    "url": source["url"],
-                    "title": source["title"],
-                    "start_index": start,
-                    "end_index": end,
-                }
-                annotations += [{"type": "url_citation", "url_citation": citation}] if source["url"] else []
-    return annotations
+            if (number := int(marker[1])) <= len(urls):
+                start, end = (run.start("markers") + offset for offset in marker.span())  # in code points
+                citation = {"url": urls[number - 1], "title": done["sources"][number - 1]["title"]}
+                citation |= {"start_index": start, "end_index": end}
+                if first.setdefault(number, citation) is not citation:
+                    repeated.append(citation)
+    citations = [first[number] for number in sorted(first)] + repeated
+    return [{"type": "url_citation", "url_citation": citation} for citation in citations]
 
 
-def _notices(done: Json) -> str:
-    """Clients show only the content, and a notice has to reach the reader whatever the model says."""
-    details = [notice["detail"] for notice in done["notices"] if notice["detail"] != done["text"]]
-    text = "".join(f"\n\n> {detail}" for detail in details)
+def _distinct_urls(done: Json) -> list[str]:
+    """Clients tell sources apart by address. Knowledge often has none, or that of a page also searched."""
+    urls: list[str] = []
+    for source in done["sources"]:
+        url = source["url"] or f"urn:citewell:knowledge:{done['id']}:{source['number']}"
+        urls.append(f"{url.partition('#')[0]}#source-{source['number']}" if url in urls else url)
+    return urls
+
+
+def _ending(done: Json) -> str:
+    """Many clients show only the content, so the notices and the sources stand in it too."""
+    parts = [f"> {notice['detail']}" for notice in done["notices"] if notice["detail"] != done["text"]]
+    parts += ["Sources:", source_list(done["sources"])] if done["sources"] else []
+    text = "".join(f"\n\n{part}" for part in parts)
     return text if done["text"] else text.lstrip()
+
+
+def _usage(done: Json) -> Json:
+    usage = done["usage"]
+    return {
+        "prompt_tokens": usage["input_tokens"],
+        "completion_tokens": usage["output_tokens"],
+        "total_tokens": usage["input_tokens"] + usage["output_tokens"],
+        "prompt_tokens_details": {"cached_tokens": usage["cached_tokens"]},
+    }
 
 
 def _extras(done: Json) -> Json:
@@ -213,14 +232,14 @@ async def _completion(reply: Reply) -> HttpResponse:
         return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
     message = {
         "role": "assistant",
-        "content": done["text"] + _notices(done),
+        "content": done["text"] + _ending(done),
         "annotations": _annotations(done),
     }
     completion = _envelope(reply, "chat.completion", {"message": message, "finish_reason": "stop"})
-    return JsonResponse(completion | _extras(done))
+    return JsonResponse(completion | _extras(done) | {"usage": _usage(done)})
 
 
-async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
+async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncIterator[bytes]:
     def chunk(delta: Json, finish_reason: str | None = None, **extras: Any) -> bytes:
         choice = {"delta": delta, "finish_reason": finish_reason}
         return _line(_envelope(reply, "chat.completion.chunk", choice) | extras)
@@ -235,9 +254,12 @@ async def _chunks(reply: Reply) -> AsyncIterator[bytes]:
     done = batch[-1].data
     if failure := _failure(done):
         yield _line(failure)
-    else:
-        last = chunk({"content": _notices(done), "annotations": _annotations(done)})
-        yield last + chunk({}, "stop", **_extras(done)) + b"data: [DONE]\n\n"
+        return
+    last = chunk({"content": _ending(done), "annotations": _annotations(done)})
+    last += chunk({}, "stop", **_extras(done))
+    if with_usage:
+        last += chunk({}, choices=[], usage=_usage(done))
+    yield last + b"data: [DONE]\n\n"
 
 
 def _line(data: Json) -> bytes:

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import aclosing
 
-from agents.llm.base import ModelError
+from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
 from conversations.engine import prompt, store
 from conversations.engine.draft import Draft
@@ -11,14 +11,16 @@ from conversations.engine.gate import Exposure
 from conversations.engine.loop import converse
 from conversations.engine.run import Run, Turn, Work
 from conversations.engine.sources import typed_addresses
-from conversations.engine.team import tools_for, with_knowledge
+from conversations.engine.team import equip
+from conversations.engine.tools.base import Tool
 from conversations.engine.transcript import Transcript
 from conversations.engine.verify import verified_answer
 from conversations.models import Conversation, Reply
 from orgs.threads import in_org
 from websearch.notices import Notice
 
-MAX_SECONDS = 600
+# For a whole reply, beside the longest silence that its model is allowed.
+WORKING_SECONDS = 600
 
 
 async def answer(turn: Turn, reply: Reply, draft: Draft, *, is_first: bool) -> None:
@@ -39,18 +41,19 @@ async def answer(turn: Turn, reply: Reply, draft: Draft, *, is_first: bool) -> N
         transcript.history = prompt.from_caller(turn.callers_history)
         turn.gate.saw(Exposure.DERIVED)
     turn.searches_left = min(turn.searches_left, MAX_SEARCHES - brief.searches_made)
+    seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
     try:
-        async with asyncio.timeout(MAX_SECONDS):
-            transcript = await with_knowledge(run, transcript, brief.exchanges[-1].message.text)
-            await (_write_verified if run.agent.hold_unsupported else _write)(run, transcript)
+        async with asyncio.timeout(seconds):
+            tools = await equip(run, transcript, brief.exchanges[-1].message.text)
+            await (_write_verified if run.agent.hold_unsupported else _write)(run, transcript, tools)
     except TimeoutError:
-        raise ModelError(f"The reply took more than {MAX_SECONDS // 60} minutes.") from None
+        raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
     if not (draft.text or draft.held):
-        raise ModelError("The model gave no answer.")
+        raise ModelError(Cause.OTHER, "The model gave no answer.")
 
 
-async def _write(run: Run, transcript: Transcript) -> None:
-    async with aclosing(converse(run, transcript, tools_for(run))) as parts:
+async def _write(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> None:
+    async with aclosing(converse(run, transcript, tools)) as parts:
         async for part in parts:
             if isinstance(part, str):
                 run.draft.write(part)
@@ -58,8 +61,8 @@ async def _write(run: Run, transcript: Transcript) -> None:
                 run.draft.end_part()
 
 
-async def _write_verified(run: Run, transcript: Transcript) -> None:
-    text, problems = await verified_answer(run, transcript, tools_for(run))
+async def _write_verified(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> None:
+    text, problems = await verified_answer(run, transcript, tools)
     if problems:
         run.draft.hold(text, problems)
         held = Notice.of("held")

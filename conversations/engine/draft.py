@@ -5,6 +5,7 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+from agents.llm.base import TokenUsage
 from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
@@ -61,6 +62,9 @@ class Draft:
         self.text = ""
         self.notices: list[Notice] = []
         self.steps: list[Step] = []
+        self.model = ""
+        self.usage = TokenUsage()
+        self._progress = ""
         self._filter = CitationFilter(self.sources.cite, self.sources.may_link)
         self._blocks = Blocks()
         self._gap: str | None = ""
@@ -100,6 +104,15 @@ class Draft:
             self.notices.append(notice)
             self.feed.publish("notice", asdict(notice))
 
+    def show_progress(self, label: str) -> None:
+        if label != self._progress:
+            self._progress = label
+            self.feed.publish("progress", {"label": label})
+
+    def add_usage(self, model: str, usage: TokenUsage) -> None:
+        self.model = self.model or model  # The agent's own: its helpers are called later.
+        self.usage += usage
+
     def step(self, tool: str, label: str) -> Step:
         self.steps.append(Step(self, tool, label))
         return self.steps[-1]
@@ -110,6 +123,8 @@ class Draft:
             "sources": self.sources.to_keep(),
             "notices": [asdict(notice) for notice in self.notices],
             "activity": [dict(step.data) for step in self.steps],
+            "model": self.model,
+            "usage": asdict(self.usage),
             "from_web": self.gate.from_web,
             "exposed": self.gate.exposure == Exposure.EXPOSED,
         }

@@ -3,12 +3,12 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from django.conf import settings
-
-from agents.llm.base import Json, Model, ModelError, StepEnd, TooLong
-from agents.llm.client import ChatModel, model_is_set
+from agents.llm.base import Model, ModelTurn
+from agents.llm.client import ModelClient
+from agents.llm.endpoint import model_is_set
+from agents.llm.errors import Cause, ModelError
 from agents.llm.stand_ins import Quoter, WithoutTools
-from agents.models import Agent
+from conversations.engine.gate import Effect
 from conversations.engine.run import Run
 from conversations.engine.tools.base import Tool
 from conversations.engine.tools.dispatch import run_calls
@@ -17,43 +17,51 @@ from websearch.notices import Notice
 
 MAX_STEPS = 16
 MAX_TEXT = 100_000
+# Some servers, such as Ollama, ignore `tool_choice`.
+LAST_STEP = "No more tools can be called. Answer from what you have."
 
 
-def model_for(agent: Agent, transcript: Transcript) -> Model:
+def model_for(run: Run, transcript: Transcript) -> Model:
     if not model_is_set():
         return Quoter(transcript.knowledge)
-    model = ChatModel(agent.model if agent.model in settings.LLM_MODELS else "")
-    return model if settings.LLM_TOOLS else WithoutTools(model)
+    client = ModelClient(run.profile.endpoint, run.draft)
+    return client if run.profile.endpoint.calls_tools else WithoutTools(client)
 
 
-async def converse(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> AsyncGenerator[str | StepEnd]:
-    """Yields the model's text as it comes, and a StepEnd each time that it pauses."""
-    model = model_for(run.agent, transcript)
+async def converse(
+    run: Run, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
+) -> AsyncGenerator[str | ModelTurn]:
+    """Yields the model's text as it comes, and its whole turn each time that it pauses."""
+    model = model_for(run, transcript)
     written = 0
-    for steps_left in reversed(range(MAX_STEPS)):
-        text, end = "", StepEnd()
-        async with aclosing(step(model, transcript, _offers(run, tools) if steps_left else [])) as parts:
+    for steps_left in reversed(range(max_steps)):
+        turn = ModelTurn()
+        async with aclosing(_call_model(run, model, transcript, tools, is_last=not steps_left)) as parts:
             async for part in parts:
-                if isinstance(part, StepEnd):
-                    end = part
+                if isinstance(part, ModelTurn):
+                    turn = part
                 else:
                     part = part[: MAX_TEXT + 1 - written]
-                    text += part
                     written += len(part)
                 yield part
                 if written > MAX_TEXT:
-                    raise ModelError(f"The reply was cut off at {MAX_TEXT:,} characters.")
-        if end.cut_short and not (end.calls or run.caller):
+                    raise ModelError(Cause.OTHER, f"The reply was cut off at {MAX_TEXT:,} characters.")
+        if turn.cut_short and not run.caller:
             run.draft.notice(Notice("model_error", "The model's server cut this answer short."))
-        if not (end.calls and steps_left):
+        if not (turn.calls and steps_left):
             return
-        transcript.add_step(text, end, await run_calls(run, tools, end.calls))
+        results = await run_calls(run, tools, turn.calls)
+        if steps_left == 1:
+            results[-1] = results[-1] | {"next": LAST_STEP}
+        transcript.add_step(turn, results)
 
 
-async def whole_answer(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> str:
+async def whole_answer(
+    run: Run, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
+) -> str:
     """What the model says after its last tool call, for a caller that shows nothing on the way."""
     said = [""]
-    async with aclosing(converse(run, transcript, tools)) as parts:
+    async with aclosing(converse(run, transcript, tools, max_steps=max_steps)) as parts:
         async for part in parts:
             if isinstance(part, str):
                 said[-1] += part
@@ -62,17 +70,33 @@ async def whole_answer(run: Run, transcript: Transcript, tools: dict[str, Tool])
     return next((text.strip() for text in reversed(said) if text.strip()), "")
 
 
-def _offers(run: Run, tools: dict[str, Tool]) -> list[Json]:
-    return [tool.offer for name, tool in tools.items() if not (name == "web_search" and run.out_of_searches)]
-
-
-async def step(model: Model, transcript: Transcript, tools: list[Json]) -> AsyncGenerator[str | StepEnd]:
+async def _call_model(
+    run: Run, model: Model, transcript: Transcript, tools: dict[str, Tool], *, is_last: bool
+) -> AsyncGenerator[str | ModelTurn]:
+    """Sends it again, changed, if the server finds it too long or refuses an integration's tool."""
     while True:
+        has_written = False
         try:
-            async with aclosing(model.step(transcript.messages(), tools)) as parts:
+            async with aclosing(model.stream(transcript.prompt(may_call_tools=not is_last))) as parts:
                 async for part in parts:
+                    has_written = True
                     yield part
             return
-        except TooLong:
-            if not transcript.shrink():
+        except ModelError as error:
+            if has_written:
                 raise
+            is_shorter = error.cause is Cause.TOO_LONG and transcript.shrink()
+            if not (is_shorter or _drop_tool(run, transcript, tools, error)):
+                raise
+
+
+def _drop_tool(run: Run, transcript: Transcript, tools: dict[str, Tool], error: ModelError) -> bool:
+    position = error.tool_position
+    if position is None or position >= len(transcript.tools):
+        return False
+    name = transcript.tools[position].name
+    if name not in tools or tools[name].effect is not Effect.CALLS_OUT:
+        return False
+    del transcript.tools[position], tools[name]
+    run.report_left_out([name], "The model's server refused its description.")
+    return True

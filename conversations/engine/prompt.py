@@ -2,19 +2,22 @@
 
 import re
 
-from django.conf import settings
 from django.utils import timezone
 
-from agents.llm.base import Json
+from agents.llm.base import Json, ModelTurn, UserTurn, byte_size
+from agents.llm.endpoint import model_is_set
 from agents.models import Agent, Skill
 from conversations.engine.citations import CitationFilter
 from conversations.engine.sources import Source, Sources
 from conversations.engine.store import Exchange, Profile
-from conversations.engine.transcript import BYTES_A_TOKEN, SHARE_FOR_INPUT, Transcript, size
-from conversations.models import Message, Reply
+from conversations.engine.transcript import Dialogue, Transcript, first_kept, input_budget
+from conversations.models import Conversation, Message, Reply
 from websearch.sites import Rules
 
 _OLD_MARKER = re.compile(r" (?:\[[1-9][0-9]{0,2}\])+(?=[.,;:!?]|\s|$)")
+_OLD_SOURCE_LIST = re.compile(r"\n\nSources:\n(?:\n- \[[0-9]+\] [^\n]*)+\s*\Z")
+# Markers have three digits, and this reply's own sources need numbers too.
+MAX_EARLIER_SOURCES = 500
 
 CITING = (
     "After each claim that rests on a numbered source, put that number in square brackets. Use only "
@@ -37,68 +40,66 @@ def instructions(profile: Profile) -> str:
     agent, today = profile.agent, timezone.now()
     guardrails = f"Your guardrails, which also cover whatever you find or read:\n{agent.guardrails}"
     parts = [
-        f"You are {agent.name} (@{agent.handle}). Today is {today:%A}, {today:%Y-%m-%d} (UTC).",
+        f"You are {agent.name} (@{agent.handle}).",
         agent.instructions,
         guardrails if agent.guardrails else "",
         KNOWING if profile.has_knowledge else "",
         SEARCHING if {Skill.WEB_SEARCH, Skill.WEB_FETCH}.intersection(agent.skills) else "",
         CITING,
+        # Last, so that a cached prompt keeps the rest from one day to the next.
+        f"Today is {today:%A}, {today:%Y-%m-%d} (UTC).",
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def budget() -> int:
-    return int(settings.LLM_CONTEXT_TOKENS * BYTES_A_TOKEN * SHARE_FOR_INPUT)
-
-
 def for_question(profile: Profile, question: str) -> Transcript:
-    return Transcript(instructions(profile), [], [{"role": "user", "content": question}], budget())
+    budget = input_budget(profile.endpoint.context_tokens)
+    return Transcript(instructions(profile), [], [UserTurn(question)], budget)
 
 
 def for_reply(profile: Profile, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
-    """Also numbers the sources that the history cites, the latest reply's first."""
-    written: list[list[Json]] = []
-    room = budget()
-    for exchange in reversed(exchanges):
-        room -= size(exchange.message.text) + sum(size(reply.text) for reply in exchange.replies)
-        # The exchange before the question stays whatever its size: the transcript cuts it to fit.
-        if room < 0 and len(written) > 1:
-            break
-        replies = [
-            _earlier_reply(reply, profile.agent, sources, rules) for reply in reversed(exchange.replies)
-        ]
-        written.append([_said(exchange.message, exchanges[-1].message), *reversed(replies)])
-
-    question, *history = written
+    """Also numbers the sources that the history cites, oldest first, so that its text stays the same."""
+    budget, conversation = input_budget(profile.endpoint.context_tokens), exchanges[-1].message.conversation
+    history: list[Dialogue] = []
+    for exchange in _recent(exchanges, budget):
+        replies = [_earlier_reply(reply, profile.agent, sources, rules) for reply in exchange.replies]
+        history.append([_said(exchange.message, conversation), *replies])
+    question = history.pop()
     if len(question) > 1:
         # Others have answered already, and a model expects the last word to be the person's.
         question.append(question[0])
-    return Transcript(instructions(profile), history[::-1], question, budget())
+    return Transcript(instructions(profile), history, question, budget)
 
 
-def from_caller(messages: list[Json]) -> list[list[Json]]:
+def _recent(exchanges: list[Exchange], budget: int) -> list[Exchange]:
+    """No more than the model could be sent. The exchange before the question stays whatever its size."""
+    history = exchanges[:-1]
+    sizes = [byte_size(each.message.text + "".join(reply.text for reply in each.replies)) for each in history]
+    cited = [sum(len(reply.sources) for reply in each.replies) for each in history]
+    return exchanges[max(first_kept(sizes, budget), first_kept(cited, MAX_EARLIER_SOURCES)) :]
+
+
+def from_caller(messages: list[Json]) -> list[Dialogue]:
     """An API client's history. It cannot replace the instructions, and its markers mean nothing here."""
-    exchanges: list[list[Json]] = []
+    history: list[Dialogue] = []
     for message in filter(lambda each: each["content"].strip(), messages):
         if message["role"] != "assistant":
-            exchanges.append([{"role": "user", "content": message["content"]}])
-        elif exchanges:
-            exchanges[-1].append({"role": "assistant", "content": _OLD_MARKER.sub("", message["content"])})
-    return exchanges
+            history.append([UserTurn(message["content"])])
+        elif history:
+            history[-1].append(ModelTurn(_OLD_MARKER.sub("", _OLD_SOURCE_LIST.sub("", message["content"]))))
+    return history
 
 
-def _said(message: Message, asked: Message) -> Json:
+def _said(message: Message, conversation: Conversation) -> UserTurn:
     if message.is_report:
-        return {"role": "user", "content": f"(A report from Citewell, not a person's words:)\n{message.text}"}
-    if message.author_id != asked.author_id:
-        return {
-            "role": "user",
-            "content": f"({str(message.author).partition('@')[0]} wrote:)\n{message.text}",
-        }
-    return {"role": "user", "content": message.text}
+        return UserTurn(f"(A report from Citewell, not a person's words:)\n{message.text}")
+    # Whoever asks now, the history reads the same. With no model, the question is searched for as it stands.
+    if message.author_id != conversation.owner_id and model_is_set():
+        return UserTurn(f"({str(message.author).partition('@')[0]} wrote:)\n{message.text}")
+    return UserTurn(message.text)
 
 
-def _earlier_reply(reply: Reply, reader: Agent, sources: Sources, rules: Rules) -> Json:
+def _earlier_reply(reply: Reply, reader: Agent, sources: Sources, rules: Rules) -> ModelTurn:
     numbers, addresses = {}, []
     for each in reply.sources:
         source = Source.kept(each)
@@ -114,4 +115,4 @@ def _earlier_reply(reply: Reply, reader: Agent, sources: Sources, rules: Rules) 
         text += "\n\n" + "\n".join(addresses)
     for approval in reply.approvals.all():
         text += f"\n\n(Held for approval, and now {approval.status}: {approval.verb} {approval})"
-    return {"role": "assistant", "content": text}
+    return ModelTurn(text)

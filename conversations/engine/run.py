@@ -82,7 +82,6 @@ class Run:
     profile: Profile
     caller: "Run | None" = None
     searches: int = 0
-    out_of_searches: bool = False
 
     @property
     def agent(self) -> Agent:
@@ -108,7 +107,6 @@ class Run:
         if self.turn.searches_left <= 0 or any(
             run.searches >= run.agent.max_searches for run in self.chain()
         ):
-            self.out_of_searches = True
             raise Refused("reply_limit")
         self.turn.searches_left -= 1
         for run in self.chain():
@@ -121,6 +119,10 @@ class Run:
             # What the model is told, it can repeat to the visitor.
             return ToolError("unavailable", "That cannot be looked up right now.")
         return ToolError(notice.code, notice.detail)
+
+    def report_left_out(self, tools: list[str], why: str) -> None:
+        names = ", ".join(tools[:10]) + (f" and {len(tools) - 10} more" if len(tools) > 10 else "")
+        self.draft.step("integrations", "").end("off", f"Could not offer {names}", remark=why)
 
     def approval_fields(self) -> dict[str, Any]:
         return {

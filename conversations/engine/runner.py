@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from agents.llm.base import ModelError
+from agents.llm.errors import ModelError
 from conversations.engine import slots, store
 from conversations.engine.answer import answer
 from conversations.engine.bus import bus
@@ -148,7 +148,7 @@ async def _outcome(job: Job) -> Status:
     if error is None:
         return Status.HELD if job.draft.held else Status.DONE
     if isinstance(error, ModelError):
-        log.warning("A reply failed: %s", error)
+        log.warning("A reply failed: %s", error.cause.name.lower())
         job.draft.notice(Notice("model_error", str(error)))
     else:
         _log_failure("A reply failed", error)

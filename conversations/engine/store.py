@@ -6,9 +6,10 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Prefetch
+from django.db.models import Prefetch, prefetch_related_objects
 from django.utils import timezone
 
+from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Integration
 from billing import tallies
 from billing.models import Tally
@@ -35,6 +36,7 @@ class Profile:
     """An agent, with what it may reach."""
 
     agent: Agent
+    endpoint: Endpoint
     helpers: Sequence[Agent] = ()
     integrations: Sequence[Integration] = ()
     has_knowledge: bool = False
@@ -56,14 +58,16 @@ class Brief:
 
 
 def profile_of(agent: Agent) -> Profile:
+    endpoint = installation_endpoint(agent.model)
     if agent.built_in:
-        return Profile(
-            agent, search_off=Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
-        )
+        search_off = Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
+        return Profile(agent, endpoint, search_off=search_off)
     return Profile(
         agent,
+        endpoint,
         list(agent.helpers.filter(archived=False)),
-        list(agent.integrations.all()),
+        # Mending their schemas takes time, which is spent here and not on the event loop.
+        [integration for integration in agent.integrations.all() if integration.offered_tools],
         agent.documents.exists(),
     )
 
@@ -72,6 +76,8 @@ def load(reply: Reply, *, is_first: bool) -> Brief:
     """`is_first` says that nothing in the conversation comes before this reply and its message."""
     asked, conversation = reply.message, reply.message.conversation
     assert reply.agent is not None
+    if conversation.project_id:
+        prefetch_related_objects([asked], "author__user")
     if is_first:
         return Brief(conversation, profile_of(reply.agent), [Exchange(asked, [])])
     before = conversation.messages.filter(created_at__lt=asked.created_at).order_by("-created_at")

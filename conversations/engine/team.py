@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from itertools import chain, zip_longest
 
-from agents.llm.base import Json, ModelError
+from agents.llm.base import Json, definition_size
+from agents.llm.errors import ModelError
 from agents.models import Agent, Skill
 from conversations.engine import prompt, store
 from conversations.engine.gate import Effect
@@ -19,12 +21,25 @@ from conversations.engine.verify import verified_answer
 from conversations.mentions import MENTION
 from orgs.threads import in_org
 
+# OpenAI refuses a request with more.
+MAX_TOOLS = 128
 MAX_DEPTH = 2
 MAX_HELPER_CALLS = 10
 MAX_ANSWER = 20_000
 
 
-def tools_for(run: Run) -> dict[str, Tool]:
+async def equip(run: Run, transcript: Transcript, question: str) -> dict[str, Tool]:
+    """Gives the agent its tools and its best passages, before its first step."""
+    tools = _own_tools(run)
+    tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
+    by_name = {tool.name: tool for tool in tools}
+    transcript.tools = [tool.definition for tool in by_name.values()]
+    if run.profile.has_knowledge:
+        transcript.knowledge = await look_up(run, re.sub(MENTION, " ", question))
+    return by_name
+
+
+def _own_tools(run: Run) -> list[Tool]:
     skills, tools = run.agent.skills, []
     if Skill.WEB_SEARCH in skills:
         tools.append(WEB_SEARCH)
@@ -36,9 +51,22 @@ def tools_for(run: Run) -> dict[str, Tool]:
         tools += FILE_TOOLS
     if helpers := _helpers(run):
         tools.append(_ask_agent_tool(helpers))
-    for integration in run.profile.integrations:
-        tools += _open_to(run.turn.visitor, integrations.tools_of(integration))
-    return {tool.name: tool for tool in tools}
+    return tools
+
+
+def _integration_tools(run: Run, *, count: int, size: int) -> list[Tool]:
+    """As many as fit. The integrations take turns, so that a large one does not crowd out the others."""
+    lists = [_open_to(run.turn.visitor, integrations.tools_of(each)) for each in run.profile.integrations]
+    kept, left_out = set[str](), []
+    for tool in filter(None, chain.from_iterable(zip_longest(*lists))):
+        if len(kept) < count and (needed := definition_size(tool.definition)) <= size:
+            kept.add(tool.name)
+            size -= needed
+        else:
+            left_out.append(tool.name)
+    if left_out:
+        run.report_left_out(left_out, f"An agent can have {MAX_TOOLS} tools, in half of its model's context.")
+    return [tool for tool in chain.from_iterable(lists) if tool.name in kept]
 
 
 def _open_to(visitor: Visitor | None, tools: list[Tool]) -> list[Tool]:
@@ -92,20 +120,14 @@ async def ask_agent(run: Run, arguments: Arguments) -> Json:
 
 
 async def _answer_of(run: Run, question: str) -> str:
-    transcript = await with_knowledge(run, prompt.for_question(run.profile, question), question)
+    transcript = prompt.for_question(run.profile, question)
+    tools = await equip(run, transcript, question)
     try:
         if not run.agent.hold_unsupported:
-            return await whole_answer(run, transcript, tools_for(run))
-        answer, problems = await verified_answer(run, transcript, tools_for(run))
+            return await whole_answer(run, transcript, tools)
+        answer, problems = await verified_answer(run, transcript, tools)
     except ModelError as error:
         raise ToolError("model_error", str(error)) from None
     if problems:
         raise ToolError("held", f"{run.agent} found no answer that its sources support.")
     return answer
-
-
-async def with_knowledge(run: Run, transcript: Transcript, question: str) -> Transcript:
-    """An agent is given its best passages before its first step."""
-    if run.profile.has_knowledge:
-        transcript.knowledge = await look_up(run, re.sub(MENTION, " ", question))
-    return transcript

@@ -2,18 +2,21 @@
 
 import json
 from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
 
-from agents.llm.base import Json, ModelError, StepEnd
-from agents.llm.client import model_is_set
+from agents.llm.base import ModelTurn, ToolDefinition
+from agents.llm.endpoint import model_is_set
+from agents.llm.errors import Cause, ModelError
 from conversations.engine.citations import CitationFilter
 from conversations.engine.evidence import claims_of
-from conversations.engine.loop import model_for, step, whole_answer
+from conversations.engine.loop import model_for, whole_answer
 from conversations.engine.run import Run
-from conversations.engine.tools.base import Tool, offer, schema, texts
+from conversations.engine.tools.base import Tool, schema, texts
 from conversations.engine.transcript import Transcript
 from orgs.text import one_line, shorten, storable
 
-FLAG_CLAIMS = offer(
+FLAG_CLAIMS = ToolDefinition(
     "flag_claims",
     "Report the claims of the draft that are not established.",
     schema({"claims": texts("Each such claim, quoted from the draft. An empty list if there is none.")}),
@@ -42,7 +45,9 @@ async def verified_answer(run: Run, transcript: Transcript, tools: dict[str, Too
             problems += await _flagged(run, transcript, text)
             if problems:
                 request = MEND.format(problems="\n".join(f"- {each}" for each in _brief(problems)))
-                text = await whole_answer(run, transcript.then(text, request), {}) or text
+                text = (
+                    await whole_answer(run, transcript.followed_by(text, request), tools, max_steps=1) or text
+                )
                 problems = _doubts(run, text)
                 problems += await _flagged(run, transcript, text)
         except ModelError:
@@ -66,16 +71,13 @@ def _doubts(run: Run, text: str) -> list[str]:
 async def _flagged(run: Run, transcript: Transcript, text: str) -> list[str]:
     if not model_is_set():
         return []  # The answer is all quotations, and there is nobody to ask.
-    transcript = transcript.then(text, CHECK)
-    async with aclosing(step(model_for(run.agent, transcript), transcript, [FLAG_CLAIMS])) as parts:
-        ends = [part async for part in parts if isinstance(part, StepEnd)]
-    calls = [call for end in ends for call in end.calls if call.name == "flag_claims"]
-    try:
-        reports: list[Json] = [json.loads(call.arguments or "{}") for call in calls]
-        lists: list[list[object]] = [[] if report == {} else report["claims"] for report in reports]
-    except (ValueError, TypeError, KeyError, RecursionError):
-        lists = []
+    # The check has a tool of its own, so it cannot go on from the reply's calls and reasoning.
+    prompt = replace(transcript.followed_by(text, CHECK).prompt().with_results_as_text(), tools=[FLAG_CLAIMS])
+    async with aclosing(model_for(run, transcript).stream(prompt)) as parts:
+        calls = [call async for part in parts if isinstance(part, ModelTurn) for call in part.calls]
+    reports = [call.parsed_arguments() for call in calls if call.name == FLAG_CLAIMS.name]
+    lists: list[Any] = [[] if report == {} else (report or {}).get("claims") for report in reports]
     if not lists or not all(isinstance(each, list) for each in lists):
-        raise ModelError(CHECK_FAILED)
+        raise ModelError(Cause.OTHER, CHECK_FAILED)
     claims = (claim if isinstance(claim, str) else json.dumps(claim) for each in lists for claim in each)
     return [f"{claim} ({FLAGGED})" for claim in claims if claim.strip()]

@@ -91,6 +91,9 @@ class Reply(OrgOwned):
     claims: "models.JSONField[JsonList]" = models.JSONField(default=list)
     # While it is held: its text, html, sources and claims, and the problems that were found.
     held: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    model = models.TextField(blank=True)
+    # A TokenUsage, summed over every model call for this reply.
+    usage: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
     from_web = models.BooleanField(default=False)
     # Web text arrived while its message was being answered.
     exposed = models.BooleanField(default=False)

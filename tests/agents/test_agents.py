@@ -22,7 +22,7 @@ def test_agent_without_the_skill_is_not_offered_the_tool_and_cannot_call_it(memb
 
     assert member.ask("@assistant tea?")["text"] == "I cannot."
     assert "web_search" not in offered(model.requests[0])
-    assert "error" in model.tool_results[0] and brave.requests == []
+    assert "unknown_tool" in model.requests[1]["messages"][-1]["content"] and brave.requests == []
 
 
 def test_author_makes_changes_and_deletes_an_agent(org, model):

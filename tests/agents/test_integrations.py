@@ -60,7 +60,7 @@ def test_agent_that_was_not_given_it_cannot_call_it(admin, clerk, model, crm):
 
     admin.ask("@assistant go")
 
-    assert model.tool_results[0]["error"] == "unknown_tool" and crm.calls == []
+    assert "unknown_tool" in model.requests[1]["messages"][-1]["content"] and crm.calls == []
 
 
 def test_token_is_encrypted_and_never_shown(org, admin, settings_page):

@@ -5,6 +5,8 @@ import pytest
 from tests.fakes.brave import error, page
 from tests.people import cited, codes
 
+pytestmark = pytest.mark.every_api
+
 
 @pytest.fixture
 def no_model(model, settings):

@@ -1,9 +1,12 @@
 from datetime import UTC, datetime
 
+import pytest
 import time_machine
 
 from tests.fakes.model import offered, search, search_then_answer
 from tests.people import codes, eventually
+
+pytestmark = pytest.mark.every_api
 
 
 def test_ten_searches_a_reply_when_asked_for_all_at_once(org, member, model, brave):
@@ -22,6 +25,7 @@ def test_ten_searches_a_reply_when_asked_for_in_turn(member, model, brave):
     reply = member.ask()
 
     assert (reply["text"], codes(reply), len(brave.requests)) == ("Enough [1].", ["reply_limit"], 10)
+    assert all(request["tools"] == model.requests[0]["tools"] for request in model.requests)
 
 
 def test_agents_that_answer_one_message_share_its_ten_searches(org, member, model, brave):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE, say, sign_in
 from tests.fakes.brave import page as result
-from tests.fakes.model import search
+from tests.fakes.model import THINKING, refusal, search
 
 
 def box(page):
@@ -197,3 +197,17 @@ def test_the_draft_stays_when_the_server_is_too_busy(member, page_of, settings):
 
     expect(page.get_by_text("Citewell is very busy")).to_be_visible()
     expect(page.get_by_label("Message", exact=True)).to_have_value("what is tea?")
+
+
+def test_page_says_why_there_is_no_text_yet(member, page_of, model, gate):
+    model.will(
+        ["Let me look.", search()], refusal(429, "Slow down.", {"Retry-After": "2"}), [THINKING, gate, "Tea."]
+    )
+    page = page_of(member)
+
+    say(page, "@researcher what is tea?")
+
+    expect(page.get_by_text("Waiting for the model")).to_be_visible()
+    expect(page.get_by_text("The model is thinking")).to_be_visible()
+    gate.set()
+    expect(finished(page)).to_contain_text("Tea.")

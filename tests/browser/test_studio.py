@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -80,6 +82,9 @@ def test_author_builds_a_support_agent_and_sees_why_it_answered(org, page_of, si
     page.get_by_text("Why this answer").click()
     for words in "Knowledge used: How long is the warranty?", "1 result removed", "Cited: Descaling":
         expect(page.locator(".why")).to_contain_text(words)
+    expect(page.locator(".why")).to_contain_text(
+        re.compile(r"Model: fake\s+[\d,]+ tokens in \(0 cached\),\s+40 out")
+    )
 
 
 def test_entry_with_a_path_is_mended_in_one_click(agent, editor):

@@ -6,7 +6,6 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from orgs.models import Organization
-from tests.fakes.model import search
 from tests.people import PASSWORD, Person
 
 
@@ -64,23 +63,3 @@ def test_set_plan_changes_the_allowance(org, arguments, allowance):
     run("set_plan", org.slug, *arguments)
 
     assert org.admin.ok("GET", "usage/")["allowance"] == allowance
-
-
-def test_doctor_tries_everything(database, model, brave):
-    model.will("ready", search())
-
-    printed = run("doctor")
-
-    assert all(f"ok    {name}" in printed for name in ("Database", "Model", "Tool calling", "Brave"))
-
-
-def test_doctor_names_each_cure(database, model, brave, settings):
-    settings.BRAVE_API_KEY = "wrong-secret"
-    model.will("ready", "I would rather not.")
-    output = StringIO()
-
-    with pytest.raises(CommandError, match="2 of"):
-        call_command("doctor", stdout=output)
-
-    assert "LLM_TOOLS=false" in output.getvalue() and "BRAVE_API_KEY" in output.getvalue()
-    assert "wrong-secret" not in output.getvalue()

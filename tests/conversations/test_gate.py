@@ -8,6 +8,8 @@ from tests.fakes.brave import error
 from tests.fakes.model import call, search
 from tests.people import eventually
 
+pytestmark = pytest.mark.every_api
+
 crm = mcp_server.crm
 
 LOOKUP, CREATE = call("crm__lookup", name="Ada"), call("crm__create", name="Ada")

@@ -6,6 +6,8 @@ from tests.conversations.projects.helpers import Project, ask_agent, write
 from tests.fakes.model import offered, search
 from tests.people import cited, codes
 
+pytestmark = pytest.mark.every_api
+
 
 @pytest.fixture
 def agent(admin):
@@ -43,7 +45,7 @@ def test_helper_cannot_ask_its_caller(admin, agent, model):
     model.will(ask_agent("two"), ask_agent("one"), "I cannot.", "Done.")
 
     assert admin.ask("@one go")["text"] == "Done."
-    assert results_of(model.requests[2])[0]["error"] == "unknown_tool"
+    assert '"error": "unknown_tool"' in model.requests[2]["messages"][-1]["content"]
 
 
 def test_helpers_go_two_deep(admin, agent, model):

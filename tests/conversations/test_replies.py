@@ -1,13 +1,13 @@
-import json
 from datetime import UTC, datetime
 
 import pytest
 import time_machine
-from aiohttp import web
 
 from tests.fakes.brave import page
-from tests.fakes.model import call, chunk, search
+from tests.fakes.model import CUT_SHORT, Call, call, chunk, offered, search
 from tests.people import cited, codes
+
+pytestmark = pytest.mark.every_api
 
 
 def raw_call(arguments, **fields):
@@ -35,6 +35,7 @@ def test_f13_model_is_given_each_days_date(member, model):
         assert f"2031-03-0{day}" in model.requests[-2]["messages"][0]["content"]
 
 
+@pytest.mark.chat_only
 def test_f17_two_calls_with_one_index_are_two_searches(member, model, brave):
     brave.otherwise = lambda body: [f"{body['q']}.example/"]
     calls = [raw_call('{"que', id="x"), raw_call('ry":"tea"}'), raw_call('{"query":"rice"}', id="y")]
@@ -47,6 +48,7 @@ def test_f17_two_calls_with_one_index_are_two_searches(member, model, brave):
     assert (ids, sites) == (["x", "y"], ["tea.example", "rice.example"])
 
 
+@pytest.mark.chat_only
 def test_f18_thinking_is_neither_shown_nor_cited(member, model):
     model.will(search(), ["<thi", 0.02, "nk>maybe [2]</th", 0.02, "ink>It is 5 km [1]."])
 
@@ -55,6 +57,7 @@ def test_f18_thinking_is_neither_shown_nor_cited(member, model):
     assert (reply["text"], cited(reply)) == ("It is 5 km [1].", ["a.example/tea"])
 
 
+@pytest.mark.chat_only
 def test_unknown_keys_of_a_call_go_back_to_the_server(member, model):
     model.will([raw_call('{"query":"tea"}', id="x", extra_content={"signature": "s"}), chunk({}, "stop")])
 
@@ -65,65 +68,30 @@ def test_unknown_keys_of_a_call_go_back_to_the_server(member, model):
 
 @pytest.mark.parametrize("arguments", ['{"query": "te', "[]", "", '{"query": 7}', '{"query": "\\u0000"}'])
 def test_broken_arguments_go_back_to_the_model_and_cost_nothing(org, member, model, brave, arguments):
-    model.will([raw_call(arguments, id="x"), chunk({}, "tool_calls")])
+    model.will(Call("web_search", arguments))
 
     assert member.ask()["status"] == "done"
     assert "error" in model.tool_results[0]
     assert (brave.requests, org.used) == ([], 0)
 
 
-def test_last_step_offers_no_tools(member, model):
-    model.otherwise = lambda body: call("dance") if "tools" in body else "Done."
+def test_last_step_keeps_the_tools_but_forbids_calls(member, model):
+    model.otherwise = lambda body: call("dance") if offered(body) else "Done."
 
     assert (member.ask()["text"], len(model.requests)) == ("Done.", 16)
+    assert model.requests[-1]["tools"] == model.requests[0]["tools"]
+    assert ["next" in result for result in model.tool_results] == [False] * 14 + [True]
 
 
-@pytest.mark.parametrize(
-    ("status", "words", "cure"),
-    [
-        (401, "Wrong key sk-secret", "LLM_API_KEY"),
-        (404, "sk-secret", "LLM_MODEL"),
-        (400, "sk-secret does not support tools", "LLM_TOOLS=false"),
-        (500, "sk-secret", "HTTP 500"),
-        (308, "sk-secret", "a redirect"),
-    ],
-)
-def test_model_failure_names_the_cure_and_not_the_servers_words(member, model, status, words, cure):
-    model.will(web.Response(status=status, text=words))
+def test_call_that_was_cut_short_is_not_run(member, model, brave):
+    model.will([search(), CUT_SHORT])
 
     reply = member.ask()
 
-    assert (reply["status"], codes(reply)) == ("failed", ["model_error"])
-    assert cure in reply["notices"][0]["detail"] and "sk-secret" not in json.dumps(reply)
+    assert (reply["status"], brave.requests) == ("failed", []) and "ran out of room" in str(reply["notices"])
 
 
-def test_web_page_at_the_models_address_names_the_setting(member, model):
-    model.will(web.Response(text="<h1>Welcome</h1>", content_type="text/html"))
-
-    assert "check LLM_BASE_URL" in member.ask()["notices"][0]["detail"]
-
-
-def test_key_and_password_for_the_model_at_once_are_named(member, settings):
-    settings.LLM_API_KEY, settings.LLM_BASE_URL = "key", settings.LLM_BASE_URL.replace("//", "//me:word@")
-
-    assert "not both" in member.ask()["notices"][0]["detail"]
-
-
-def test_model_out_of_reach_is_not_replaced_by_quoting(member, brave, settings, dead_url):
-    settings.LLM_BASE_URL = dead_url
-
-    reply = member.ask()
-
-    assert (reply["status"], reply["text"], brave.requests) == ("failed", "", [])
-
-
-def test_busy_model_is_tried_again(member, model):
-    model.will(web.Response(status=503), "Hello.")
-
-    assert member.ask()["text"] == "Hello."
-
-
-@pytest.mark.parametrize(("step", "status"), [([], "failed"), ([chunk({"content": "Te"}, "length")], "done")])
+@pytest.mark.parametrize(("step", "status"), [([], "failed"), (["Te", CUT_SHORT], "done")])
 def test_empty_or_shortened_answer_gets_a_notice(member, model, step, status):
     model.will(step)
 

@@ -9,6 +9,8 @@ from conversations.models import Reply
 from tests.fakes.model import search
 from tests.people import cited, codes, eventually
 
+pytestmark = pytest.mark.every_api
+
 
 def text_of(events):
     return "".join(data["text"] for _, kind, data in events if kind == "delta")

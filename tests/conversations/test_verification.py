@@ -6,8 +6,10 @@ from aiohttp import web
 from conversations.models import Reply
 from orgs.models import Member
 from tests.fakes.brave import page
-from tests.fakes.model import call, chunk, offered, search
+from tests.fakes.model import Call, call, offered, search
 from tests.people import cited, codes, eventually
+
+pytestmark = pytest.mark.every_api
 
 RIGHT = "The tower is 330 metres tall [1]."
 WRONG = "The zeppelin tower is 450 metres tall [1]."
@@ -18,8 +20,7 @@ def flag(*claims):
 
 
 def raw_flag(arguments):
-    function = {"name": "flag_claims", "arguments": arguments}
-    return chunk({"tool_calls": [{"index": 0, "id": "c", "function": function}]}, "tool_calls")
+    return Call("flag_claims", arguments)
 
 
 def checking_agent(author, brave):
@@ -57,7 +58,7 @@ def test_sound_reply_is_shown_only_after_the_check(author, member, model, gate):
     reply = member.wait(reply_id)
     assert (reply["status"], reply["text"], cited(reply)) == ("done", RIGHT, ["a.example/tower"])
     assert offered(model.requests[2]) == ["flag_claims"]
-    assert "330 metres" in str(model.tool_results)
+    assert "330 metres" in model.requests[2]["messages"][1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_model_gets_one_chance_and_the_asker_is_told(author, member, model):
         "It all looks fine.",
         lambda _: web.json_response({"error": "no"}, status=400),
         call("web_search", query="tower"),
-        *map(raw_flag, ['{"claims": [', "null", "false", '{"claims": "none"}', '{"other": []}']),
+        *map(raw_flag, ['{"claims": [', "false", '{"claims": "none"}', '{"other": []}']),
     ],
 )
 def test_reply_is_held_if_the_models_check_fails(author, member, model, check):

@@ -25,6 +25,8 @@ class Crm:
         self.calls = []
         self.token = None
         self.moved_to = None
+        self.challenge = b""
+        self.hosts = set()
         self.may_answer = threading.Event()
 
     async def lookup(self, name: str) -> str:
@@ -54,12 +56,23 @@ class Crm:
     async def guarded(self, scope, receive, send):
         given = dict(scope.get("headers", ())).get(b"authorization", b"").decode()
         if scope["type"] == "http" and self.token and given != f"Bearer {self.token}":
-            await send({"type": "http.response.start", "status": 401})
+            await send(
+                {
+                    "type": "http.response.start",
+                    "status": 401,
+                    "headers": [(b"www-authenticate", self.challenge)],
+                }
+            )
             return await send({"type": "http.response.body"})
         if scope["type"] == "http" and self.moved_to:
             headers = [(b"location", self.moved_to.encode())]
             await send({"type": "http.response.start", "status": 307, "headers": headers})
             return await send({"type": "http.response.body"})
+        if scope["type"] == "http":
+            # The SDK's server answers only to its own address.
+            headers = dict(scope["headers"])
+            self.hosts.add(headers[b"host"].decode())
+            scope = scope | {"headers": list((headers | {b"host": self.host.encode()}).items())}
         await self.app(scope, receive, send)
 
     def start(self):

@@ -165,6 +165,12 @@ def test_depth_is_passed_on():
     assert openai._request(deep)["tools"][0]["search_context_size"] == "high"
 
 
+def test_openais_default_model_searches_at_low_effort():
+    request = openai._request(Query("tea", count=5))
+
+    assert (request["model"], request["reasoning"]) == ("gpt-6-luna", {"effort": "low"})
+
+
 @pytest.mark.parametrize("slug", ["tavily", "openai"])
 def test_a_list_with_a_bare_ending_is_applied_only_here(org, provider):
     org.configure(allowed_domains=["example", "docs.test"])

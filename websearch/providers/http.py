@@ -32,11 +32,14 @@ class Answer:
 
 async def post(url: str, **request: Any) -> Answer:
     try:
-        # A redirect would take the query and the key to a host that nobody agreed to.
-        async with outbound.session().post(url, allow_redirects=False, **request) as response:
+        async with await outbound.post(url, **request) as response:
             raw = await outbound.read_up_to(response, MAX_BODY)
     except TimeoutError:
         raise ProviderError("timeout") from None
+    except aiohttp.ClientConnectorCertificateError:
+        raise ProviderError("provider_error", "Its certificate is not trusted. See SSL_CERT_FILE.") from None
+    except outbound.PROXY_ERRORS:
+        raise ProviderError("provider_error", "The proxy did not connect to it. See HTTPS_PROXY.") from None
     except (aiohttp.ClientError, ValueError) as error:
         raise ProviderError("provider_error", f"The connection failed ({type(error).__name__}).") from None
     try:

@@ -129,7 +129,7 @@ def _request(query: Query) -> dict[str, Any]:
         "store": False,
     }
     # A search has 15 seconds, so a model that reasons must be brief. The others refuse this option.
-    if re.match(r"gpt-5(?!.*chat)|o\d", settings.OPENAI_SEARCH_MODEL):
+    if re.match(r"gpt-[5-9](?!.*chat)|o\d", settings.OPENAI_SEARCH_MODEL):
         request["reasoning"] = {"effort": "low"}
     return request
 

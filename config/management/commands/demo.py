@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
-from agents.llm.client import model_is_set
+from agents.llm.endpoint import model_is_set
 from config import demo
 from config.management import base
 from config.management.base import shown

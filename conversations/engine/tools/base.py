@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from agents.llm.base import Json
+from agents.llm.base import Json, ToolDefinition
 from conversations.engine.gate import Effect
 from conversations.engine.run import Run, ToolError
 
-__all__ = ["Arguments", "Tool", "ToolError", "offer", "schema", "text", "texts"]
+__all__ = ["Arguments", "Tool", "ToolError", "schema", "text", "texts"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +47,8 @@ class Tool:
     read_only: bool = False
 
     @property
-    def offer(self) -> Json:
-        return offer(self.name, self.description, self.parameters)
-
-
-def offer(name: str, description: str, parameters: Json) -> Json:
-    return {
-        "type": "function",
-        "function": {"name": name, "description": description, "parameters": parameters},
-    }
+    def definition(self) -> ToolDefinition:
+        return ToolDefinition(self.name, self.description, self.parameters)
 
 
 def schema(required: Json, **optional: Json) -> Json:

@@ -1,11 +1,9 @@
 """The one place where tools run, each past the gate."""
 
 import asyncio
-import json
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from agents.llm.base import Call, Json
+from agents.llm.base import Json, ToolCall
 from conversations.engine.gate import Effect, Verdict
 from conversations.engine.run import Run
 from conversations.engine.tools.base import Arguments, Tool, ToolError
@@ -23,7 +21,7 @@ PHASES = (
 )
 
 
-async def run_calls(run: Run, tools: Mapping[str, Tool], calls: list[Call]) -> list[Json]:
+async def run_calls(run: Run, tools: Mapping[str, Tool], calls: Sequence[ToolCall]) -> list[Json]:
     """The results are in the order of the calls."""
     results = [
         _error("unknown_tool", "You have no such tool.")
@@ -48,7 +46,7 @@ async def run_calls(run: Run, tools: Mapping[str, Tool], calls: list[Call]) -> l
     return results
 
 
-async def _past_the_gate(run: Run, tool: Tool, call: Call) -> Json:
+async def _past_the_gate(run: Run, tool: Tool, call: ToolCall) -> Json:
     try:
         arguments = _arguments(call)
         match run.turn.gate.verdict(tool.effect, read_only=tool.read_only):
@@ -66,18 +64,7 @@ def _error(code: str, detail: str) -> Json:
     return {"error": code, "detail": detail}
 
 
-def _arguments(call: Call) -> Arguments:
-    try:
-        values = json.loads(
-            call.arguments.strip() or "{}", strict=False, parse_float=_finite, parse_constant=_finite
-        )
-    except (ValueError, RecursionError):
-        values = None
-    if not isinstance(values, dict):
+def _arguments(call: ToolCall) -> Arguments:
+    if (values := call.parsed_arguments()) is None:
         raise ToolError("invalid_arguments", "The arguments were not a whole JSON object.")
     return Arguments(values)
-
-
-def _finite(number: str) -> float | None:
-    """NaN and 1e999 could not be written as JSON again."""
-    return float(number) if math.isfinite(float(number)) else None

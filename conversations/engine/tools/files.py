@@ -9,11 +9,11 @@ from django.http import Http404
 from django.utils import timezone
 
 from agents.llm.base import Json
-from conversations.engine import prompt
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.run import Run, Seen
 from conversations.engine.sources import typed_addresses
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
+from conversations.engine.transcript import input_budget
 from conversations.models import FileVersion, Project
 from conversations.projects import access, approvals, files
 from conversations.projects.footnotes import is_prose, with_footnotes
@@ -84,7 +84,7 @@ async def read_file(run: Run, arguments: Arguments) -> Json:
             raise ToolError("not_found", why)
         step.end("succeeded", f"Read {path}")
 
-    end = start + prompt.budget() // 3
+    end = start + input_budget(run.profile.endpoint.context_tokens) // 3
     if start <= seen.read_up_to:
         seen.read_up_to = max(seen.read_up_to, end)
     result: Json = {"path": path, "content": seen.content[start:end]}

@@ -19,12 +19,12 @@ def tools_of(integration: Integration) -> list[Tool]:
         Tool(
             integration.label_of(tool["name"]),
             tool["description"],
-            json.loads(tool["schema"]),
+            schema,
             partial(_call, integration, tool["name"]),
             hold=partial(_hold, integration, tool["name"]),
             read_only=tool["name"] in integration.read_only,
         )
-        for tool in integration.tools
+        for tool, schema in integration.offered_tools
     ]
 
 

@@ -52,7 +52,11 @@ def test_models_are_the_organizations_active_agents(admin, new_org):
 def test_each_annotation_covers_its_marker(org, model, stream):
     model.will(search(), ["Tea 🍵 is a drink [", "2][1]. `x[1]` is code [9]. Again [2]."])
     message = answer(org.admin, stream=stream)
-    assert message.content == "Tea 🍵 is a drink [1][2]. `x[1]` is code. Again [1]."
+    assert message.content == (
+        "Tea 🍵 is a drink [1][2]. `x[1]` is code. Again [1].\n\nSources:\n\n"
+        "- [1] Title of b.example/tea, <https://b.example/tea>\n"
+        "- [2] Title of a.example/tea, <https://a.example/tea>"
+    )
     cited = [each.url_citation for each in message.annotations]
     assert [(message.content[each.start_index : each.end_index], each.url) for each in cited] == [
         ("[1]", "https://b.example/tea"),
@@ -68,8 +72,42 @@ def test_answers_fit_the_clients_own_types(member):
     chunks = list(client(member).chat.completions.create(model="researcher", messages=[QUESTION], **options))
     for each in (whole, *chunks):
         type(each).model_validate(each.to_dict(), strict=True)
-    assert [each.choices[0].finish_reason for each in chunks[-2:]] == [None, "stop"]
-    assert chunks[-1].sources == whole.sources != []
+    assert [each.choices[0].finish_reason for each in chunks[-3:-1]] == [None, "stop"]
+    assert chunks[-2].sources == whole.sources != []
+    assert (chunks[-1].choices, chunks[-1].usage) == ([], whole.usage)
+
+
+def test_usage_is_that_of_all_the_replys_calls(member, model):
+    model.usage = lambda _: (100, 60, 7)
+    usage = complete(member).usage
+    assert (usage.prompt_tokens, usage.completion_tokens, usage.total_tokens) == (200, 14, 214)
+    assert usage.prompt_tokens_details.cached_tokens == 120
+
+
+@either_way
+def test_the_nth_annotation_is_source_n_whatever_its_kind(admin, model, stream):
+    admin.ok("POST", "agents/", handle="shop", name="Shop", skills=["web_search"])
+    admin.ok("POST", "agents/shop/knowledge/", title="Our tea", text="Our tea is green.")
+    model.will(search(), "Green [1]. Very green [1]. A drink [3]. Old [2].")
+    message = answer(admin, model="shop", stream=stream)
+    cited = [each.url_citation for each in message.annotations]
+    assert [message.content[each.start_index : each.end_index] for each in cited] == [
+        "[1]",
+        "[2]",
+        "[3]",
+        "[1]",
+    ]
+    assert [each.url for each in cited[1:3]] == ["https://b.example/tea", "https://a.example/tea"]
+    assert (
+        cited[0].url.startswith("urn:citewell:knowledge:")
+        and "- [1] Our tea, own knowledge" in message.content
+    )
+
+
+def test_our_list_of_sources_does_not_return_as_history(member, model):
+    earlier = {"role": "assistant", "content": answer(member).content}
+    answer(member, messages=[QUESTION, earlier, QUESTION])
+    assert model.requests[-1]["messages"][2]["content"] == "Tea is a drink."
 
 
 def test_the_rules_hold(org, model):

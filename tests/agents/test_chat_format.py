@@ -4,17 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.llm.base import ModelError
-from agents.llm.stream import ChatStream, ThinkFilter
+from agents.llm.endpoint import installation_endpoint
+from agents.llm.errors import ModelError
+from agents.llm.formats.chat import ChatCompletions
+from agents.llm.formats.think_tags import ThinkFilter
 from tests.fakes.model import chunk
 
 BERLIN = {"latitude": "52.5200", "longitude": "13.4050"}
 
 
 def read(data, size=10**6):
-    stream = ChatStream()
-    text = "".join(stream.feed(data[at : at + size]) for at in range(0, len(data), size)) + stream.rest()
-    return text, stream.end()
+    stream = ChatCompletions(installation_endpoint())
+    text = "".join(stream.feed(data[at : at + size]) for at in range(0, len(data), size)) + stream.flush()
+    return text, stream.turn()
 
 
 def fragment(arguments, name=None, **fields):
@@ -42,7 +44,7 @@ def test_recorded_tool_call_is_read(shared_data, name, tool, arguments, size):
 
 @pytest.mark.shared_data
 def test_recorded_error_after_the_finish_is_a_failure(shared_data):
-    with pytest.raises(ModelError, match="reported an error"):
+    with pytest.raises(ModelError, match="answered with an error"):
         read((shared_data / "recorded/chat_streams/openrouter_error_mid_stream.sse").read_bytes())
 
 
@@ -87,3 +89,11 @@ def test_thinking_is_removed_alike_in_any_chunks(text):
     whole, pieces = ThinkFilter(), ThinkFilter()
 
     assert "".join(map(pieces.feed, text)) + pieces.rest() == whole.feed(text) + whole.rest()
+
+
+def test_geminis_thinking_is_counted_though_only_its_total_shows_it():
+    stream = ChatCompletions(installation_endpoint())
+
+    stream.feed(b'data: {"usage": {"prompt_tokens": 35, "completion_tokens": 12, "total_tokens": 109}}\n')
+
+    assert (stream.usage.input_tokens, stream.usage.output_tokens) == (35, 74)

@@ -1,0 +1,95 @@
+"""Where a model is, which API it speaks, and how much it can read."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+DEFAULT_CONTEXT_TOKENS = 32_000
+# Longer prompts cost more for each token, and are read less well.
+MAX_CONTEXT_TOKENS = 200_000
+
+_OPENAI_HOST = re.compile(r"(.+\.)?api\.openai\.com")
+_AZURE_HOST = re.compile(r".+\.(openai|cognitiveservices)\.azure\.(com|us)")
+_ANTHROPIC_HOST = "api.anthropic.com"
+_API_PATH = re.compile(r"/(chat/completions|responses|messages)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    url: str
+    key: str = field(repr=False)
+    model: str
+    api: str
+    context_tokens: int
+    reasoning_effort: str
+    timeout_seconds: int
+    calls_tools: bool
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    def setup_problem(self) -> str:
+        """What the operator has to change before any call can work, if anything."""
+        address = urlsplit(self.url)
+        site = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+        if not self.url:
+            return "Set LLM_BASE_URL."
+        if self.key and "@" in address.netloc:
+            return "Set LLM_API_KEY or a password in LLM_BASE_URL, not both."
+        if "/openai/deployments" in address.path or (
+            _AZURE_HOST.fullmatch(self.host) and (address.query or address.path in ("", "/openai"))
+        ):
+            return (
+                f"Set LLM_BASE_URL to {site}/openai/v1, with no api-version, "
+                "and LLM_MODEL to the deployment's name."
+            )
+        if not address.path and (_OPENAI_HOST.fullmatch(self.host) or self.host == _ANTHROPIC_HOST):
+            return f"Set LLM_BASE_URL to {site}/v1."
+        if ending := _API_PATH.search(address.path):
+            return f"Leave {ending[0]} out of LLM_BASE_URL. Citewell adds it."
+        return ""
+
+
+def model_is_set() -> bool:
+    # Half a configuration is an error to show, not a reason to fall back to quoting.
+    return bool(settings.LLM_BASE_URL or settings.LLM_MODEL or settings.LLM_API_KEY)
+
+
+def installation_endpoint(model: str = "") -> Endpoint:
+    """For one of LLM_MODELS, else for LLM_MODEL. The first call is slow, so keep it off the event loop."""
+    url, model = settings.LLM_BASE_URL, model if model in settings.LLM_MODELS else settings.LLM_MODEL
+    return Endpoint(
+        url=url,
+        key=settings.LLM_API_KEY,
+        model=model,
+        api=settings.LLM_API or api_of_host(urlsplit(url).hostname or ""),
+        context_tokens=settings.LLM_CONTEXT_TOKENS or context_window(model, url),
+        reasoning_effort=settings.LLM_REASONING_EFFORT,
+        timeout_seconds=settings.LLM_TIMEOUT_SECONDS,
+        calls_tools=settings.LLM_TOOLS,
+    )
+
+
+def api_of_host(host: str) -> str:
+    if _OPENAI_HOST.fullmatch(host) or _AZURE_HOST.fullmatch(host):
+        return "responses"
+    return "anthropic" if host == _ANTHROPIC_HOST else "chat"
+
+
+@lru_cache(maxsize=200)
+def context_window(model: str, url: str) -> int:
+    if not model:
+        return DEFAULT_CONTEXT_TOKENS
+    from genai_prices import Usage, calc_price  # It takes 0.2 s to import.
+
+    # One name can have another window at another host.
+    for provider_url in (url, None):
+        with suppress(LookupError):
+            if window := calc_price(Usage(), model, provider_api_url=provider_url).model.context_window:
+                return min(window, MAX_CONTEXT_TOKENS)
+    return DEFAULT_CONTEXT_TOKENS

@@ -1,0 +1,118 @@
+"""What the formats share: reading server-sent events. No I/O."""
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any
+
+from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, ToolCall
+from agents.llm.endpoint import Endpoint
+from agents.llm.errors import Cause, ModelError, server_error
+from orgs.text import one_line, shorten
+
+MAX_LINE_BYTES = 8 * 2**20
+MAX_STREAM_BYTES = 100 * 2**20
+MAX_CALLS = 200
+
+
+class WireFormat(ABC):
+    """One call: writes its request, and reads its stream into the fields below."""
+
+    path: str
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.text = ""
+        self.refusal = ""
+        self.calls: list[ToolCall] = []
+        self.usage: TokenUsage | None = None
+        self.reasoning_size = 0
+        self.is_thinking = False
+        # The server has said why the answer ends. More may follow, such as the usage.
+        self.is_complete = False
+        self.is_cut_short = False
+        self.is_closed = False
+        self.error: ModelError | None = None
+        self._buffer = bytearray()
+        self._size = 0
+        self._next_is_error = False
+
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
+
+    @abstractmethod
+    def body(self, prompt: Prompt) -> Json: ...
+
+    @abstractmethod
+    def read_event(self, event: Json) -> str:
+        """Returns the answer's text in it. Raises ModelError."""
+
+    @abstractmethod
+    def raw_turn(self) -> list[Json]:
+        """What the next request has to send back for this turn."""
+
+    def feed(self, data: bytes) -> str:
+        """The answer's text in these bytes. A failure goes to `error`, so the text before it is kept."""
+        self._buffer += data
+        self._size += len(data)
+        lines: list[bytearray] = []
+        if b"\n" in data:
+            *lines, self._buffer = self._buffer.split(b"\n")
+        pieces = []
+        try:
+            if len(self._buffer) > MAX_LINE_BYTES or self._size > MAX_STREAM_BYTES:
+                raise ModelError(Cause.BROKEN_STREAM)
+            for line in lines:
+                if line and not self.is_closed:
+                    pieces.append(self._read_line(line.decode(errors="replace")))
+        except ModelError as error:
+            self.error = error
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+            self.error = ModelError(Cause.BROKEN_STREAM)
+        text = "".join(pieces)
+        self.text += text
+        return text
+
+    def flush(self) -> str:
+        """The text that only the end of the stream releases."""
+        return self.feed(b"\n")
+
+    def turn(self) -> ModelTurn:
+        if self.error:
+            raise self.error
+        if self.refusal:
+            raise ModelError(Cause.DECLINED, f"The model declined: “{shorten(one_line(self.refusal), 300)}”")
+        if not self.is_complete:
+            raise ModelError(Cause.INTERRUPTED)
+        if self.is_cut_short and self.calls:
+            raise ModelError(Cause.INTERRUPTED, "The model ran out of room in the middle of a tool call.")
+        return ModelTurn(self.text, self.calls, self.is_cut_short, self.raw_turn() if self.calls else ())
+
+    def add_call(self, call: ToolCall) -> ToolCall:
+        if len(self.calls) >= MAX_CALLS:
+            raise ModelError(Cause.OTHER, "The model asked for too many things at once.")
+        self.calls.append(call)
+        return call
+
+    def _read_line(self, line: str) -> str:
+        name, _, value = line.partition(":")
+        value = value.strip()
+        if name == "error" or (name == "data" and self._next_is_error):
+            raise server_error(value)
+        if name == "event":
+            self._next_is_error = value == "error"
+        if name != "data" or not value:
+            return ""
+        if value == "[DONE]":
+            self.is_complete = self.is_closed = True
+            return ""
+        event = json.loads(value)
+        if event.get("error") or event.get("type") == "error":
+            raise server_error(value)
+        return self.read_event(event)
+
+
+def token_count(usage: Any, *path: str) -> int:
+    """usage[a][b], or 0 where a server leaves it out or sends something else."""
+    for key in path:
+        usage = usage.get(key) if isinstance(usage, dict) else None
+    return int(usage) if isinstance(usage, int | float) and 0 < usage < 10**9 else 0

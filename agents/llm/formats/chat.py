@@ -1,0 +1,154 @@
+"""Chat completions, in all the ways that OpenAI-compatible servers write them."""
+
+import json
+import secrets
+from typing import Any
+
+from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, ToolCall, ToolResult, Turn
+from agents.llm.endpoint import Endpoint
+from agents.llm.errors import Cause, ModelError, server_error
+from agents.llm.formats.base import WireFormat, token_count
+from agents.llm.formats.think_tags import ThinkFilter
+
+
+class ChatCompletions(WireFormat):
+    path = "/chat/completions"
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._think = ThinkFilter()
+        self._call_at: dict[Any, ToolCall] = {}
+        # What servers want back: on the message, and on each call (Gemini's thought signature).
+        self._message_extras: Json = {}
+        self._call_extras: dict[str, Json] = {}
+
+    def body(self, prompt: Prompt) -> Json:
+        system = [{"role": "system", "content": prompt.system}]
+        body: Json = {
+            "model": self.endpoint.model,
+            "messages": system + [_message(turn) for turn in prompt.alternating_turns()],
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        if prompt.tools:
+            body["tools"] = [{"type": "function", "function": tool.as_json()} for tool in prompt.tools]
+            if not prompt.may_call_tools:
+                body["tool_choice"] = "none"
+        if self.endpoint.reasoning_effort:
+            body["reasoning_effort"] = self.endpoint.reasoning_effort
+        if self.endpoint.host == "openrouter.ai" and self.endpoint.model.startswith("anthropic/"):
+            body["cache_control"] = {"type": "ephemeral"}  # Claude caches only when asked.
+        return body
+
+    def read_event(self, event: Json) -> str:
+        if event.get("usage"):
+            self.usage = _usage(event["usage"])
+        choice = (event.get("choices") or [{}])[0]
+        finish = choice.get("finish_reason")
+        if choice.get("error") or finish == "error":
+            raise server_error(json.dumps({"error": choice.get("error")}))
+        if finish:
+            self.is_complete, self.is_cut_short = True, finish in ("length", "model_length")
+        if finish == "content_filter":
+            self.error = ModelError(Cause.CONTENT_FILTER)
+        delta = choice.get("delta") or {}
+        content = delta.get("content") or ""
+        if len(delta) > 1 or not content:
+            self._read_all_but_content(delta)
+        if not isinstance(content, str):  # Mistral, while it thinks
+            self.is_thinking = any(part.get("type") == "thinking" for part in content)
+            content = "".join(part.get("text", "") for part in content)
+        text = self._think.feed(content)
+        self.is_thinking = (self.is_thinking and not text) or self._think.thinking
+        return text
+
+    def flush(self) -> str:
+        last_line, held = super().flush(), self._think.rest()
+        self.text += held
+        return last_line + held
+
+    def raw_turn(self) -> list[Json]:
+        calls = [self._call_extras[call.id] | _call(call) for call in self.calls]
+        return [{"role": "assistant", "content": self.text, "tool_calls": calls, **self._message_extras}]
+
+    def _read_all_but_content(self, delta: Json) -> None:
+        extras = self._message_extras
+        if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
+            self.is_thinking = True
+            self.reasoning_size += len(reasoning)
+        if "reasoning_content" in delta:  # DeepSeek and Kimi want it back, even when it is empty.
+            extras["reasoning_content"] = extras.get("reasoning_content", "") + (
+                delta["reasoning_content"] or ""
+            )
+        for detail in delta.get("reasoning_details") or ():
+            _merge_detail(extras.setdefault("reasoning_details", []), detail)
+        if delta.get("extra_content"):
+            extras["extra_content"] = delta["extra_content"]
+        for fragment in delta.get("tool_calls") or ():
+            self._add_to_call(fragment)
+        self.refusal += delta.get("refusal") or ""
+
+    def _add_to_call(self, fragment: Json) -> None:
+        call_id, index = fragment.pop("id", None), fragment.pop("index", None)
+        function = fragment.pop("function", None) or {}
+        if call_id:
+            call = next((each for each in self.calls if each.id == call_id), None)
+        else:
+            call = self._call_at.get(index) if index is not None else next(reversed(self.calls), None)
+            # With no id, a second name after whole arguments is the only sign of a second call.
+            if call and function.get("name") and call.name and _has_whole_arguments(call):
+                call = None
+        # Nine letters and digits is the one form of id that every server takes back.
+        call = call or self.add_call(ToolCall(str(call_id or secrets.token_hex(5)[:9])))
+        self._call_at[index] = call
+        arguments = function.get("arguments") or ""
+        call.name = call.name or str(function.get("name") or "")
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        extras = self._call_extras.setdefault(call.id, {})
+        extras |= {key: value for key, value in fragment.items() if value is not None}
+
+
+def _has_whole_arguments(call: ToolCall) -> bool:
+    return bool(call.arguments) and call.parsed_arguments() is not None
+
+
+def _message(turn: Turn) -> Json:
+    if isinstance(turn, ToolResult):
+        return {"role": "tool", "tool_call_id": turn.call_id, "content": turn.text}
+    if not isinstance(turn, ModelTurn):
+        return {"role": "user", "content": turn.text}
+    if not turn.raw:
+        return {"role": "assistant", "content": turn.text}
+    [message] = turn.raw
+    if turn.prefix_changed and "reasoning_details" in message:
+        # Only Claude's reasoning is tied to the prefix. DeepSeek and Gemini insist on theirs.
+        kept = [each for each in message["reasoning_details"] if "anthropic" not in str(each.get("format"))]
+        return message | {"reasoning_details": kept}
+    return message
+
+
+def _call(call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": call.valid_arguments()}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def _merge_detail(details: list[Json], new: Json) -> None:
+    """OpenRouter streams a block of reasoning in fragments, and wants it back whole."""
+    last = details[-1] if details else {}
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(new.get("type", ""))
+    if field and (last.get("type"), last.get("index")) == (new["type"], new.get("index")):
+        joined = (last.get(field) or "") + (new.get(field) or "")
+        last |= {key: value for key, value in new.items() if value} | {field: joined}
+    else:
+        details.append(new)
+
+
+def _usage(usage: Json) -> TokenUsage:
+    read = token_count(usage, "prompt_tokens")
+    return TokenUsage(
+        input_tokens=read,
+        cached_tokens=token_count(usage, "prompt_tokens_details", "cached_tokens"),
+        cache_write_tokens=token_count(usage, "prompt_tokens_details", "cache_write_tokens"),
+        # Gemini counts its reasoning only in the total.
+        output_tokens=max(token_count(usage, "completion_tokens"), token_count(usage, "total_tokens") - read),
+    )
