@@ -1,0 +1,8 @@
+"""Moves the clock of any Python process that has this folder on its PYTHONPATH."""
+
+import os
+import time
+
+import time_machine
+
+time_machine.travel(time.time() + float(os.environ["CLOCK_OFFSET_SECONDS"])).start()
