@@ -1,4 +1,5 @@
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -6,8 +7,10 @@ from rest_framework.response import Response
 from agents import actions
 from agents.built_in import SKILLS
 from agents.models import Agent
-from orgs.api import Names, OrgAPIView
+from orgs.api import NOT_AUTHOR, Names, OrgAPIView
 from websearch.api import SitesField
+
+NOT_EDITABLE = "You are neither an author nor an org admin, or the agent is built in."
 
 
 class AgentSerializer(serializers.ModelSerializer):
@@ -45,10 +48,14 @@ class AgentsView(OrgAPIView):
     serializer_class = AgentSerializer
     ordering = "handle"
 
+    @extend_schema("list_agents", responses=AgentSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List agents."""
         return self.many(Agent.objects.prefetch_related("helpers", "integrations"))
 
+    @extend_schema("create_agent", responses={201: AgentSerializer, 403: NOT_AUTHOR})
     def post(self, request: Request) -> Response:
+        """Create an agent."""
         self.member.require_author()
         return self.one(actions.create_agent(actor=self.member, **self.valid()), status=201)
 
@@ -56,13 +63,19 @@ class AgentsView(OrgAPIView):
 class AgentView(OrgAPIView):
     serializer_class = AgentSerializer
 
+    @extend_schema("get_agent")
     def get(self, request: Request, handle: str) -> Response:
+        """Get an agent."""
         return self.one(get_object_or_404(Agent, handle=handle))
 
+    @extend_schema("change_agent", responses={200: AgentSerializer, 403: NOT_EDITABLE})
     def patch(self, request: Request, handle: str) -> Response:
+        """Change an agent."""
         agent = get_object_or_404(Agent, handle=handle)
         return self.one(actions.change_agent(actor=self.member, agent=agent, **self.valid()))
 
+    @extend_schema("delete_agent", responses={204: None, 403: NOT_EDITABLE})
     def delete(self, request: Request, handle: str) -> Response:
+        """Delete an agent."""
         actions.delete_agent(actor=self.member, agent=get_object_or_404(Agent, handle=handle))
         return Response(status=204)

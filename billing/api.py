@@ -1,3 +1,4 @@
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,5 +21,7 @@ class UsageSerializer(serializers.Serializer):
 class UsageView(OrgAPIView):
     serializer_class = UsageSerializer
 
+    @extend_schema("get_usage", tags=["Web Search"])
     def get(self, request: Request) -> Response:
+        """Get this month's searches."""
         return self.one(usage(self.member.id))

@@ -4,7 +4,7 @@ from agents import api as agents
 from agents.integrations import api as integrations
 from agents.knowledge import api as knowledge
 from billing import api as billing
-from config.openapi import views as openapi
+from config import views
 from conversations import api as conversations
 from conversations.projects import api as projects
 from websearch import api as websearch
@@ -18,8 +18,8 @@ urlpatterns = [
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),
     path("replies/<uuid:id>/retry/", conversations.RetryView.as_view()),
-    path("replies/<uuid:id>/release/", conversations.ReviewView.as_view(releases=True)),
-    path("replies/<uuid:id>/discard/", conversations.ReviewView.as_view(releases=False)),
+    path("replies/<uuid:id>/release/", conversations.ReleaseView.as_view()),
+    path("replies/<uuid:id>/discard/", conversations.DiscardView.as_view()),
     path("replies/<uuid:id>/save/", projects.SaveReplyView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
@@ -36,9 +36,9 @@ urlpatterns = [
     path("projects/<uuid:id>/files/<path:path>", projects.FileView.as_view()),
     path("approvals/", projects.ApprovalsView.as_view()),
     path("approvals/<uuid:id>/", projects.ApprovalView.as_view()),
-    path("approvals/<uuid:id>/approve/", projects.DecisionView.as_view(decision="approved")),
-    path("approvals/<uuid:id>/reject/", projects.DecisionView.as_view(decision="rejected")),
-    path("schema/", openapi.schema, name="api_schema"),
-    path("docs/", openapi.reference, name="api_reference"),
-    re_path(r"", openapi.unknown),
+    path("approvals/<uuid:id>/approve/", projects.ApproveView.as_view()),
+    path("approvals/<uuid:id>/reject/", projects.RejectView.as_view()),
+    path("schema/", views.api_schema, name="api_schema"),
+    path("docs/", views.api_reference, name="api_reference"),
+    re_path(r"", views.unknown_api_path),
 ]

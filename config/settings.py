@@ -149,6 +149,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "template_partials",
     "rest_framework",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "config.monitoring.observe",
@@ -257,7 +258,8 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "orgs.errors.to_response",
-    "DEFAULT_SCHEMA_CLASS": "config.openapi.schema.FromTable",
+    # `@extend_schema` imports this at start-up, so it is an empty base. config/openapi.py adds the real one.
+    "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",
 }
 SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,

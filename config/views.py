@@ -1,4 +1,4 @@
-"""Pages that span the apps."""
+"""Pages that span the apps, and the API paths that hold no data and so need no token."""
 
 import secrets
 
@@ -7,9 +7,11 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
 from django_scopes import scope
 
 from billing.allowance import usage
@@ -48,3 +50,24 @@ def new_organization(request: HttpRequest) -> HttpResponse:
             add_member(actor=Member.operator(org, user), email=user.email, role=Role.ADMIN)
     request.session[CURRENT_ORG] = str(org.id)
     return redirect("admin:index")
+
+
+@csrf_exempt
+@require_safe
+def api_schema(request: HttpRequest) -> HttpResponse:
+    from config.openapi import document
+
+    # Always JSON, which a client that expects YAML can read too.
+    return JsonResponse(document())
+
+
+@csrf_exempt
+@require_safe
+def api_reference(request: HttpRequest) -> HttpResponse:
+    return render(request, "config/swagger_ui.html")
+
+
+@csrf_exempt
+def unknown_api_path(request: HttpRequest) -> HttpResponse:
+    hint = "" if request.path.endswith("/") else " It may lack its final slash."
+    return JsonResponse({"detail": f"There is no such path.{hint} /api/v1/docs/ lists them."}, status=404)

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,6 +20,15 @@ from conversations.serializers import ReplySerializer, reply_json
 from conversations.streams import reply_stream
 from orgs.api import OrgAPIView
 from orgs.threads import Later, in_org
+
+SENDING_ERRORS = {
+    429: "You have sent too many messages and searches this minute.",
+    503: "The server is writing all the replies that it can. Nothing was stored.",
+}
+REVIEW_ERRORS = {
+    403: "You are neither the agent's author nor a project admin.",
+    409: "The reply is not held.",
+}
 
 
 class ConversationSerializer(serializers.Serializer):
@@ -79,10 +89,19 @@ class ConversationsView(OrgAPIView):
     serializer_class = ConversationSerializer
     ordering = "-created_at"
 
+    @extend_schema("list_conversations", responses=ConversationSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List your conversations.
+
+        Newest first, with those of your projects. Temporary ones are in no list.
+        """
         return self.many(access.listed(self.member))
 
+    @extend_schema(
+        "start_conversation", responses={201: ConversationSerializer, 404: "You are in no such project."}
+    )
     def post(self, request: Request) -> Response:
+        """Start a conversation."""
         return self.one(actions.start_conversation(actor=self.member, **self.valid()), status=201)
 
 
@@ -95,22 +114,33 @@ class InConversation(OrgAPIView):
 class ConversationView(InConversation):
     serializer_class = ConversationSerializer
 
+    @extend_schema("get_conversation")
     def get(self, request: Request, id: UUID) -> Response:
+        """Get a conversation."""
         return self.one(self.conversation)
 
+    @extend_schema("rename_conversation", request=TitleSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
+        """Rename a conversation."""
         conversation = self.conversation
         if changes := self.valid(TitleSerializer):
             actions.rename_conversation(actor=self.member, conversation=conversation, **changes)
         return self.one(conversation)
 
+    @extend_schema(
+        "delete_conversation",
+        responses={204: None, 403: "Someone else started it, and you are not an admin of the project."},
+    )
     def delete(self, request: Request, id: UUID) -> Response:
+        """Delete a conversation."""
         actions.delete_conversation(actor=self.member, conversation=self.conversation)
         return Response(status=204)
 
 
 class ExportView(InConversation):
+    @extend_schema("export_conversation", responses={(200, "text/markdown"): str})
     def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Export a conversation with its sources."""
         conversation = self.conversation
         name = f"{slugify(conversation.title, allow_unicode=True)[:60] or 'conversation'}.md"
         headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
@@ -122,13 +152,25 @@ class ExportView(InConversation):
 class MessagesView(InConversation):
     serializer_class = MessageSerializer
 
+    @extend_schema("list_messages", responses=MessageSerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
+        """List messages with their replies.
+
+        Oldest first.
+        """
         return self.many(access.with_replies(self.conversation.messages.all()))
 
     def paginate_queryset(self, queryset: Any) -> Any:
         return access.judged(super().paginate_queryset(queryset) or [])
 
+    @extend_schema(
+        "send_message", request=NewMessageSerializer, responses={202: AcceptedSerializer, **SENDING_ERRORS}
+    )
     def post(self, request: Request, id: UUID) -> Response:
+        """Send a message.
+
+        The reply is written in the background. Follow its events, or ask for it until it has ended.
+        """
         message, replies = actions.send_message(
             actor=self.member, conversation=self.conversation, **self.valid(NewMessageSerializer)
         )
@@ -138,19 +180,47 @@ class MessagesView(InConversation):
 class ReplyView(OrgAPIView):
     serializer_class = ReplySerializer
 
+    @extend_schema("get_reply")
     def get(self, request: Request, id: UUID) -> Response:
+        """Get a reply."""
         return Response(reply_json(access.reply(self.member, id)))
 
 
+class EventSerializer(serializers.Serializer):
+    """One server-sent event. More kinds may be added."""
+
+    id = serializers.CharField(help_text="Send it as `Last-Event-ID` to resume.")
+    event = serializers.CharField(help_text="`delta`, `step`, `source`, `notice`, `block` or `done`.")
+    data = serializers.CharField(help_text="JSON.")  # type: ignore[assignment]
+
+
 class EventsView(OrgAPIView):
+    @extend_schema(
+        "follow_reply",
+        parameters=[
+            OpenApiParameter("Last-Event-ID", str, "header", description="Resumes after that event.")
+        ],
+        responses={(200, "text/event-stream"): EventSerializer},
+    )
     def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+        """Follow a reply.
+
+        Server-sent events with ids and JSON data. Joined, the `delta` events (`{text}`) equal the reply's
+        `text`. The last is `done`, with the reply, whatever its status. While it runs there are also `step`,
+        `source`, `notice` and `block` events.
+        """
         return reply_stream(request, follow, access.reply(self.member, id))
 
 
 class StopView(OrgAPIView):
     serializer_class = ReplySerializer
 
+    @extend_schema("stop_reply", request=None)
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Stop a reply.
+
+        It keeps its text so far.
+        """
         reply = access.reply(self.member, id)
         actions.stop_reply(reply)
 
@@ -164,15 +234,20 @@ class StopView(OrgAPIView):
         return Later(once_saved)
 
 
-class ReviewView(OrgAPIView):
-    """Releases or discards a held reply."""
-
-    serializer_class = ReplySerializer
-    releases = False
-
+class ReleaseView(OrgAPIView):
+    @extend_schema("release_reply", request=None, responses={200: ReplySerializer, **REVIEW_ERRORS})
     def post(self, request: Request, id: UUID) -> Response:
+        """Release a held reply."""
         reply = review.find(self.member, id)
-        return Response(reply_json(review.decide(actor=self.member, reply=reply, release=self.releases)))
+        return Response(reply_json(review.decide(actor=self.member, reply=reply, release=True)))
+
+
+class DiscardView(OrgAPIView):
+    @extend_schema("discard_reply", request=None, responses={200: ReplySerializer, **REVIEW_ERRORS})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Discard a held reply."""
+        reply = review.find(self.member, id)
+        return Response(reply_json(review.decide(actor=self.member, reply=reply, release=False)))
 
 
 class AgainSerializer(serializers.Serializer):
@@ -182,6 +257,15 @@ class AgainSerializer(serializers.Serializer):
 class RetryView(OrgAPIView):
     serializer_class = AgainSerializer
 
+    @extend_schema(
+        "retry_reply",
+        responses={
+            202: AcceptedSerializer,
+            409: "It is still being answered, has 20 replies, or came through `/v1/`.",
+            **SENDING_ERRORS,
+        },
+    )
     def post(self, request: Request, id: UUID) -> Response:
+        """Answer the message again."""
         reply = actions.answer_again(actor=self.member, reply=access.reply(self.member, id), **self.valid())
         return Response({"id": reply.message_id, "reply": reply.id}, status=202)

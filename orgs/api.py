@@ -20,6 +20,10 @@ from orgs.errors import to_response
 from orgs.models import Member
 from orgs.threads import Later, in_org
 
+# For `@extend_schema(responses={403: ...})`.
+NOT_ADMIN = "You are not an org admin."
+NOT_AUTHOR = "You are neither an author nor an org admin."
+
 
 class Pages(CursorPagination):
     page_size = 100
@@ -46,7 +50,7 @@ class Pages(CursorPagination):
 
 
 class OrgAPIView(GenericAPIView):
-    """Runs as one member, inside their organization's scope."""
+    """Runs as one member, inside their organization's scope. config/openapi.py says how to document one."""
 
     member: Member
     pagination_class = Pages

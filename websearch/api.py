@@ -4,11 +4,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse, JsonResponse
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from orgs.api import OrgAPIView
+from orgs.api import NOT_ADMIN, OrgAPIView
 from orgs.text import one_line
 from orgs.threads import Later
 from orgs.throttle import throttle
@@ -55,13 +56,21 @@ class SettingsSerializer(serializers.ModelSerializer):
 class SettingsView(OrgAPIView):
     serializer_class = SettingsSerializer
 
+    @extend_schema("get_search_settings")
     def get(self, request: Request) -> Response:
+        """Get the settings."""
         response = self.one(SearchSettings.objects.get())
         if not self.member.is_admin:
             del response.data["private_terms"]
         return response
 
+    @extend_schema("change_search_settings", responses={200: SettingsSerializer, 403: NOT_ADMIN})
     def patch(self, request: Request) -> Response:
+        """Change the settings.
+
+        Sending `enabled: true` is the consent to send queries to the provider. A change of provider without
+        it switches search off. A list replaces the one before.
+        """
         self.member.require_admin()
         changes = self.valid()
         with transaction.atomic():
@@ -103,7 +112,26 @@ class FoundSerializer(serializers.Serializer):
 class SearchView(OrgAPIView):
     serializer_class = QuerySerializer
 
+    @extend_schema(
+        "search",
+        tags=["Web Search"],
+        responses={
+            200: FoundSerializer,
+            403: OpenApiResponse(NoticeSerializer, "`search_off` or `plan_lacks_search`."),
+            422: OpenApiResponse(
+                NoticeSerializer, "`query_screened`: nothing was left once private details were removed."
+            ),
+            429: "`monthly_limit`, or `rate_limited` by Citewell or by the provider.",
+            502: OpenApiResponse(NoticeSerializer, "`invalid_key`, `provider_quota` or `provider_error`."),
+            503: OpenApiResponse(NoticeSerializer, "`not_configured`."),
+            504: OpenApiResponse(NoticeSerializer, "`timeout`."),
+        },
+    )
     def post(self, request: Request) -> HttpResponse:
+        """Search the web.
+
+        Under the organization's rules. It uses one search of the allowance, unless it fails.
+        """
         ask = Ask(self.valid()["query"])
         throttle(self.member)
         caller = Caller(self.member.org_id, self.member.id)

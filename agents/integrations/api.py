@@ -1,13 +1,14 @@
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.integrations import actions
 from agents.models import Integration
-from orgs.api import OrgAPIView
+from orgs.api import NOT_ADMIN, OrgAPIView
 
 
 class ToolSerializer(serializers.Serializer):
@@ -41,11 +42,18 @@ class ForAdmins(OrgAPIView):
 
 
 class IntegrationsView(ForAdmins):
+    @extend_schema("list_integrations", responses={200: IntegrationSerializer(many=True), 403: NOT_ADMIN})
     def get(self, request: Request) -> Response:
+        """List integrations."""
         self.member.require_admin()
         return self.many(Integration.objects.all())
 
+    @extend_schema("add_integration", responses={201: IntegrationSerializer, 403: NOT_ADMIN})
     def post(self, request: Request) -> HttpResponse:
+        """Add an MCP server.
+
+        Over streamable HTTP. One that is down is added all the same, with its `problem`.
+        """
         self.member.require_admin()
         fields = self.valid()
         return self.later(lambda: actions.add_integration(actor=self.member, **fields), status=201)
@@ -57,11 +65,21 @@ class IntegrationView(ForAdmins):
         self.member.require_admin()
         return integration
 
+    @extend_schema("get_integration", responses={200: IntegrationSerializer, 403: NOT_ADMIN})
     def get(self, request: Request, name: str) -> Response:
+        """Get an integration."""
         return self.one(self.integration())
 
+    @extend_schema(
+        "change_integration",
+        request=IntegrationChangeSerializer,
+        responses={200: IntegrationSerializer, 403: NOT_ADMIN},
+    )
     def patch(self, request: Request, name: str) -> HttpResponse:
-        """Also asks the server for its tools again."""
+        """Change an integration.
+
+        Also asks the server for its tools again.
+        """
         integration, changes = self.integration(), self.valid(IntegrationChangeSerializer)
         with transaction.atomic():
             if "token" in changes:
@@ -72,6 +90,8 @@ class IntegrationView(ForAdmins):
                 )
         return self.later(lambda: actions.refresh_tools(actor=self.member, integration_id=integration.id))
 
+    @extend_schema("remove_integration", responses={204: None, 403: NOT_ADMIN})
     def delete(self, request: Request, name: str) -> Response:
+        """Remove an integration."""
         actions.remove_integration(actor=self.member, integration=self.integration())
         return Response(status=204)

@@ -2,15 +2,17 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.actions import require_editable
+from agents.api import NOT_EDITABLE
 from agents.knowledge import actions
 from agents.models import Agent, Document
-from orgs.api import OrgAPIView
+from orgs.api import NOT_AUTHOR, OrgAPIView
 from websearch.reading.documents import MAX_BYTES
 
 
@@ -42,10 +44,21 @@ class OfAgent(OrgAPIView):
 class KnowledgeView(OfAgent):
     parser_classes = [JSONParser, MultiPartParser]
 
+    @extend_schema("list_knowledge", responses={200: DocumentSerializer(many=True), 403: NOT_AUTHOR})
     def get(self, request: Request, handle: str) -> Response:
+        """List an agent's knowledge."""
         return self.many(self.agent().documents.defer("text"))
 
+    @extend_schema(
+        "add_knowledge",
+        request={"application/json": TextSerializer, "multipart/form-data": UploadSerializer},
+        responses={201: DocumentSerializer, 403: NOT_EDITABLE},
+    )
     def post(self, request: Request, handle: str) -> HttpResponse:
+        """Add a text or a file.
+
+        The agent can use it once its `status` is `ready`.
+        """
         agent = self.agent()
         require_editable(self.member, agent)
         if not request.FILES:
@@ -62,6 +75,8 @@ class KnowledgeView(OfAgent):
 
 
 class DocumentView(OfAgent):
+    @extend_schema("remove_knowledge", responses={204: None, 403: NOT_EDITABLE})
     def delete(self, request: Request, handle: str, id: UUID) -> Response:
+        """Remove a piece of knowledge."""
         actions.remove_document(actor=self.member, document=get_object_or_404(self.agent().documents, id=id))
         return Response(status=204)

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +15,9 @@ from conversations.models import Approval, Project, ProjectMember
 from conversations.projects import access, actions, approvals, files
 from conversations.projects.saving import save_reply
 from orgs.api import Names, OrgAPIView
+
+NOT_PROJECT_ADMIN = "You are not an admin of the project."
+BAD_PATH = "That is not a file path."
 
 
 class ProjectSerializer(serializers.Serializer):
@@ -57,21 +61,34 @@ class InProject(OrgAPIView):
 
 
 class ProjectsView(InProject):
+    @extend_schema("list_projects", responses=ProjectSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """List your projects."""
         return self.many(self.with_people(access.projects(self.member)))
 
+    @extend_schema("create_project", responses={201: ProjectSerializer})
     def post(self, request: Request) -> Response:
+        """Create a project.
+
+        You become its admin.
+        """
         return self.show(actions.create_project(actor=self.member, **self.valid()), status=201)
 
 
 class ProjectView(InProject):
+    @extend_schema("get_project")
     def get(self, request: Request, id: UUID) -> Response:
+        """Get a project."""
         return self.show(self.project)
 
+    @extend_schema("change_project", responses={200: ProjectSerializer, 403: NOT_PROJECT_ADMIN})
     def patch(self, request: Request, id: UUID) -> Response:
+        """Change a project."""
         return self.show(actions.change_project(actor=self.member, project=self.project, **self.valid()))
 
+    @extend_schema("delete_project", responses={204: None, 403: NOT_PROJECT_ADMIN})
     def delete(self, request: Request, id: UUID) -> Response:
+        """Delete a project."""
         actions.delete_project(actor=self.member, project=self.project)
         return Response(status=204)
 
@@ -100,22 +117,30 @@ class FilesView(InProject):
     serializer_class = FileSummarySerializer
     ordering = "path"
 
+    @extend_schema("list_files", responses=FileSummarySerializer(many=True))
     def get(self, request: Request, id: UUID) -> Response:
+        """List files."""
         return self.many(files.inside(self.project, ""))
 
 
 class FileView(InProject):
     serializer_class = FileSerializer
 
+    @extend_schema("get_file", responses={200: FileSerializer, 400: BAD_PATH})
     def get(self, request: Request, id: UUID, path: str) -> Response:
+        """Get a file."""
         return self.one(files.get(self.project, path).latest())
 
+    @extend_schema("put_file", responses={200: FileSerializer, 409: "`version` is stale."})
     def put(self, request: Request, id: UUID, path: str) -> Response:
+        """Create or change a file."""
         project, fields = self.project, self.valid()
         change = files.Change(path, fields["content"], fields.get("number"))
         return self.one(files.apply(project, change, author=str(self.member)))
 
+    @extend_schema("delete_file", responses={204: None, 400: BAD_PATH})
     def delete(self, request: Request, id: UUID, path: str) -> Response:
+        """Delete a file."""
         files.apply(self.project, files.Change(path, None), author=str(self.member))
         return Response(status=204)
 
@@ -127,7 +152,13 @@ class SaveAsSerializer(serializers.Serializer):
 class SaveReplyView(OrgAPIView):
     serializer_class = FileSerializer
 
+    @extend_schema(
+        "save_reply",
+        request=SaveAsSerializer,
+        responses={201: FileSerializer, 409: "The file exists already."},
+    )
     def post(self, request: Request, id: UUID) -> Response:
+        """Save a reply as a file of its project."""
         reply = chat_access.reply(self.member, id)
         return self.one(
             save_reply(actor=self.member, reply=reply, **self.valid(SaveAsSerializer)), status=201
@@ -158,25 +189,56 @@ class ApprovalSerializer(serializers.Serializer):
 class ApprovalsView(OrgAPIView):
     serializer_class = ApprovalSerializer
 
+    @extend_schema("list_approvals", responses=ApprovalSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Those that wait for a decision."""
+        """List those that wait for you."""
         return self.many(approvals.waiting_for(self.member).defer("content"))
 
 
-class ApprovalView(OrgAPIView):
+class OfApproval(OrgAPIView):
     serializer_class = ApprovalSerializer
 
+    @property
+    def approval(self) -> Approval:
+        return get_object_or_404(approvals.visible_to(self.member), id=self.kwargs["id"])
+
+
+class ApprovalView(OfApproval):
+    @extend_schema("get_approval")
     def get(self, request: Request, id: UUID) -> Response:
-        return self.one(get_object_or_404(approvals.visible_to(self.member), id=id))
+        """Get an approval."""
+        return self.one(self.approval)
 
 
-class DecisionView(OrgAPIView):
-    serializer_class = ApprovalSerializer
-    decision = ""
-
+class ApproveView(OfApproval):
+    @extend_schema(
+        "approve",
+        request=None,
+        responses={
+            200: ApprovalSerializer,
+            400: "The project has no room for the file at that path.",
+            409: "It is already decided, it has expired, or the file has changed since.",
+        },
+    )
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        approval = get_object_or_404(approvals.visible_to(self.member), id=id)
-        approval = approvals.decide(actor=self.member, approval=approval, decision=self.decision)
-        if approval.tool and self.decision == Approval.APPROVED:
+        """Approve.
+
+        Changes the file, or makes the integration call.
+        """
+        approval = approvals.decide(actor=self.member, approval=self.approval, decision=Approval.APPROVED)
+        if approval.tool:
             return self.later(lambda: approvals.make_call(actor=self.member, approval=approval))
         return self.one(approval)
+
+
+class RejectView(OfApproval):
+    @extend_schema(
+        "reject",
+        request=None,
+        responses={200: ApprovalSerializer, 409: "It is already decided, or it has expired."},
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """Reject."""
+        return self.one(
+            approvals.decide(actor=self.member, approval=self.approval, decision=Approval.REJECTED)
+        )

@@ -10,7 +10,6 @@ from django.conf import settings as config
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from config.openapi.operations import SECTIONS
 from tests.config.contract import CHECKS, Rows, served_schema
 from tests.conversations.test_verification import checking_agent, hold
 from tests.fakes.brave import error
@@ -85,8 +84,10 @@ def test_the_schema_is_valid_openapi_made_without_warnings(document):
     assert not GENERATOR_STATS
 
 
-def test_no_line_of_the_table_outlives_its_operation(operations):
-    assert set(operations) == {each.id for section in SECTIONS.values() for each in section.values()}
+def test_every_operation_has_a_chosen_id_and_a_summary(operations):
+    for name, operation in operations.items():
+        assert not re.search("_(list|retrieve|create|update|destroy)$", name), "Add @extend_schema."
+        assert operation.definition.raw.get("summary"), f"Give {name} a docstring."
 
 
 @pytest.mark.parametrize("accept", ["application/json", "application/vnd.oai.openapi+json", "*/*"])
@@ -96,7 +97,7 @@ def test_the_schema_is_json_for_anyone(server, accept):
 
 
 def test_starting_the_server_does_not_import_the_generator():
-    code = "import sys, config.asgi, config.urls; print('drf_spectacular' in sys.modules)"
+    code = "import sys, config.asgi, config.urls; print('drf_spectacular.openapi' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], cwd=config.BASE_DIR, capture_output=True, text=True)
     assert done.stdout == "False\n", done.stderr
 
@@ -200,12 +201,13 @@ def test_an_unknown_path_answers_in_json(admin, method, path):
     assert "/api/v1/docs/" in response.json()["detail"]
 
 
-def test_the_reference_shows_every_operation_and_loads_only_our_own_files(server, operations):
+def test_the_reference_loads_only_our_own_files_under_the_usual_policy(server):
     page = http.get(f"{server}/api/v1/docs/")
-    ids = set(re.findall(r' id="([^"]+)"', page.text))
-    assert set(operations) | set(re.findall(r'href="#([^"]+)"', page.text)) <= ids
-    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
-    assert not re.search(r'(src|href)="(?!#|/\w|/")| style=|<style|<script>', page.text)
+    policy = page.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy
+    for address in re.findall(r'(?:src|href)="([^"]+)"', page.text):
+        assert address.startswith("/static/")
+        assert http.get(server + address).status_code == 200
 
 
 def test_the_tokens_page_links_to_the_reference(member):
