@@ -19,13 +19,6 @@ from orgs.models import Member, User
 
 CURRENT_ORG = "org"
 
-# Every API request runs this, and the ORM takes three times as long to write it as to run it.
-_MEMBER_BY_TOKEN = (
-    "SELECT m.*, u.email FROM orgs_token t "
-    "JOIN orgs_member m ON m.id = t.member_id JOIN orgs_user u ON u.id = m.user_id "
-    "WHERE t.digest = %s AND m.is_active AND u.is_active"
-)
-
 View = Callable[..., HttpResponseBase]
 
 
@@ -64,11 +57,12 @@ def member_for_token(authorization: str) -> Member | None:
     kind, _, secret = authorization.partition(" ")
     if kind.lower() != "bearer":
         return None
-    with scopes_disabled():
-        member: Any = next(iter(Member.objects.raw(_MEMBER_BY_TOKEN, [digest(secret.strip())])), None)
-    if member:
-        member.user = User.from_db(member._state.db, ["id", "email"], [member.user_id, member.email])
-    return member
+    try:
+        with scopes_disabled():
+            member = Member.objects.select_related("user").get(tokens__digest=digest(secret.strip()))
+    except Member.DoesNotExist:
+        return None
+    return member if member.is_active and member.user.is_active else None
 
 
 class TokenAuthentication(BaseAuthentication):
