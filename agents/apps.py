@@ -8,5 +8,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.built_in import bring_up_to_date
+        from agents.knowledge.triggers import restore_triggers
 
         post_migrate.connect(bring_up_to_date, sender=self)
+        post_migrate.connect(restore_triggers, sender=self)

@@ -154,6 +154,11 @@ class Document(OrgOwned):
     passage_count = models.PositiveIntegerField(default=0)
     # Set by the task that is indexing it. Another may take over once that is long ago.
     taken_at = models.DateTimeField(null=True)
+    # The STEMS_VERSION of its passages. 0 until it is indexed.
+    stems_version = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "stems_version"])]
 
     def __str__(self) -> str:
         return self.title
@@ -166,7 +171,7 @@ class Passage(models.Model):
     agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+", db_constraint=False)
     document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
     text = models.TextField()
-    # What is indexed: the words of the title and the text, in a plain form.
+    # What is indexed: the stems of the title and the text.
     words = models.TextField()
 
     if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from random import Random
 
 MONTHS = list(calendar.month_name)[1:]
-NAMES = ("Okafor", "Lindqvist", "Portugal", "Nairobi", "Siemens", "Margaret", "Toronto", "Yamamoto")
 _YEAR = r"(?:1[5-9]|20)\d\d\b"
 
 
@@ -35,30 +34,7 @@ def change_date(claim: str, passage: str, random: Random) -> str | None:
     return _replace(claim, match, random.choice([month for month in MONTHS if month != match[0]]))
 
 
-def change_name(claim: str, passage: str, random: Random) -> str | None:
-    pattern = rf"(?<=[\w,] )(?!{'|'.join(MONTHS)})[A-Z][a-z]{{2,}}\b"
-    if match := _pick(pattern, claim, passage, random):
-        return _replace(claim, match, random.choice([name for name in NAMES if name != match[0]]))
-    return None
-
-
-def drop_negation(claim: str) -> str | None:
-    if match := re.search(r" (?:not(?! only)|never)\b|(?<=can)not\b|(?<!ca)(?<!wo)n['’]t\b", claim):
-        return _replace(claim, match, "")
-    return None
-
-
-def change_negation(claim: str, passage: str, random: Random) -> str | None:
-    if dropped := drop_negation(claim):
-        return dropped
-    if match := re.search(r"\b(?:is|are|was|were|can|will|should|does|did)\b(?! no)", claim):
-        return _replace(claim, match, f"{match[0]} not")
-    return None
-
-
 CHANGES: dict[str, Callable[[str, str, Random], str | None]] = {
     "number": change_number,
     "date": change_date,
-    "name": change_name,
-    "negation": change_negation,
 }

@@ -9,17 +9,14 @@ from random import Random
 from statistics import mean
 from typing import Any
 
-from benchmarks.claim_changes import CHANGES, drop_negation
-from conversations.engine.claims import Evidence, Verdict, check_claims, judge
-from conversations.engine.claims.doubts import MOST_MISSING
+from benchmarks.claim_changes import CHANGES
+from conversations.engine.claims.check import Evidence, check_claims, doubt_about
 from websearch.providers.base import make_hit
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"
-FALSE_ALARMS = 0.11  # what the threshold is fitted to: a point under the 12% that is allowed
-FOLDS, SHUFFLES, CHANGES_PER_CLAIM = 5, 20, 3
+CHANGES_PER_CLAIM = 3
 
 Row = dict[str, Any]
-Judged = tuple[bool, Verdict]  # whether people found the claim supported, and the check's verdict
 Outcome = tuple[bool, bool]  # supported, doubted
 
 
@@ -41,18 +38,16 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def print_accuracy(rows: list[Row]) -> None:
     started = time.process_time()
-    judged = [(row["supported"], judge(row["claim"], [row["passage"]])) for row in rows]
+    outcomes = [(row["supported"], bool(doubt_about(row["claim"], [row["passage"]]))) for row in rows]
     spent = time.process_time() - started
     print(
         f"Claim check, {len(rows)} claims: {spent / len(rows) * 1000:.2f} ms a claim, with reading its source"
     )
     print(f"{'doubted':<36}{'supported':>10}{'unsupported':>13}{'balanced accuracy':>19}")
-    print_rates(f"cross-validated ({FOLDS} folds x {SHUFFLES})", cross_validate(judged))
-    shipped = outcomes(judged, MOST_MISSING)
-    print_rates(f"threshold {MOST_MISSING} (best fit {fit(judged)})", shipped)
+    print_rates("all", outcomes)
     for name in sorted({row["source"] for row in rows}):
         print_rates(
-            f"  {name}", [pair for pair, row in zip(shipped, rows, strict=True) if row["source"] == name]
+            f"  {name}", [pair for pair, row in zip(outcomes, rows, strict=True) if row["source"] == name]
         )
 
 
@@ -61,35 +56,13 @@ def print_as_results(rows: list[Row]) -> None:
     results = []
     for row in rows:
         hit = make_hit(url="", title="", passages=[row["passage"]])
-        results.append((row["supported"], judge(row["claim"], hit.passages).support == "doubtful"))
+        results.append((row["supported"], bool(doubt_about(row["claim"], hit.passages))))
     print_rates("each passage as one search result", results)
-
-
-def outcomes(judged: list[Judged], threshold: float) -> list[Outcome]:
-    return [(supported, bool(verdict.fault) or verdict.missing > threshold) for supported, verdict in judged]
 
 
 def doubted_share(results: list[Outcome], *, supported: bool) -> float:
     shares = [doubted for label, doubted in results if label == supported]
     return sum(shares) / len(shares)
-
-
-def fit(judged: list[Judged]) -> float:
-    """The strictest threshold that doubts few enough supported claims."""
-    thresholds = (step / 100 for step in range(40, 100))
-    return next(
-        (t for t in thresholds if doubted_share(outcomes(judged, t), supported=True) <= FALSE_ALARMS), 1
-    )
-
-
-def cross_validate(judged: list[Judged]) -> list[Outcome]:
-    results = []
-    for seed in range(SHUFFLES):
-        shuffled = Random(seed).sample(judged, len(judged))
-        for fold in range(FOLDS):
-            rest = [pair for index, pair in enumerate(shuffled) if index % FOLDS != fold]
-            results += outcomes(shuffled[fold::FOLDS], fit(rest))
-    return results
 
 
 def print_rates(name: str, results: list[Outcome]) -> None:
@@ -107,17 +80,11 @@ def print_changes(rows: list[Row]) -> None:
             for attempt in range(CHANGES_PER_CLAIM)
             if (claim := change(row["claim"], row["passage"], Random(f"{row['id']}{attempt}")))
         }
-        doubted = [judge(claim, [passage]).support == "doubtful" for claim, passage in changed]
+        doubted = [bool(doubt_about(claim, [passage])) for claim, passage in changed]
         every += doubted
         if doubted:
             print(f"  {kind:<10}{mean(doubted):>7.1%} of {len(doubted)}")
     print(f"  {'all':<10}{mean(every):>7.1%} of {len(every)}")
-    dropped = [
-        judge(claim, [row["passage"]]).support == "doubtful"
-        for row in rows
-        if (claim := drop_negation(row["claim"]))
-    ]
-    print(f"Of the negations, those that were taken out: {sum(dropped)} of {len(dropped)}")
 
 
 def print_scale(rows: list[Row]) -> None:

@@ -20,10 +20,10 @@ from uuid import UUID
 from django.db import connection
 from django_scopes import scope
 
-from agents.knowledge.passages import split
 from benchmarks.in_process import run_apart
 from benchmarks.options import parser_for
 from benchmarks.report import print_table
+from documents.passages import split_passages
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 MANUALS = [
@@ -117,7 +117,7 @@ def read_manuals(folders: list[Path], passages: int) -> list[Text]:
         text += f"{prose} "
         while len(text) >= MANUAL_LENGTH:
             manuals.append((name, text[:MANUAL_LENGTH]))
-            passages -= len(list(split(text[:MANUAL_LENGTH])))
+            passages -= len(list(split_passages(text[:MANUAL_LENGTH])))
             text = text[MANUAL_LENGTH:]
             if passages <= 0:
                 return manuals
@@ -204,7 +204,7 @@ def measure(ids: tuple[UUID, UUID], sets: dict[str, list[Question]]) -> float:
                 started = time.perf_counter()
                 found = find(agent_id, question)
                 times.append((time.perf_counter() - started) * 1000)
-            hits += not {each.text for each in found}.isdisjoint(split(answer))
+            hits += not {each.text for each in found}.isdisjoint(split_passages(answer))
         p95 = quantiles(times, n=20)[-1]
         slowest = max(slowest, p95)
         recall = f"{hits / len(questions):.3f}" if questions[0][1] else "-"

@@ -9,8 +9,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from agents.knowledge.passages import split, words
 from agents.models import Agent, Document, Passage
+from documents.passages import split_passages
+from documents.words import STEMS_VERSION, stems_of
 from websearch.fetch import PAGES_OFF
 from websearch.models import SearchSettings
 from websearch.policy import org_rules
@@ -71,10 +72,10 @@ def page_rules() -> Rules:
 
 
 def index(document: Document, *, problem: str = "") -> None:
-    title_words, own = words(document.title), {"org_id": document.org_id, "agent_id": document.agent_id}
+    own = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
     passages = [
-        Passage(document_id=document.id, text=text, words=" ".join(title_words + words(text)), **own)
-        for text in split(document.text)
+        Passage(text=text, words=stems_to_store(document.title, text), **own)
+        for text in split_passages(document.text)
     ]
     others = Document.objects.filter(agent_id=document.agent_id).exclude(id=document.id)
     if len(passages) + (others.aggregate(all=Sum("passage_count"))["all"] or 0) > MAX_PASSAGES:
@@ -85,12 +86,38 @@ def index(document: Document, *, problem: str = "") -> None:
             "problem": problem,
             "taken_at": None,
             "passage_count": len(passages),
+            "stems_version": STEMS_VERSION,
         }
         if _as_claimed(document).update(
             title=document.title, text=document.text, site=document.site, **outcome
         ):
             document.passages.all().delete()
             Passage.objects.bulk_create(passages, batch_size=500)
+
+
+def stems_to_store(title: str, passage: str) -> str:
+    return " ".join(stems_of(f"{title}\n{passage}"))
+
+
+def outdated() -> QuerySet[Document]:
+    """Those whose passages have an earlier release's stems."""
+    return Document.objects.filter(stems_version__lt=STEMS_VERSION)
+
+
+def restem_next(agent_id: UUID | str) -> bool:
+    """Brings one outdated document's stems up to date, and reads no page again. False when none is left."""
+    document = outdated().filter(agent_id=agent_id).only("title").first()
+    if document is None:
+        return False
+    last_id = 0
+    # In short transactions, so that other writes get their turn.
+    while batch := list(document.passages.filter(id__gt=last_id).order_by("id").only("text")[:200]):
+        for passage in batch:
+            passage.words = stems_to_store(document.title, passage.text)
+        Passage.objects.bulk_update(batch, ["words"])
+        last_id = batch[-1].id
+    Document.objects.filter(id=document.id).update(stems_version=STEMS_VERSION)
+    return True
 
 
 def copy_knowledge(agent: Agent, *, to: Agent) -> None:

@@ -147,15 +147,15 @@ def test_long_text_is_indexed_in_the_background(agent, model):
 
 def test_edit_made_while_the_earlier_text_is_being_indexed_is_kept(agent, org, monkeypatch):
     agent.teach("Terms", "The earlier text.")
-    split = indexing.split
+    split = indexing.split_passages
 
     def edit_meanwhile(text):
-        monkeypatch.setattr(indexing, "split", split)
+        monkeypatch.setattr(indexing, "split_passages", split)
         document = agent.row.documents.get()
         actions.change_text(actor=agent.author.member, document=document, title="Terms", text=REFUNDS)
         return split(text)
 
-    monkeypatch.setattr(indexing, "split", edit_meanwhile)
+    monkeypatch.setattr(indexing, "split_passages", edit_meanwhile)
     with org.scope():
         agent.row.documents.update(status="waiting")
         indexing.index_next(agent.row.id)

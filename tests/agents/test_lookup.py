@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents import tasks
 from agents.knowledge import index, indexing
-from agents.knowledge.passages import SIZE, split, words
 from agents.models import Agent, Document
+from documents.words import stems_of
 from websearch.models import SiteRule
 
 ANSWERS = {
@@ -113,7 +114,7 @@ def test_pair_whose_question_matches_comes_before_a_mention(empty):
 
 
 def test_best_passages_are_found_among_more_matches_than_are_read(empty, monkeypatch):
-    monkeypatch.setattr(index, "MOST_MATCHES", 32)
+    monkeypatch.setattr(index, "MAX_MATCHES", 32)
     padding = "Some other lines come before it. " * 4
     for word in ("kettle", "filter"):
         empty.add("Manual", "\n".join(f"# {padding} {word} {n}" for n in range(20)))
@@ -175,7 +176,7 @@ def test_any_text_is_found_by_itself(empty):
     @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12))
     def check(text):
         document = empty.add(text, "kettle")
-        assert empty.titles(f"{text}\0") == ([text] if words(text) else [])
+        assert empty.titles(f"{text}\0") == ([text] if stems_of(text) else [])
         with empty.org.scope():
             document.delete()
 
@@ -187,19 +188,45 @@ def test_longer_question_costs_no_extra_queries(shop, queries, question):
     queries.clear()
 
     assert shop.titles(question)
-    assert len(queries) == 3
+    assert len(queries) == 4
 
 
-def test_forms_of_a_word_are_one_word():
-    forms = ["ship ships shipped shipping", "Rechnung Rechnungen", "livré livrer livrez", "address addresses"]
-    forms += ["order orders ordered ordering", "note notes noted", "policy policies", "fee fees", "box boxes"]
+def test_knowledge_with_older_stems_is_found_before_and_after_it_is_brought_up_to_date(shop, org):
+    document = shop.add("Policies", "Deliveries are insured.")
+    with org.scope():
+        document.passages.update(words="polic deliver are insured")
+        Document.objects.filter(id=document.id).update(stems_version=0)
+    assert shop.titles("Is it insured?") == ["Policies"]
 
-    assert [each for each in forms if len(set(words(each))) > 1] == []
-    assert words("notes") != words("not")
+    tasks.index_knowledge(str(org.row.id), str(shop.agent.id))
+
+    with org.scope():
+        assert not indexing.outdated().exists()
+        assert document.passages.get().words.split() == stems_of("Policies Deliveries are insured")
+    assert shop.titles("insurance") == ["Policies"]
 
 
-def test_splitting_loses_nothing_and_keeps_to_the_size():
-    text = "# Tea\n" + "It is brewed hot. " * 200 + "\n" + "茶" * 2000
+def test_index_survives_a_migration_that_rebuilds_its_table(installation):
+    installation.ok("migrate")
+    installation.ok("create_org", "acme", "--plan", "business", "--admin", "a@acme.example")
+    script = """
+from django.core.management import call_command
+from django.db import connection
+from django_scopes import scopes_disabled
+from agents.knowledge import index, indexing
+from agents.models import Agent, Document, Passage
+def add(text):
+    indexing.index(Document.objects.create(org=agent.org, agent=agent, kind="text", title=text, text=text))
+with scopes_disabled():
+    agent = Agent.objects.first()
+    add("before")
+    with connection.schema_editor() as editor:
+        editor._remake_table(Passage)
+    add("meanwhile")
+    call_command("migrate", verbosity=0)
+    add("afterwards")
+    words = ("before", "meanwhile", "afterwards")
+    print([each.title for word in words for each in index.find(agent.id, word)])
+"""
 
-    assert "".join("".join(split(text)).split()) == "".join(text.split())
-    assert max(map(len, split(text))) <= SIZE
+    assert "['before', 'meanwhile', 'afterwards']" in installation.ok("shell", "-c", script)

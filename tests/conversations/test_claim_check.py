@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from conversations.engine.claims import judge
+from conversations.engine.claims.check import doubt_about
 
 TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. It is 330 metres tall."
 
@@ -37,20 +37,12 @@ TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. I
             "Granite has three minerals: quartz, mica, feldspar.",
             "Granite's minerals: quartz, mica, feldspar.",
         ),
-        ("The drug was approved by the FDA.", "The drug was approved by the Food and Drug Administration."),
-        ("It is sold in the United States.", "It is sold in the U.S. and Canada."),
-        ("The prize went to Gaudi.", "The prize went to Antoni Gaudí."),
-        ("The drug isn't approved for children.", "The drug is not approved for children."),
-        ("The water is not safe to drink.", "The water is unsafe to drink."),
-        ("The cure is not going to work.", "The cure will not work."),
-        ("The drug is not only cheap but safe.", "The drug is cheap and safe."),
-        ("The museum is open on Monday.", "The shop is not open on Sunday. The museum is open on Monday."),
         ('She said "we will win … by a wide margin".', "“We will win this vote by a wide margin,” she said."),
         ("The tower opened in 1889, see https://example.com/42.", TOWER),
     ],
 )
 def test_a_fact_written_another_way_is_found(claim, source):
-    assert judge(claim, [source]).reason == ""
+    assert doubt_about(claim, [source]) == ""
 
 
 @pytest.mark.parametrize(
@@ -71,38 +63,13 @@ def test_a_fact_written_another_way_is_found(claim, source):
             "The ship carried 75 passengers. Tickets cost 40 dollars.",
             "The source has 75 where this has 40.",
         ),
-        ("The tower was designed by Antoni Gaudí.", TOWER, "The name Antoni Gaudí is not in the source."),
-        ("The tower opened in Madrid.", "The tower opened.", "The name Madrid is not in the source."),
-        ("Gaudí designed the tower.", TOWER, "The name Gaudí is not in the source."),
-        (
-            "Lyon is the capital of France.",
-            "Paris is the capital of France.",
-            "The name Lyon is not in the source.",
-        ),
         ('Eiffel called the tower "my gift to France".', TOWER, "The quotation is not in the source."),
-        ("The tower was not designed by Eiffel.", TOWER, "This denies something that the source does not."),
-        (
-            "The drug is safe for children.",
-            "The drug isn’t safe for children.",
-            "The source seems to say the opposite.",
-        ),
-        ("The war was justified.", "The war was not justified.", "The source seems to say the opposite."),
-        ("The cure will work.", "The cure is not going to work.", "The source seems to say the opposite."),
-        (
-            "Granite is not a coarse rock rich in quartz minerals.",
-            "Granite holds quartz, and some kinds have no dark minerals.",
-            "This denies something that the source does not.",
-        ),
-        ("Visitors love the restaurant's cheap seafood.", TOWER, "Little of this is in the source."),
         ("The tower is tall.", " ", "There is no text from the source to compare this with."),
         ("这座铁塔高342米。", "这座铁塔高330米，位于巴黎。", "The number 342 is not in the source."),
-        ("熊猫喜欢吃新鲜的竹子。", "这座铁塔高330米，位于巴黎。", "Little of this is in the source."),
     ],
 )
 def test_a_doubt_names_its_cause(claim, source, reason):
-    verdict = judge(claim, [source])
-
-    assert (verdict.support, verdict.reason) == ("doubtful", reason)
+    assert doubt_about(claim, [source]) == reason
 
 
 @pytest.mark.parametrize(
@@ -115,22 +82,22 @@ def test_a_doubt_names_its_cause(claim, source, reason):
     ],
 )
 def test_a_claim_in_another_language_is_judged_on_its_numbers_only(claim):
-    assert judge(claim, [TOWER]).reason == ""
-    assert judge(claim.replace("330", "450"), [TOWER]).reason == "The number 450 is not in the source."
+    assert doubt_about(claim, [TOWER]) == ""
+    assert doubt_about(claim.replace("330", "450"), [TOWER]) == "The number 450 is not in the source."
 
 
 def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
     source = "Die Stadt hat seit dem 15.03.2020 rund 3,7 Millionen Einwohner."
 
-    assert judge("The city has had 3.7 million residents since March 15, 2020.", [source]).reason == ""
+    assert doubt_about("The city has had 3.7 million residents since March 15, 2020.", [source]) == ""
 
 
 @pytest.mark.shared_data
-def test_few_supported_claims_and_many_unsupported_ones_are_doubted(shared_data):
+def test_supported_claims_are_seldom_doubted(shared_data):
     with (shared_data / "citations" / "dev.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
 
-    doubted = [row["supported"] for row in rows if judge(row["claim"], [row["passage"]]).reason]
+    doubted = [row["supported"] for row in rows if doubt_about(row["claim"], [row["passage"]])]
 
-    assert doubted.count(True) <= 0.12 * 300
-    assert doubted.count(False) >= 0.38 * 300
+    assert doubted.count(True) <= 0.04 * 300
+    assert doubted.count(False) >= 3 * doubted.count(True)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations.engine.claims import Evidence, check_claims, text_fragment
+from conversations.engine.claims.check import Evidence, check_claims
+from conversations.engine.claims.fragment import text_fragment
 from conversations.engine.markdown import parse
 
 TOWER = Evidence("Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."])

@@ -44,10 +44,7 @@ def test_only_the_marker_of_the_passages_source_links_to_its_text(answer):
     [
         ("The tower is 450 metres tall", "The number 450"),
         ("It opened on 30 March 1889", "The date 30 March 1889"),
-        ("It was designed by Antoni Gaudí", "The name Antoni Gaudí"),
         ('Eiffel called the tower "my gift to all France"', "The quotation"),
-        ("Tickets are not sold online", "This denies"),
-        ("Visitors adore the cheap seafood restaurant", "Little of this"),
         ("Der Turm ist 450 Meter hoch und wurde von ihm gebaut", "The number 450"),
     ],
 )

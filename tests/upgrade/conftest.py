@@ -87,7 +87,7 @@ class Upgraded:
         return [source["title"] for source in reply["sources"]]
 
     def is_indexed(self):
-        return all(row["status"] != "waiting" for row in self.database.rows()["agents_document"])
+        return all(row["stems_version"] for row in self.database.rows()["agents_document"])
 
 
 @pytest.fixture(scope="module")

@@ -88,6 +88,7 @@ def test_every_suggestion_has_an_answer(question):
         ("What is Django?", "docs.djangoproject.com", "web framework"),
         ("What does ASGI mean?", "asgi.readthedocs.io", "ASGI is a standard"),
         ("how do I delete a directory tree", "docs.python.org/3/library/shutil.html", "rmtree"),
+        ("How do I read a csv file?", "docs.python.org/3/library/csv.html", "reading and writing"),
         ("Shuffling lists in Python", "docs.python.org/3/library/random.html", "Shuffle list"),
     ],
 )
@@ -105,6 +106,7 @@ def test_natural_question_finds_its_answer_first(question, address, answer):
         "best pizza in Rome",
         "what is the weather today",
         "hello",
+        "what time is it",
         "how do I bake bread",
         "what is the capital of France",
         "what is love",

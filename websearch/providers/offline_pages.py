@@ -15,6 +15,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from documents.sentences import split_sentences
 from orgs.text import one_line
 from websearch.sites import parse_address
 
@@ -24,7 +25,7 @@ MAX_SENTENCE = 600
 # Listed, not discovered: many modules have no page at docs.python.org/3, or lost it in a later release.
 _SOURCE_MODULES = """
     abc argparse ast base64 bisect bz2 calendar cmd codecs collections colorsys compileall configparser
-    contextlib copy csv dataclasses datetime dbm decimal difflib dis doctest email.message email.parser
+    contextlib copy dataclasses datetime dbm decimal difflib dis doctest email.message email.parser
     email.utils enum filecmp fileinput fnmatch fractions ftplib functools getopt getpass gettext glob
     graphlib gzip hashlib heapq hmac html html.parser http.client http.cookies http.server imaplib
     importlib inspect io ipaddress json linecache locale logging logging.config logging.handlers lzma
@@ -35,7 +36,7 @@ _SOURCE_MODULES = """
     urllib.robotparser uuid venv warnings wave weakref webbrowser xml.etree.ElementTree zipapp zipfile
 """
 # These keep their docstrings in C or in private modules, and importing them does nothing else.
-_IMPORTED_MODULES = "array asyncio concurrent.futures gc itertools math time tomllib unicodedata zlib"
+_IMPORTED_MODULES = "array asyncio concurrent.futures csv gc itertools math time tomllib unicodedata zlib"
 
 # A registry's listing of a package, which is not the package's own page.
 _LISTING = re.compile(r"https?://[^/]+/(?:project|pypi)/")
@@ -68,7 +69,6 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _NOT_PROSE = re.compile(r"://|www\.|\w@\w|[`|{}<>=\\*\[\]#]|--|::|~~|\.\. |:\w+:|[─-╿]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\w\.)(?<!\bvs\.)\s+(?=[A-Z]|[a-z][\w-]+ (?:is|has) )")
 
 _UNDERLINE = r"""(?:[=\-~^"'*#+`_]){3,}[ \t]*"""
 _RST_HEADING = re.compile(rf"^(?:{_UNDERLINE}\n[ \t]*)?(\w.*|[`*].*\w.*)\n({_UNDERLINE})$", re.M)
@@ -96,8 +96,6 @@ class Passage:
     text: str
     # The page's opening, which says what the package or module is.
     opens_page: bool = False
-    # A method's docstring, which is seldom the first thing to read on its subject.
-    is_detail: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,7 +229,7 @@ def _passages(paragraphs: Iterable[str]) -> Iterator[str]:
     """Runs of whole sentences. A run ends where one was left out, so a quotation hides no gap."""
     run = ""
     for paragraph in filter(None, map(one_line, paragraphs)):
-        for sentence in _SENTENCE_END.split(paragraph):
+        for sentence in (paragraph[start:end] for start, end in split_sentences(paragraph)):
             is_prose = _is_prose(sentence)
             if run and (not is_prose or len(run) + len(sentence) > PASSAGE_LENGTH):
                 yield run
@@ -259,9 +257,7 @@ def _module_page(module: str, docstrings: Iterable[tuple[str, str]]) -> Page:
         texts = list(_passages(_rst_paragraphs(inspect.cleandoc(docstring))))
         if member:
             # A docstring seldom names its subject, and a quotation has to stand alone.
-            passages += [
-                Passage(member, f"{module}.{member}: {text}", is_detail="." in member) for text in texts[:1]
-            ]
+            passages += [Passage(member, f"{module}.{member}: {text}") for text in texts[:1]]
         else:
             passages += [Passage("", text, opens_page=text is texts[0]) for text in texts]
     url = f"https://docs.python.org/3/library/{module.lower()}.html"

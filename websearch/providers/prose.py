@@ -3,18 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+
+from documents.sentences import MARKER, split_sentences
 
 _LINK = re.compile(r"\[([^\[\]\n]*+)\]\(((?:[^\s()]|\([^\s()]*+\))++)\)")
 _LINKS_IN_BRACKETS = re.compile(rf" ?\((?:{_LINK.pattern}[,; ]*+)++\)")
 _MARKDOWN = re.compile(r"^\s*(?:[-*•]|#+|\d+\.)\s+|\*\*")
 
-# In these, \0 stands for each character of a link. A sentence takes the citations that follow its full
-# stop, and a line takes the lines of bare citations below it.
-_SENTENCE_END = re.compile(
-    r"""(?:[.!?]["'”’)*]*+(?=[ (])|[。！？]) (?:[ ]?\(\0[\0,; ]*+\)[.,;]?)*+ (?![ ]*+[a-z\0\n])
-    | \n (?:\n?[^\w\0\n]*+\0[^\w\n]*+\n)*+""",
-    re.X,
-)
+# The end of a line, with the lines of bare citations below it.
+_LINE_END = re.compile(rf"\n(?:\n?[^\w{MARKER}\n]*+{MARKER}[^\w\n]*+\n)*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +52,18 @@ def cited_stretches(text: str, citations: list[Citation]) -> Iterator[Stretch]:
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int]]:
-    masked = _LINK.sub(lambda link: "\0" * len(link[0]), text)
-    ends = [found.end() for found in _SENTENCE_END.finditer(masked)]
-    return zip([0, *ends], [*ends, len(text)], strict=True)
+    """They add up to the text. A sentence takes the citations in brackets that follow its full stop."""
+    masked = _LINKS_IN_BRACKETS.sub(lambda links: MARKER * len(links[0]), text)
+    # A link among the words is one of them, and may open a sentence.
+    as_words = _LINK.sub(lambda link: "X" * len(link[0]), masked)
+    masked = _LINK.sub(lambda link: MARKER * len(link[0]), masked)
+    lines = [0, *(match.end() for match in _LINE_END.finditer(masked)), len(text)]
+    starts = {
+        line_start + start
+        for line_start, line_end in pairwise(lines)
+        for start, _ in split_sentences(as_words[line_start:line_end].partition("\n")[0])
+    }
+    return pairwise(sorted({*lines, *starts}))
 
 
 def _stretch(markdown: str, cited: frozenset[str], *, also: frozenset[str]) -> Stretch:

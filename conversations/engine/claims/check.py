@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from conversations.engine.claims.cited import Cited, cited_sentences
-from conversations.engine.claims.doubts import Support, judge_comparison
+from conversations.engine.claims.doubts import reason_to_doubt
 from conversations.engine.claims.passage import best_passage
 from conversations.engine.claims.source import Comparison, Source
 
@@ -20,7 +21,7 @@ class Claim:
     text: str
     sources: tuple[int, ...]
     markers: int  # how many marker tokens the sentence holds
-    support: Support
+    support: Literal["found", "doubtful"]
     reason: str  # empty unless doubtful
     passage: str  # empty if the sources share no word with the claim
     passage_source: int | None
@@ -35,17 +36,22 @@ def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
     return [_check(sentence, prepared) for sentence in sentences]
 
 
+def doubt_about(claim: str, passages: Sequence[str]) -> str:
+    """For one plain sentence and the passages that it cites. Empty if there is none."""
+    return reason_to_doubt(Comparison(claim, [Source("", passages)]))
+
+
 def _check(sentence: Cited, prepared: dict[int, Source]) -> Claim:
     numbers = tuple(dict.fromkeys(sentence.markers))
     comparison = Comparison(sentence.text, [prepared[number] for number in numbers])
-    verdict = judge_comparison(comparison)
+    reason = reason_to_doubt(comparison)
     passage = best_passage(comparison)
     return Claim(
         text=sentence.text,
         sources=numbers,
         markers=len(sentence.markers),
-        support=verdict.support,
-        reason=verdict.reason,
+        support="doubtful" if reason else "found",
+        reason=reason,
         passage=passage.text,
         passage_source=None if passage.source is None else numbers[passage.source],
         marks=passage.marks,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from conversations.engine.claims.sentences import MARKER, split_sentences
 from conversations.engine.markdown import parse
+from documents.sentences import MARKER, split_sentences
 
 _MARKERS = re.compile(rf" ?{MARKER}(?:[,;]? ?{MARKER})*")
 _LETTER = re.compile(r"\w")

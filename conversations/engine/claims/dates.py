@@ -9,10 +9,10 @@ MONTHS = (
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
 _SHORT = [month[:3].lower() for month in MONTHS]
-MONTH_NAMES = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept"])
+_MONTH_NAMES = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept"])
 
 _BEFORE_MAY = ("in ", "In ", "of ", "to ", "from ", "since ", "until ", "last ")
-_MONTH = rf"(?P<month>{'|'.join(sorted(MONTH_NAMES))})\b\.?"
+_MONTH = rf"(?P<month>{'|'.join(sorted(_MONTH_NAMES))})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![,.:]\d{1,3}\b)"
 _YEAR = r"(?P<year>\d{4})\b"
 _FORMS = [

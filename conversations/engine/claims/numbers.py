@@ -46,9 +46,8 @@ _SHORT_SCALES = {
     "億": 1e8,
 }
 _SPELLED = _SMALL | _ORDINALS | _IMPLIED
-NUMBER_WORDS = frozenset(_SMALL | _SCALES)
 
-_WORD = "|".join(NUMBER_WORDS)
+_WORD = "|".join(_SMALL | _SCALES)
 _NUMBER = re.compile(
     rf"""(?:(?P<digits>\d{{1,3}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}){{1,5}}(?![\d])(?:[.,]\d{{1,9}})?
                       |(?:\d{{1,30}}|(?<![^\s(])(?=\.\d))(?:[.,]\d{{1,30}}){{0,6}})(?<=\d)

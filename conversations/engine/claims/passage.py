@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from conversations.engine.claims.sentences import Span
 from conversations.engine.claims.source import Comparison, Sentence
+from documents.sentences import Span
 
 MAX_PASSAGE = 300
 

@@ -1,6 +1,5 @@
 """Text prepared for comparison: a claim, and a source that many claims can cite."""
 
-import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +7,13 @@ from functools import cached_property
 
 from conversations.engine.claims.dates import Date, Day, find_dates, vaguer_forms
 from conversations.engine.claims.numbers import Number, find_numbers
-from conversations.engine.claims.sentences import Span, split_sentences
-from conversations.engine.claims.words import WORD, key_of, language_of, words_of
 from conversations.engine.sources import find_addresses
+from documents.sentences import Span, split_sentences
+from documents.words import WORD, is_stop_word, language_of, stem_of, words_of
 
 MAX_SOURCE = 100_000  # characters of one source that are read
 MAX_CLAIM = 1_000  # characters of one claim that are judged
 _LONGEST_SENTENCE = 600
-_PIECE = re.compile(rf"\S.{{0,{_LONGEST_SENTENCE}}}(?!\S)|\S.{{0,{_LONGEST_SENTENCE}}}", re.S)
 _LANGUAGE_SAMPLE = 200
 
 
@@ -25,7 +23,7 @@ class Sentence:
         self.passage = passage  # empty for a claim and for a title, which are never quoted
         self.start, self.end = start, start + len(text)
         self.words = words_of(text)
-        self.word_keys = list(map(key_of, self.words))
+        self.word_keys = ["" if is_stop_word(stem) else stem for stem in map(stem_of, self.words)]
         self.keys = set(self.word_keys) - {""}
 
     @cached_property
@@ -75,12 +73,6 @@ class Source:
         return {form for day in self.days for form in vaguer_forms(day)}
 
     @cached_property
-    def initials(self) -> str:
-        """Holds "fda" for "Food and Drug Administration" and "doj" for "Department of Justice"."""
-        every = "".join(word[0] for word in self.words)
-        return f"{''.join(word[0] for word in self.words if key_of(word))} {every}"
-
-    @cached_property
     def wording(self) -> str:
         return f" {' '.join(self.words).casefold()} "
 
@@ -126,7 +118,6 @@ def _without_addresses(text: str) -> str:
 def _sentences(passages: Sequence[str]) -> Iterator[Sentence]:
     room = MAX_SOURCE
     for passage in passages:
-        for start, end in split_sentences(passage[:room]):
-            for piece in _PIECE.finditer(passage, start, end):
-                yield Sentence(piece[0], passage, piece.start())
+        for start, end in split_sentences(passage[:room], max_length=_LONGEST_SENTENCE):
+            yield Sentence(passage[start:end], passage, start)
         room = max(room - len(passage), 0)

@@ -1,7 +1,8 @@
-"""Where sentences end, in a reply and in a source alike."""
+"""Where sentences end, in a reply, a source or a document."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Span = tuple[int, int]
 
@@ -31,15 +32,16 @@ _SHORTENED = re.compile(
 _OPENER = re.compile(r"The|This|That|These|Those|There|They|It|Its|He|She|We|You|In|But|However|An?")
 
 
-def split_sentences(text: str) -> Iterator[Span]:
-    """Each sentence without the space around it. Markers after a full stop belong to what they follow."""
-    start = 0
-    for end in [*(match.end() for match in _END.finditer(text) if _is_end(match)), len(text)]:
-        sentence = text[start:end]
-        if stripped := sentence.strip():
-            start += len(sentence) - len(sentence.lstrip())
-            yield start, start + len(stripped)
-        start = end
+def split_sentences(text: str, *, max_length: int = 0) -> Iterator[Span]:
+    """Each sentence without the space around it. Markers after a full stop belong to what they follow.
+
+    With `max_length`, a longer sentence comes in pieces, cut between words where there are any.
+    """
+    rest = f".{{0,{max_length - 1}}}" if max_length else ".*"
+    piece = re.compile(rf"\S{rest}(?<=\S)(?!\S)|\S{rest}", re.S)
+    ends = [*(match.end() for match in _END.finditer(text) if _is_end(match)), len(text)]
+    for start, end in pairwise([0, *ends]):
+        yield from (match.span() for match in piece.finditer(text, start, end))
 
 
 def _is_end(match: re.Match[str]) -> bool:

@@ -1,0 +1,88 @@
+"""Words, and the stems by which two texts are compared."""
+
+import re
+import threading
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+
+import Stemmer
+
+from documents.stop_words import STOP_WORDS, STOP_WORDS_BY_LANGUAGE, VAGUE_WORDS
+
+# Stems are stored. Raise this with any change to them, and knowledge is indexed again by itself.
+STEMS_VERSION = 1
+# This also matches a German compound with its first part: "Versandkosten" and "Versand".
+MAX_STEM_LENGTH = 7
+
+# Scripts written without spaces, or with endings joined on, are compared by overlapping pairs of characters.
+_UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_VOWEL_SIGNS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
+WORD = re.compile(
+    rf"[^\W_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}]){{0,39}}"
+    rf"|[{_UNSPACED}](?=([{_UNSPACED}]))|(?<![{_UNSPACED}])[{_UNSPACED}]"
+)
+# Accents, and the punctuation and spaces that a character such as ⑴ decomposes into.
+_NOT_IN_A_STEM = re.compile("[\u0300-\u036f\0-/:-@[-`{-\x7f]")
+_PARTICLE = re.compile("[的了吗呢吧是我你您么\u3040-\u309f]")
+
+# A question is too short to tell its language, so every word goes through all three.
+_STEMMERS = [Stemmer.Stemmer(language, 0) for language in ("english", "german", "french")]
+_stemming = threading.Lock()  # PyStemmer is not thread-safe.
+
+
+def words_of(text: str) -> list[str]:
+    return [match[0] + (match[1] or "") for match in WORD.finditer(text)]
+
+
+def stems_of(text: str) -> list[str]:
+    return [stem for word in words_of(text) if (stem := stem_of(word))]
+
+
+def fold(word: str) -> str:
+    """Without case or accents."""
+    return unicodedata.normalize(
+        "NFC", _NOT_IN_A_STEM.sub("", unicodedata.normalize("NFKD", word).casefold())
+    )
+
+
+@lru_cache(maxsize=50_000)
+def stem_of(word: str) -> str:
+    """The same for "Régulated" and "regulations"."""
+    stem = folded = fold(word)
+    if folded in STOP_WORDS or not folded.isalpha():
+        return folded
+    with _stemming:
+        for stemmer in _STEMMERS:
+            stem = stemmer.stemWord(stem)
+    stem = stem[:MAX_STEM_LENGTH]
+    return f"{stem}e" if stem in STOP_WORDS else stem  # "Notes" must not become "not".
+
+
+def is_stop_word(stem: str) -> bool:
+    return stem in STOP_WORDS
+
+
+def is_vague(stem: str) -> bool:
+    """Whether it says too little about the subject to find a passage by itself."""
+    return stem in _VAGUE_STEMS or stem in STOP_WORDS or bool(_PARTICLE.search(stem))
+
+
+def language_of(words: list[str]) -> str:
+    """A code for a language in Latin letters, else the script's name. English if the words do not tell."""
+    scripts = Counter(_script(word[0]) for word in words if not word[0].isdigit())
+    # Text in other scripts is full of names in Latin letters, but not the other way round.
+    if scripts.pop("LATIN", 0) < 2 * scripts.total():
+        return "HIRAGANA" if "HIRAGANA" in scripts else scripts.most_common(1)[0][0]
+    folded = set(map(fold, words))
+    hits = {language: len(folded & stop_words) for language, stop_words in STOP_WORDS_BY_LANGUAGE.items()}
+    best = max(hits, key=hits.__getitem__)
+    return best if hits[best] or "".join(words).isascii() else "other"
+
+
+@lru_cache(maxsize=5_000)
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
+_VAGUE_STEMS = frozenset(stems_of(VAGUE_WORDS))
