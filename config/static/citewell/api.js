@@ -20,7 +20,9 @@ export async function request(url, options = {}) {
     throw new Refusal("You have been signed out. Reload the page to sign in again.", 401);
   }
   if (response.ok) return response;
-  const body = await response.json().catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
+  const body = await response
+    .json()
+    .catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
   throw new Refusal(body.detail ?? Object.values(body).flat().join(" "), response.status);
 }
 
@@ -54,6 +56,9 @@ export function showTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     const date = new Date(time.dateTime);
     const today = date.toDateString() === new Date().toDateString();
-    time.textContent = date.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+    time.textContent = date.toLocaleString([], {
+      timeStyle: "short",
+      dateStyle: today ? undefined : "medium",
+    });
   }
 }

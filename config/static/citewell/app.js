@@ -82,9 +82,15 @@ markCurrentPage();
 showTimes(document);
 
 // A form with data-guard is not left unsaved without a warning.
-document.addEventListener("input", ({ target }) => target.form?.matches("[data-guard]") && (target.form.dataset.unsaved = ""));
+document.addEventListener(
+  "input",
+  ({ target }) => target.form?.matches("[data-guard]") && (target.form.dataset.unsaved = ""),
+);
 document.addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
-addEventListener("beforeunload", (event) => document.querySelector("[data-unsaved]") && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => document.querySelector("[data-unsaved]") && event.preventDefault(),
+);
 
 // htmx leaves the page as it is when a request fails, so say that it did.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {

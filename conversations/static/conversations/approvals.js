@@ -1,7 +1,11 @@
 import { api, element, toast } from "../citewell/api.js";
 
 // A decision folds its change away, so a double click's second half could land on the next change's button.
-document.addEventListener("click", (event) => event.detail > 1 && event.target.dataset.decide && event.stopPropagation(), true);
+document.addEventListener(
+  "click",
+  (event) => event.detail > 1 && event.target.dataset.decide && event.stopPropagation(),
+  true,
+);
 
 // Approves or rejects one change, or all on the card. Returns whether every decision was taken.
 export async function decide(button) {

@@ -10,7 +10,10 @@ const chat = document.getElementById("chat").dataset;
 // The playground starts its own kind of conversation, and stays on its page.
 async function start() {
   if (chat.start) return (await request(chat.start, { method: "POST" })).json();
-  return api("POST", "conversations/", { project: chat.project || undefined, temporary: "temporary" in chat });
+  return api("POST", "conversations/", {
+    project: chat.project || undefined,
+    temporary: "temporary" in chat,
+  });
 }
 
 async function send(message) {
@@ -23,7 +26,8 @@ async function send(message) {
 
 async function act(button) {
   const reply = button.closest(".reply")?.dataset.reply;
-  if (button.dataset.open === "save") document.querySelector("#save form").dataset.api = `POST replies/${reply}/save/`;
+  if (button.dataset.open === "save")
+    document.querySelector("#save form").dataset.api = `POST replies/${reply}/save/`;
   if (button.dataset.decide) {
     const { message } = button.closest(".exchange").dataset;
     // An approved call adds its outcome to the conversation.

@@ -9,7 +9,10 @@ function withMarks({ passage, marks }) {
   const characters = [...passage];
   let at = 0;
   const take = (end) => characters.slice(at, (at = end)).join("");
-  return [...marks.flatMap(([start, end]) => [take(start), element("mark", {}, take(end))]), take(characters.length)];
+  return [
+    ...marks.flatMap(([start, end]) => [take(start), element("mark", {}, take(end))]),
+    take(characters.length),
+  ];
 }
 
 function card(marker) {
@@ -20,10 +23,14 @@ function card(marker) {
   const parts = [line("help", source.site || "Own knowledge"), element("b", {}, source.title)];
   if (claim.support === "doubtful") parts.push(line("note", `The source may not say this. ${claim.reason}`));
   if (claim.passage) {
-    if (claim.passage_source !== source.number) parts.push(line("help", `The closest passage is in source ${claim.passage_source}:`));
+    if (claim.passage_source !== source.number)
+      parts.push(line("help", `The closest passage is in source ${claim.passage_source}:`));
     parts.push(element("q", { dir: "auto" }, ...withMarks(claim)));
   }
-  if (marker.href) parts.push(element("a", { href: marker.href, target: "_blank", rel: "noopener noreferrer" }, "Open the page"));
+  if (marker.href)
+    parts.push(
+      element("a", { href: marker.href, target: "_blank", rel: "noopener noreferrer" }, "Open the page"),
+    );
   return element("span", { className: "passage", id: "passage", role: "note" }, ...parts);
 }
 
@@ -62,9 +69,12 @@ document.addEventListener("pointerover", ({ target, pointerType }) => {
   if (pointerType !== "mouse") return;
   clearTimeout(closing);
   if (markerAt(target)) show(markerAt(target));
-  else if (shown && !isInside(target) && document.activeElement !== shown.marker) closing = setTimeout(hide, 250);
+  else if (shown && !isInside(target) && document.activeElement !== shown.marker)
+    closing = setTimeout(hide, 250);
 });
-document.addEventListener("focusin", ({ target }) => (markerAt(target) ? show(target) : isInside(target) || hide()));
+document.addEventListener("focusin", ({ target }) =>
+  markerAt(target) ? show(target) : isInside(target) || hide(),
+);
 document.addEventListener("click", (event) => {
   const marker = markerAt(event.target);
   if (!marker) return isInside(event.target) || hide();

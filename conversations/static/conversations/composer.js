@@ -27,7 +27,13 @@ function offerAgents() {
   list.replaceChildren(
     ...matches.slice(0, 7).map((agent) => {
       const name = element("span", { className: "help" }, agent.dataset.name);
-      return element("li", { role: "option", id: `mention-${agent.value}` }, element("b", {}, agent.text), " ", name);
+      return element(
+        "li",
+        { role: "option", id: `mention-${agent.value}` },
+        element("b", {}, agent.text),
+        " ",
+        name,
+      );
     }),
   );
   highlight(list.firstChild);
@@ -36,7 +42,9 @@ function offerAgents() {
 function highlight(option) {
   list.hidden = !option;
   for (const each of list.children) each.ariaSelected = each === option;
-  option ? box.setAttribute("aria-activedescendant", option.id) : box.removeAttribute("aria-activedescendant");
+  option
+    ? box.setAttribute("aria-activedescendant", option.id)
+    : box.removeAttribute("aria-activedescendant");
 }
 
 function complete(option) {
@@ -55,7 +63,9 @@ function update() {
   const length = [...box.value].length;
   const max = Number(form.dataset.max);
   problem.textContent =
-    length > max ? `A message can have ${max.toLocaleString("en")} characters. This one has ${length.toLocaleString("en")}.` : "";
+    length > max
+      ? `A message can have ${max.toLocaleString("en")} characters. This one has ${length.toLocaleString("en")}.`
+      : "";
   offerAgents();
 }
 
@@ -77,7 +87,8 @@ list.addEventListener("mousedown", (event) => {
 
 box.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  const current = list.hidden || beingTyped() === undefined ? null : list.querySelector('[aria-selected="true"]');
+  const current =
+    list.hidden || beingTyped() === undefined ? null : list.querySelector('[aria-selected="true"]');
   if (current && event.key === "ArrowDown") highlight(current.nextSibling ?? list.firstChild);
   else if (current && event.key === "ArrowUp") highlight(current.previousSibling ?? list.lastChild);
   else if (current && event.key === "Escape") highlight(null);

@@ -9,7 +9,10 @@ document.getElementById("new-chat").addEventListener("click", () => {
 document.addEventListener("htmx:afterSwap", () => {
   const { name, handle } = document.getElementById("agent-settings").dataset;
   document.getElementById("agent-name").textContent = name;
-  Object.assign(document.getElementById("composer").elements.agent.options[0], { value: handle, text: `@${handle}` });
+  Object.assign(document.getElementById("composer").elements.agent.options[0], {
+    value: handle,
+    text: `@${handle}`,
+  });
 });
 
 document.addEventListener("htmx:oobAfterSwap", () => {
@@ -25,7 +28,9 @@ document.addEventListener("click", ({ target }) => {
   const { field, typed, site } = target.dataset;
   if (!(field && site)) return;
   const box = document.getElementById(field);
-  box.value = box.value.replace(/[^\s,;，、]+/g, (entry) => ([...entry].slice(0, 100).join("") === typed ? site : entry));
+  box.value = box.value.replace(/[^\s,;，、]+/g, (entry) =>
+    [...entry].slice(0, 100).join("") === typed ? site : entry,
+  );
   box.focus();
   box.dispatchEvent(new Event("input", { bubbles: true }));
 });

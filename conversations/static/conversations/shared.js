@@ -18,7 +18,10 @@ export function watch(chat) {
       if (data !== chat.at) await catchUp(chat.conversation);
       chat.at = data;
     });
-    changes.addEventListener("error", () => changes.readyState === EventSource.CLOSED && setTimeout(connect, 5000));
+    changes.addEventListener(
+      "error",
+      () => changes.readyState === EventSource.CLOSED && setTimeout(connect, 5000),
+    );
   }
   document.addEventListener("visibilitychange", connect);
   connect();

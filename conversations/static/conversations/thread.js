@@ -15,14 +15,17 @@ export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
 function place(exchange) {
   const shown = document.getElementById(exchange.id);
   // Left alone, it keeps what the reader has opened or selected in it.
-  if (shown && asPlaced.get(exchange.id) === exchange.outerHTML && !shown.querySelector("[aria-busy]")) return;
+  if (shown && asPlaced.get(exchange.id) === exchange.outerHTML && !shown.querySelector("[aria-busy]"))
+    return;
   asPlaced.set(exchange.id, exchange.outerHTML);
   for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
     const live = document.getElementById(reply.id);
     if (followed.has(live)) reply.replaceWith(live);
   }
   if (shown) return shown.replaceWith(exchange);
-  const later = [...thread.querySelectorAll(".exchange")].find((each) => +each.dataset.at > +exchange.dataset.at);
+  const later = [...thread.querySelectorAll(".exchange")].find(
+    (each) => +each.dataset.at > +exchange.dataset.at,
+  );
   thread.insertBefore(exchange, later ?? null);
   document.getElementById("welcome")?.remove();
 }

@@ -2,14 +2,21 @@
 import { fragment, request } from "../citewell/api.js";
 import { keepingPlace, listen } from "./live.js";
 
-const [form, thread, scroller, problem, stop] = ["composer", "thread", "scroller", "problem", "stop"].map((id) => document.getElementById(id));
+const [form, thread, scroller, problem, stop] = ["composer", "thread", "scroller", "problem", "stop"].map(
+  (id) => document.getElementById(id),
+);
 const { text: box, temporary } = form.elements;
 let kept = {};
 let events;
 
 const tellPage = (changes) => parent.postMessage(changes, "*"); // Only a listed site can be the parent.
 const running = () => thread.querySelector('[data-status="running"]');
-const post = (path, values) => request(path, { method: "POST", headers: { "X-Chat": kept.chat ?? "" }, body: new URLSearchParams(values) });
+const post = (path, values) =>
+  request(path, {
+    method: "POST",
+    headers: { "X-Chat": kept.chat ?? "" },
+    body: new URLSearchParams(values),
+  });
 
 function keep(changes) {
   tellPage({ kept: Object.assign(kept, changes) });
@@ -58,7 +65,9 @@ form.addEventListener("submit", async (event) => {
   if (!box.value.trim() || running() || box.readOnly) return;
   box.readOnly = problem.hidden = true;
   try {
-    const sent = await (await post("send/", { text: box.value, ...(temporary.checked && { temporary: "" }) })).json();
+    const sent = await (
+      await post("send/", { text: box.value, ...(temporary.checked && { temporary: "" }) })
+    ).json();
     if (sent.chat !== kept.chat) thread.replaceChildren(); // The earlier chat has been erased.
     keep({ chat: sent.chat, draft: (box.value = ""), temporary: temporary.checked });
     thread.insertAdjacentHTML("beforeend", sent.html);
@@ -77,15 +86,20 @@ box.addEventListener("keydown", (event) => {
   form.requestSubmit();
 });
 temporary.addEventListener("change", () => keep({ temporary: temporary.checked }));
-stop.addEventListener("click", () => post(`replies/${running().dataset.reply}/stop/`).then(() => box.focus(), complain));
+stop.addEventListener("click", () =>
+  post(`replies/${running().dataset.reply}/stop/`).then(() => box.focus(), complain),
+);
 
 thread.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-rating]");
   if (!button || form.inert) return;
   const chosen = button.ariaPressed !== "true";
   try {
-    await post(`replies/${button.closest(".reply").dataset.reply}/rate/`, { rating: chosen ? button.dataset.rating : 0 });
-    for (const each of button.parentElement.querySelectorAll("[data-rating]")) each.ariaPressed = chosen && each === button;
+    await post(`replies/${button.closest(".reply").dataset.reply}/rate/`, {
+      rating: chosen ? button.dataset.rating : 0,
+    });
+    for (const each of button.parentElement.querySelectorAll("[data-rating]"))
+      each.ariaPressed = chosen && each === button;
   } catch (error) {
     complain(error);
   }
