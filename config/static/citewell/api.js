@@ -1,6 +1,6 @@
-// Calls to Citewell from its own pages.
+// Helpers that the pages share: requests to Citewell, building elements, the toast and local times.
 
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -14,16 +14,16 @@ export async function request(url, options = {}) {
   try {
     response = await fetch(url, { ...options, headers });
   } catch {
-    throw new Refusal("Citewell cannot be reached. Check your connection and try again.");
+    throw new RequestError("Citewell cannot be reached. Check your connection and try again.");
   }
   if (response.status === 401 || response.url.includes("/accounts/login/")) {
-    throw new Refusal("You have been signed out. Reload the page to sign in again.", 401);
+    throw new RequestError("You have been signed out. Reload the page to sign in again.", 401);
   }
   if (response.ok) return response;
   const body = await response
     .json()
     .catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
-  throw new Refusal(body.detail ?? Object.values(body).flat().join(" "), response.status);
+  throw new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status);
 }
 
 export async function api(method, path, body) {
@@ -32,16 +32,16 @@ export async function api(method, path, body) {
   return response.status === 204 ? null : response.json();
 }
 
-export async function fragment(url, options) {
+export async function fetchFragment(url, options) {
   const template = document.createElement("template");
   template.innerHTML = await (await request(url, options)).text();
   return template.content;
 }
 
 export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
 }
 
 let toastTimer;
@@ -52,7 +52,7 @@ export function toast(text) {
   toastTimer = setTimeout(() => (box.textContent = ""), 1500 + text.length * 50);
 }
 
-export function showTimes(root) {
+export function formatTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     const date = new Date(time.dateTime);
     const today = date.toDateString() === new Date().toDateString();

@@ -1,5 +1,5 @@
 // The frame of the signed-in pages: drawer, menus, dialogs, theme and shortcuts.
-import { api, element, showTimes, toast } from "./api.js";
+import { api, element, formatTimes, toast } from "./api.js";
 
 function setDrawer(open) {
   document.body.classList.toggle("drawer-open", open);
@@ -18,8 +18,8 @@ function closeMenus(except) {
 
 function markCurrentPage() {
   for (const link of document.querySelectorAll(".sidebar a.row")) {
-    const isHere = link.pathname !== "/" && location.pathname.startsWith(link.pathname);
-    link.ariaCurrent = isHere ? "page" : null;
+    const isCurrent = link.pathname !== "/" && location.pathname.startsWith(link.pathname);
+    link.ariaCurrent = isCurrent ? "page" : null;
   }
 }
 
@@ -60,7 +60,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
-    form.dataset.then ? location.assign(form.dataset.then) : location.reload();
+    if (form.dataset.then) location.assign(form.dataset.then);
+    else location.reload();
   } catch (error) {
     form.querySelector(".field-error")?.remove();
     form.append(element("p", { className: "field-error", role: "alert" }, error.message));
@@ -76,23 +77,21 @@ theme.addEventListener("change", () => {
 
 document.addEventListener("htmx:afterSwap", () => {
   markCurrentPage();
-  showTimes(document);
+  formatTimes(document);
 });
 markCurrentPage();
-showTimes(document);
+formatTimes(document);
 
-// A form with data-guard is not left unsaved without a warning.
-document.addEventListener(
-  "input",
-  ({ target }) => target.form?.matches("[data-guard]") && (target.form.dataset.unsaved = ""),
-);
+// Warn before leaving a page on which a form with data-guard has unsaved changes.
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.matches("[data-guard]")) target.form.dataset.unsaved = "";
+});
 document.addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
-addEventListener(
-  "beforeunload",
-  (event) => document.querySelector("[data-unsaved]") && event.preventDefault(),
-);
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector("[data-unsaved]")) event.preventDefault();
+});
 
-// htmx leaves the page as it is when a request fails, so say that it did.
+// htmx shows nothing when a request fails, so report the failure in a toast.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, ({ detail }) => {
     if (detail.elt.matches("[data-guard]")) detail.elt.dataset.unsaved = "";

@@ -1,4 +1,4 @@
-// Not a module, so that it runs before the first paint. The admin keeps its theme under the same name.
+// Not a module, so that it runs before the first paint. The admin uses the same storage key.
 try {
   const theme = JSON.parse(localStorage.getItem("adminTheme"));
   if (theme === "light" || theme === "dark") document.documentElement.dataset.theme = theme;

@@ -1,11 +1,11 @@
-// Shows the widget with the values that are being typed.
+// Reloads the widget's preview with the form's values as they are typed.
 const form = document.getElementById("appearance");
 const preview = document.getElementById("preview");
-let waiting;
+let debounceTimer;
 
 form.addEventListener("input", () => {
-  clearTimeout(waiting);
-  waiting = setTimeout(() => {
+  clearTimeout(debounceTimer);
+  debounceTimer = setTimeout(() => {
     const values = new URLSearchParams(new FormData(form));
     values.delete("csrfmiddlewaretoken");
     preview.contentWindow.location.replace(`${preview.src}?${values}`);

@@ -1,18 +1,18 @@
 import { api, element, toast } from "../citewell/api.js";
 
-// A decision folds its change away, so a double click's second half could land on the next change's button.
-document.addEventListener(
-  "click",
-  (event) => event.detail > 1 && event.target.dataset.decide && event.stopPropagation(),
-  true,
-);
+// Ignore the second click of a double click. The first collapses the change that it decides, so the second
+// could land on the next change's button.
+function ignoreDoubleClick(event) {
+  if (event.detail > 1 && event.target.dataset.decide) event.stopPropagation();
+}
+document.addEventListener("click", ignoreDoubleClick, { capture: true });
 
-// Approves or rejects one change, or all on the card. Returns whether every decision was taken.
+// Approves or rejects one change, or all on the card. Returns whether the server accepted every decision.
 export async function decide(button) {
   const card = button.closest(".approvals");
-  const own = button.closest("[data-approval]");
-  const items = own ? [own] : card.querySelectorAll('[data-approval][data-status="pending"]');
-  let taken = true;
+  const change = button.closest("[data-approval]");
+  const items = change ? [change] : card.querySelectorAll('[data-approval][data-status="pending"]');
+  let allSaved = true;
   card.inert = true;
   for (const item of items) {
     item.querySelector(".note")?.remove();
@@ -22,12 +22,12 @@ export async function decide(button) {
       item.querySelector(".buttons").replaceChildren(element("span", { className: "tag" }, status));
     } catch (error) {
       item.append(element("p", { className: "note error", role: "alert" }, error.message));
-      // The other decisions redraw the card, and the note goes with it.
+      // Show a toast too: the other decisions redraw the card, which removes this note.
       if (items.length > 1) toast(error.message);
-      taken = false;
+      allSaved = false;
     }
   }
   card.inert = false;
   card.focus();
-  return taken;
+  return allSaved;
 }

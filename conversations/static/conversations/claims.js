@@ -1,21 +1,23 @@
 // The passage behind a citation, shown when its marker is hovered, focused or tapped.
 import { element } from "../citewell/api.js";
 
-let shown = null;
-let closing;
+let preview = null;
+let hideTimer;
 
-// The server counts in code points, and JavaScript's strings do not.
-function withMarks({ passage, marks }) {
+// The server's offsets count code points, while JavaScript strings are indexed by UTF-16 unit.
+function highlightedPassage({ passage, marks }) {
   const characters = [...passage];
-  let at = 0;
-  const take = (end) => characters.slice(at, (at = end)).join("");
-  return [
-    ...marks.flatMap(([start, end]) => [take(start), element("mark", {}, take(end))]),
-    take(characters.length),
-  ];
+  const slice = (start, end) => characters.slice(start, end).join("");
+  const parts = [];
+  let offset = 0;
+  for (const [start, end] of marks) {
+    parts.push(slice(offset, start), element("mark", {}, slice(start, end)));
+    offset = end;
+  }
+  return [...parts, slice(offset)];
 }
 
-function card(marker) {
+function buildPreview(marker) {
   const { claims, sources } = marker.closest(".prose").dataset;
   const claim = JSON.parse(claims)[marker.dataset.claim];
   const source = JSON.parse(sources)[marker.textContent - 1];
@@ -23,69 +25,77 @@ function card(marker) {
   const parts = [line("help", source.site || "Own knowledge"), element("b", {}, source.title)];
   if (claim.support === "doubtful") parts.push(line("note", `The source may not say this. ${claim.reason}`));
   if (claim.passage) {
-    if (claim.passage_source !== source.number)
+    if (claim.passage_source !== source.number) {
       parts.push(line("help", `The closest passage is in source ${claim.passage_source}:`));
-    parts.push(element("q", { dir: "auto" }, ...withMarks(claim)));
+    }
+    parts.push(element("q", { dir: "auto" }, ...highlightedPassage(claim)));
   }
-  if (marker.href)
-    parts.push(
-      element("a", { href: marker.href, target: "_blank", rel: "noopener noreferrer" }, "Open the page"),
-    );
+  if (marker.href) {
+    const link = { href: marker.href, target: "_blank", rel: "noopener noreferrer" };
+    parts.push(element("a", link, "Open the page"));
+  }
   return element("span", { className: "passage", id: "passage", role: "note" }, ...parts);
 }
 
 function show(marker) {
-  clearTimeout(closing);
-  if (shown?.marker === marker) return;
+  clearTimeout(hideTimer);
+  if (preview?.marker === marker) return;
   hide();
-  const box = card(marker);
-  marker.after(box); // So that Tab goes on to its link.
+  const box = buildPreview(marker);
+  marker.after(box); // Right after the marker, so that Tab moves to the preview's link.
   marker.setAttribute("aria-describedby", box.id);
-  shown = { marker, box };
-  place();
+  preview = { marker, box };
+  positionPreview();
 }
 
-function place() {
-  if (!shown) return;
-  const { left, top, bottom } = shown.marker.getBoundingClientRect();
-  const { offsetWidth: width, offsetHeight: height, style } = shown.box;
+function positionPreview() {
+  if (!preview) return;
+  const { left, top, bottom } = preview.marker.getBoundingClientRect();
+  const { offsetWidth: width, offsetHeight: height, style } = preview.box;
   style.left = `${Math.max(8, Math.min(left - 30, innerWidth - width - 8))}px`;
   style.top = `${bottom + height + 12 < innerHeight ? bottom + 6 : Math.max(8, top - height - 6)}px`;
 }
 
 function hide() {
-  const was = shown;
-  shown = null;
-  was?.marker.removeAttribute("aria-describedby");
-  was?.box.remove();
+  const previous = preview;
+  preview = null;
+  previous?.marker.removeAttribute("aria-describedby");
+  previous?.box.remove();
 }
 
 const markerAt = (target) => target.closest?.(".cite[data-claim]");
-const isInside = (target) => shown?.box.contains(target);
-let touched = false;
+const isInside = (target) => preview?.box.contains(target);
+let usedTouch = false;
 
-document.addEventListener("pointerdown", ({ pointerType }) => (touched = pointerType !== "mouse"));
+document.addEventListener("pointerdown", ({ pointerType }) => (usedTouch = pointerType !== "mouse"));
 document.addEventListener("pointerover", ({ target, pointerType }) => {
   if (pointerType !== "mouse") return;
-  clearTimeout(closing);
-  if (markerAt(target)) show(markerAt(target));
-  else if (shown && !isInside(target) && document.activeElement !== shown.marker)
-    closing = setTimeout(hide, 250);
+  clearTimeout(hideTimer);
+  if (markerAt(target)) {
+    show(markerAt(target));
+  } else if (preview && !isInside(target) && document.activeElement !== preview.marker) {
+    hideTimer = setTimeout(hide, 250);
+  }
 });
-document.addEventListener("focusin", ({ target }) =>
-  markerAt(target) ? show(target) : isInside(target) || hide(),
-);
+document.addEventListener("focusin", ({ target }) => {
+  if (markerAt(target)) show(target);
+  else if (!isInside(target)) hide();
+});
 document.addEventListener("click", (event) => {
   const marker = markerAt(event.target);
-  if (!marker) return isInside(event.target) || hide();
-  if (touched) event.preventDefault(); // A tap reads the passage. The link in it opens the page.
-  show(marker);
+  if (marker) {
+    // A tap shows the preview instead of following the link. The preview has a link of its own.
+    if (usedTouch) event.preventDefault();
+    show(marker);
+  } else if (!isInside(event.target)) {
+    hide();
+  }
 });
 document.addEventListener("keydown", ({ key }) => {
-  touched = false;
-  if (key !== "Escape" || !shown) return;
-  if (isInside(document.activeElement)) shown.marker.focus();
+  usedTouch = false;
+  if (key !== "Escape" || !preview) return;
+  if (isInside(document.activeElement)) preview.marker.focus();
   hide();
 });
-document.addEventListener("scroll", place, true);
-addEventListener("resize", place);
+document.addEventListener("scroll", positionPreview, true);
+addEventListener("resize", positionPreview);

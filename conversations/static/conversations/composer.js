@@ -2,29 +2,30 @@
 import { element } from "../citewell/api.js";
 
 const form = document.getElementById("composer");
-const { text: box, agent: chosen } = form.elements;
-const list = document.getElementById("mentions");
+const { text: textarea, agent: agentSelect } = form.elements;
+const suggestions = document.getElementById("mentions");
 const answering = document.getElementById("answering");
-const problem = document.getElementById("composer-error");
+const errorText = document.getElementById("composer-error");
 const patterns = JSON.parse(document.getElementById("mention-patterns").textContent);
-const agents = [...chosen.options].filter((option) => option.value);
+const agents = [...agentSelect.options].filter((option) => option.value);
 const draftKey = () => `draft:${document.body.dataset.member}:${location.pathname}`;
 let sending = false;
 
-function mentioned() {
-  const prose = box.value.toLowerCase().replace(new RegExp(patterns.code, "g"), " ");
+function mentionedHandles() {
+  const prose = textarea.value.toLowerCase().replace(new RegExp(patterns.code, "g"), " ");
   const handles = [...prose.matchAll(new RegExp(patterns.mention, "g"))].map((match) => match[1]);
   return [...new Set(handles)].filter((handle) => agents.some((agent) => agent.value === handle));
 }
 
-function beingTyped() {
-  return /(?:^|\s)@([\w-]*)$/.exec(box.value.slice(0, box.selectionStart).slice(-50))?.[1].toLowerCase();
+function partialHandle() {
+  const beforeCursor = textarea.value.slice(0, textarea.selectionStart).slice(-50);
+  return /(?:^|\s)@([\w-]*)$/.exec(beforeCursor)?.[1].toLowerCase();
 }
 
-function offerAgents() {
-  const typed = beingTyped();
+function suggestAgents() {
+  const typed = partialHandle();
   const matches = typed === undefined ? [] : agents.filter((agent) => agent.value.startsWith(typed));
-  list.replaceChildren(
+  suggestions.replaceChildren(
     ...matches.slice(0, 7).map((agent) => {
       const name = element("span", { className: "help" }, agent.dataset.name);
       return element(
@@ -36,61 +37,61 @@ function offerAgents() {
       );
     }),
   );
-  highlight(list.firstChild);
+  highlight(suggestions.firstChild);
 }
 
 function highlight(option) {
-  list.hidden = !option;
-  for (const each of list.children) each.ariaSelected = each === option;
-  option
-    ? box.setAttribute("aria-activedescendant", option.id)
-    : box.removeAttribute("aria-activedescendant");
+  suggestions.hidden = !option;
+  for (const each of suggestions.children) each.ariaSelected = each === option;
+  if (option) textarea.setAttribute("aria-activedescendant", option.id);
+  else textarea.removeAttribute("aria-activedescendant");
 }
 
 function complete(option) {
-  const end = box.selectionStart;
-  box.setRangeText(`${option.firstChild.textContent} `, end - beingTyped().length - 1, end, "end");
+  const end = textarea.selectionStart;
+  textarea.setRangeText(`${option.firstChild.textContent} `, end - partialHandle().length - 1, end, "end");
   update();
 }
 
 function update() {
-  const handles = mentioned();
-  chosen.hidden = handles.length > 0;
-  answering.hidden = !chosen.hidden;
+  const handles = mentionedHandles();
+  agentSelect.hidden = handles.length > 0;
+  answering.hidden = !agentSelect.hidden;
   answering.value = handles.map((handle) => `@${handle}`).join(", then ");
-  box.style.height = "auto";
-  box.style.height = `${box.scrollHeight}px`;
-  const length = [...box.value].length;
+  textarea.style.height = "auto";
+  textarea.style.height = `${textarea.scrollHeight}px`;
+  const length = [...textarea.value].length;
   const max = Number(form.dataset.max);
-  problem.textContent =
-    length > max
-      ? `A message can have ${max.toLocaleString("en")} characters. This one has ${length.toLocaleString("en")}.`
-      : "";
-  offerAgents();
+  const [allowed, actual] = [max, length].map((count) => count.toLocaleString("en"));
+  errorText.textContent =
+    length > max ? `A message can have ${allowed} characters. This one has ${actual}.` : "";
+  suggestAgents();
 }
 
-function keepDraft(key) {
+function saveDraft(key) {
   sessionStorage.removeItem(key);
-  if (box.value && box.value.length < 500_000) sessionStorage.setItem(draftKey(), box.value);
+  if (textarea.value && textarea.value.length < 500_000) sessionStorage.setItem(draftKey(), textarea.value);
 }
 
-box.addEventListener("input", () => {
+textarea.addEventListener("input", () => {
   update();
-  keepDraft(draftKey());
+  saveDraft(draftKey());
 });
-box.addEventListener("click", offerAgents);
-box.addEventListener("blur", () => highlight(null));
-list.addEventListener("mousedown", (event) => {
+textarea.addEventListener("click", suggestAgents);
+textarea.addEventListener("blur", () => highlight(null));
+suggestions.addEventListener("mousedown", (event) => {
   event.preventDefault();
   if (event.target.closest("li")) complete(event.target.closest("li"));
 });
 
-box.addEventListener("keydown", (event) => {
+textarea.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   const current =
-    list.hidden || beingTyped() === undefined ? null : list.querySelector('[aria-selected="true"]');
-  if (current && event.key === "ArrowDown") highlight(current.nextSibling ?? list.firstChild);
-  else if (current && event.key === "ArrowUp") highlight(current.previousSibling ?? list.lastChild);
+    suggestions.hidden || partialHandle() === undefined
+      ? null
+      : suggestions.querySelector('[aria-selected="true"]');
+  if (current && event.key === "ArrowDown") highlight(current.nextSibling ?? suggestions.firstChild);
+  else if (current && event.key === "ArrowUp") highlight(current.previousSibling ?? suggestions.lastChild);
   else if (current && event.key === "Escape") highlight(null);
   else if (current && (event.key === "Enter" || event.key === "Tab")) complete(current);
   else if (event.key === "Enter" && !event.shiftKey) form.requestSubmit();
@@ -98,22 +99,27 @@ box.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-// The draft is cleared only once the server has taken it.
+// The draft is cleared only once the server has accepted the message.
 export function onSend(send) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (sending) return;
-    const [text, key, last] = [box.value, draftKey(), mentioned().at(-1)];
-    if (!text.trim()) return void (problem.textContent = "Write a message first.");
+    const text = textarea.value;
+    const key = draftKey();
+    const lastMention = mentionedHandles().at(-1);
+    if (!text.trim()) {
+      errorText.textContent = "Write a message first.";
+      return;
+    }
     sending = true;
     try {
-      await send({ text, agent: chosen.value || null });
-      if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
-      chosen.value = last ?? chosen.value;
-      keepDraft(key);
+      await send({ text, agent: agentSelect.value || null });
+      if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length);
+      agentSelect.value = lastMention ?? agentSelect.value;
+      saveDraft(key);
       update();
     } catch (error) {
-      problem.textContent = error.message;
+      errorText.textContent = error.message;
     } finally {
       sending = false;
     }
@@ -121,10 +127,10 @@ export function onSend(send) {
 }
 
 export function ask(text) {
-  box.value = text;
+  textarea.value = text;
   form.requestSubmit();
-  box.focus();
+  textarea.focus();
 }
 
-box.value ||= sessionStorage.getItem(draftKey()) ?? "";
+textarea.value ||= sessionStorage.getItem(draftKey()) ?? "";
 update();

@@ -1,4 +1,4 @@
-// What the editor's forms and its playground need to know of each other.
+// The agent editor: keeps the playground in step with the forms, and marks invalid web search fields.
 document.getElementById("new-chat").addEventListener("click", () => {
   document.getElementById("chat").dataset.conversation = "";
   document.getElementById("thread").replaceChildren();
@@ -23,14 +23,15 @@ document.addEventListener("htmx:oobAfterSwap", () => {
   document.getElementById("save-card").disabled = Boolean(card.querySelector(".field-error"));
 });
 
-// "Use example.com" swaps an entry that has a path for its site. The server quotes an entry's first 100 characters.
+// The "Use example.com" button replaces an entry that has a path with its site. data-typed holds only the
+// entry's first 100 characters, so compare those.
 document.addEventListener("click", ({ target }) => {
   const { field, typed, site } = target.dataset;
   if (!(field && site)) return;
-  const box = document.getElementById(field);
-  box.value = box.value.replace(/[^\s,;，、]+/g, (entry) =>
+  const textarea = document.getElementById(field);
+  textarea.value = textarea.value.replace(/[^\s,;，、]+/g, (entry) =>
     [...entry].slice(0, 100).join("") === typed ? site : entry,
   );
-  box.focus();
-  box.dispatchEvent(new Event("input", { bubbles: true }));
+  textarea.focus();
+  textarea.dispatchEvent(new Event("input", { bubbles: true }));
 });

@@ -1,4 +1,4 @@
-// The pages of files and of one approval: uploads and decisions.
+// Uploads on the file and knowledge pages, and the buttons on an approval's own page.
 import { element, request } from "../citewell/api.js";
 import { decide } from "./approvals.js";
 

@@ -15,8 +15,8 @@ function stepItem(step) {
 }
 
 function sourceCard(source) {
-  const shown = { ...source, site: source.site || "Own knowledge" };
-  const parts = ["number", "site", "title", "age"].map((name) => span(name, shown[name]));
+  const fields = { ...source, site: source.site || "Own knowledge" };
+  const parts = ["number", "site", "title", "age"].map((name) => span(name, fields[name]));
   const link = { href: source.url, target: "_blank", rel: "noopener noreferrer" };
   return element("li", {}, source.url ? element("a", link, ...parts) : element("div", {}, ...parts));
 }
@@ -30,8 +30,9 @@ export function followReply(article, { scroller, onEnd }) {
       part("open").textContent = open;
     },
     step: (step) => {
-      const shown = article.querySelector(`[data-step="${step.id}"]`);
-      shown ? shown.replaceWith(stepItem(step)) : part("steps").append(stepItem(step));
+      const existing = article.querySelector(`[data-step="${step.id}"]`);
+      if (existing) existing.replaceWith(stepItem(step));
+      else part("steps").append(stepItem(step));
     },
     progress: ({ label }) => {
       part("working").textContent = label || "Working";
@@ -47,19 +48,21 @@ export function followReply(article, { scroller, onEnd }) {
 export function listen(url, handlers, scroller, onEnd) {
   const events = new EventSource(url);
   for (const [kind, handle] of Object.entries(handlers)) {
-    events.addEventListener(kind, ({ data }) => keepingPlace(scroller, () => handle(JSON.parse(data))));
+    events.addEventListener(kind, ({ data }) => withAutoScroll(scroller, () => handle(JSON.parse(data))));
   }
   events.addEventListener("done", ({ data }) => {
     events.close();
     onEnd(JSON.parse(data));
   });
-  // The browser reconnects by itself, unless it was answered with an error.
-  events.addEventListener("error", () => events.readyState === EventSource.CLOSED && setTimeout(onEnd, 2000));
+  // EventSource reconnects by itself, except after an error response, which closes it.
+  events.addEventListener("error", () => {
+    if (events.readyState === EventSource.CLOSED) setTimeout(onEnd, 2000);
+  });
   return events;
 }
 
-// Stays at the end only for a reader who is there already.
-export function keepingPlace(scroller, change) {
+// Applies a change, then scrolls to the bottom if the reader was at the bottom before it.
+export function withAutoScroll(scroller, change) {
   const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
   change();
   if (atEnd) scroller.scrollTop = scroller.scrollHeight;

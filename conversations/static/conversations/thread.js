@@ -1,28 +1,30 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
-import { fragment, showTimes, toast } from "../citewell/api.js";
-import { followReply, keepingPlace } from "./live.js";
+import { fetchFragment, formatTimes, toast } from "../citewell/api.js";
+import { followReply, withAutoScroll } from "./live.js";
 
 export const thread = document.getElementById("thread");
 const scroller = document.getElementById("scroller");
 const followed = new WeakSet();
 const latestRequest = new Map();
-showTimes(thread);
-const asPlaced = new Map([...thread.querySelectorAll(".exchange")].map((each) => [each.id, each.outerHTML]));
+formatTimes(thread);
+const renderedHtml = new Map(
+  [...thread.querySelectorAll(".exchange")].map((each) => [each.id, each.outerHTML]),
+);
 
-export const running = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
+export const runningReplies = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
 export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
 
-function place(exchange) {
-  const shown = document.getElementById(exchange.id);
-  // Left alone, it keeps what the reader has opened or selected in it.
-  if (shown && asPlaced.get(exchange.id) === exchange.outerHTML && !shown.querySelector("[aria-busy]"))
-    return;
-  asPlaced.set(exchange.id, exchange.outerHTML);
+function renderExchange(exchange) {
+  const existing = document.getElementById(exchange.id);
+  // Skip an unchanged exchange: replacing it would lose what the reader has opened or selected in it.
+  const isUnchanged = renderedHtml.get(exchange.id) === exchange.outerHTML;
+  if (existing && isUnchanged && !existing.querySelector("[aria-busy]")) return;
+  renderedHtml.set(exchange.id, exchange.outerHTML);
   for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
     const live = document.getElementById(reply.id);
     if (followed.has(live)) reply.replaceWith(live);
   }
-  if (shown) return shown.replaceWith(exchange);
+  if (existing) return existing.replaceWith(exchange);
   const later = [...thread.querySelectorAll(".exchange")].find(
     (each) => +each.dataset.at > +exchange.dataset.at,
   );
@@ -30,32 +32,32 @@ function place(exchange) {
   document.getElementById("welcome")?.remove();
 }
 
-export function placeAll(content) {
-  showTimes(content);
+export function renderExchanges(content) {
+  formatTimes(content);
   const waiting = Number(content.getElementById("waiting").value);
   Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
-  keepingPlace(scroller, () => content.querySelectorAll(".exchange").forEach(place));
+  withAutoScroll(scroller, () => content.querySelectorAll(".exchange").forEach(renderExchange));
   followRunning();
 }
 
-export async function refresh(messageId) {
+export async function refreshMessage(messageId) {
   const request = Symbol();
   latestRequest.set(messageId, request);
   try {
-    const content = await fragment(`/messages/${messageId}/`);
-    if (latestRequest.get(messageId) === request) placeAll(content);
+    const content = await fetchFragment(`/messages/${messageId}/`);
+    if (latestRequest.get(messageId) === request) renderExchanges(content);
   } catch (error) {
-    // No reload for a 404: that would take away the text on the page, and the draft with it.
+    // Do not reload on a 404: the reader would lose the messages on the page and their draft.
     if (error.status === 404) toast("This conversation has been deleted, or is no longer yours to see.");
     else if (error.status === 401) location.reload();
-    else setTimeout(refresh, 2000, messageId);
+    else setTimeout(refreshMessage, 2000, messageId);
   }
 }
 
 export async function showEarlier(button) {
-  const content = await fragment(`/messages/${button.dataset.earlier}/?earlier`);
+  const content = await fetchFragment(`/messages/${button.dataset.earlier}/?earlier`);
   const fromEnd = scroller.scrollHeight - scroller.scrollTop;
-  showTimes(content);
+  formatTimes(content);
   content.getElementById("waiting").remove();
   button.replaceWith(content);
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
@@ -63,9 +65,9 @@ export async function showEarlier(button) {
 }
 
 export function followRunning() {
-  document.getElementById("stop").hidden = !running().length;
-  // A browser has about six connections to a server, so later replies wait their turn.
-  for (const reply of running().slice(0, 3)) {
+  document.getElementById("stop").hidden = !runningReplies().length;
+  // Follow at most three replies at once: a browser allows about six connections to one server.
+  for (const reply of runningReplies().slice(0, 3)) {
     if (followed.has(reply)) continue;
     followed.add(reply);
     const { message } = reply.closest(".exchange").dataset;
@@ -74,7 +76,7 @@ export function followRunning() {
       onEnd: () => {
         followed.delete(reply);
         document.getElementById("announcer").textContent = `${reply.ariaLabel} has finished.`;
-        refresh(message);
+        refreshMessage(message);
       },
     });
   }

@@ -1,41 +1,44 @@
-// The chat inside the frame. The page around it keeps its state, because a frame may have no storage.
-import { fragment, request } from "../citewell/api.js";
-import { keepingPlace, listen } from "./live.js";
+// The chat inside the widget's iframe. The host page stores its state, as an iframe may be denied storage.
+import { fetchFragment, request } from "../citewell/api.js";
+import { withAutoScroll, listen } from "./live.js";
 
-const [form, thread, scroller, problem, stop] = ["composer", "thread", "scroller", "problem", "stop"].map(
-  (id) => document.getElementById(id),
-);
-const { text: box, temporary } = form.elements;
-let kept = {};
+const form = document.getElementById("composer");
+const thread = document.getElementById("thread");
+const scroller = document.getElementById("scroller");
+const problem = document.getElementById("problem");
+const stop = document.getElementById("stop");
+const { text: textarea, temporary } = form.elements;
+let state = {};
 let events;
 
-const tellPage = (changes) => parent.postMessage(changes, "*"); // Only a listed site can be the parent.
-const running = () => thread.querySelector('[data-status="running"]');
+// No target origin is needed: only a site listed for the widget may embed this page.
+const postToHostPage = (changes) => parent.postMessage(changes, "*");
+const runningReply = () => thread.querySelector('[data-status="running"]');
 const post = (path, values) =>
   request(path, {
     method: "POST",
-    headers: { "X-Chat": kept.chat ?? "" },
+    headers: { "X-Chat": state.chat ?? "" },
     body: new URLSearchParams(values),
   });
 
-function keep(changes) {
-  tellPage({ kept: Object.assign(kept, changes) });
-  temporary.disabled = Boolean(kept.chat);
+function saveState(changes) {
+  postToHostPage({ kept: Object.assign(state, changes) });
+  temporary.disabled = Boolean(state.chat);
 }
 
-function complain(error) {
+function showError(error) {
   problem.textContent = [400, 429, 503].includes(error.status) ? error.message : form.dataset.failed;
   problem.hidden = false;
 }
 
 async function refresh() {
-  const { chat } = kept;
-  const content = chat ? await fragment("thread/", { headers: { "X-Chat": chat } }) : "";
-  if (chat !== kept.chat) return;
+  const { chat } = state;
+  const content = chat ? await fetchFragment("thread/", { headers: { "X-Chat": chat } }) : "";
+  if (chat !== state.chat) return;
   events?.close();
-  keepingPlace(scroller, () => thread.replaceChildren(content));
-  stop.hidden = !running();
-  if (running()) follow(running());
+  withAutoScroll(scroller, () => thread.replaceChildren(content));
+  stop.hidden = !runningReply();
+  if (runningReply()) follow(runningReply());
 }
 
 function announce() {
@@ -45,63 +48,76 @@ function announce() {
 function follow(article) {
   const [open, working] = [".open", ".working"].map((name) => article.querySelector(name));
   let text = "";
-  // Markers are never shown here: the links come in a line of their own.
-  const show = (now) => (open.textContent = (text = now).replace(/ ?(\[\d+\])+/g, ""));
+  // The widget hides citation markers, and lists the sources on a line under the reply.
+  function show(newText) {
+    text = newText;
+    open.textContent = text.replace(/ ?(\[\d+\])+/g, "");
+  }
   const handlers = {
     delta: (data) => show(text + data.text),
-    block: (data) => (open.insertAdjacentHTML("beforebegin", data.html), show(data.open)),
-    step: ({ searching }) => (working.textContent = working.dataset[searching ? "searching" : "thinking"]),
+    block: (data) => {
+      open.insertAdjacentHTML("beforebegin", data.html);
+      show(data.open);
+    },
+    step: ({ searching }) => {
+      working.textContent = working.dataset[searching ? "searching" : "thinking"];
+    },
   };
   events = listen(`replies/${article.dataset.reply}/events/`, handlers, scroller, async (done) => {
-    if (done) keepingPlace(scroller, () => (article.outerHTML = done.html));
-    else await refresh().catch(complain);
-    stop.hidden = !running();
+    if (done) withAutoScroll(scroller, () => (article.outerHTML = done.html));
+    else await refresh().catch(showError);
+    stop.hidden = !runningReply();
     announce();
   });
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!box.value.trim() || running() || box.readOnly) return;
-  box.readOnly = problem.hidden = true;
+  if (!textarea.value.trim() || runningReply() || textarea.readOnly) return;
+  textarea.readOnly = true;
+  problem.hidden = true;
   try {
-    const sent = await (
-      await post("send/", { text: box.value, ...(temporary.checked && { temporary: "" }) })
-    ).json();
-    if (sent.chat !== kept.chat) thread.replaceChildren(); // The earlier chat has been erased.
-    keep({ chat: sent.chat, draft: (box.value = ""), temporary: temporary.checked });
+    const response = await post("send/", {
+      text: textarea.value,
+      ...(temporary.checked && { temporary: "" }),
+    });
+    const sent = await response.json();
+    if (sent.chat !== state.chat) thread.replaceChildren(); // The earlier chat has been erased.
+    textarea.value = "";
+    saveState({ chat: sent.chat, draft: "", temporary: temporary.checked });
     thread.insertAdjacentHTML("beforeend", sent.html);
     stop.hidden = false;
-    follow(running());
+    follow(runningReply());
     scroller.scrollTop = scroller.scrollHeight;
   } catch (error) {
-    complain(error);
+    showError(error);
   }
-  box.readOnly = false;
+  textarea.readOnly = false;
 });
-box.addEventListener("input", () => keep({ draft: box.value.slice(0, 8000) }));
-box.addEventListener("keydown", (event) => {
+textarea.addEventListener("input", () => saveState({ draft: textarea.value.slice(0, 8000) }));
+textarea.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   form.requestSubmit();
 });
-temporary.addEventListener("change", () => keep({ temporary: temporary.checked }));
+temporary.addEventListener("change", () => saveState({ temporary: temporary.checked }));
 stop.addEventListener("click", () =>
-  post(`replies/${running().dataset.reply}/stop/`).then(() => box.focus(), complain),
+  post(`replies/${runningReply().dataset.reply}/stop/`).then(() => textarea.focus(), showError),
 );
 
 thread.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-rating]");
   if (!button || form.inert) return;
-  const chosen = button.ariaPressed !== "true";
+  const isPressed = button.ariaPressed !== "true";
   try {
     await post(`replies/${button.closest(".reply").dataset.reply}/rate/`, {
-      rating: chosen ? button.dataset.rating : 0,
+      rating: isPressed ? button.dataset.rating : 0,
     });
-    for (const each of button.parentElement.querySelectorAll("[data-rating]"))
-      each.ariaPressed = chosen && each === button;
+    for (const each of button.parentElement.querySelectorAll("[data-rating]")) {
+      each.ariaPressed = isPressed && each === button;
+    }
   } catch (error) {
-    complain(error);
+    showError(error);
   }
 });
 
@@ -109,18 +125,19 @@ document.body.style.setProperty("--brand", document.body.dataset.colour);
 document.body.style.setProperty("--ink", document.body.dataset.ink);
 
 if (!form.inert) {
-  document.getElementById("close").addEventListener("click", () => tellPage({ open: false }));
-  document.addEventListener("keydown", ({ key }) => key === "Escape" && tellPage({ open: false }));
+  document.getElementById("close").addEventListener("click", () => postToHostPage({ open: false }));
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && postToHostPage({ open: false }));
   document.getElementById("restart").addEventListener("click", () => {
-    keep({ chat: undefined });
+    saveState({ chat: undefined });
     refresh();
-    box.focus();
+    textarea.focus();
   });
-  addEventListener("focus", () => document.activeElement === document.body && box.focus());
-  if (document.hasFocus()) box.focus();
+  addEventListener("focus", () => document.activeElement === document.body && textarea.focus());
+  if (document.hasFocus()) textarea.focus();
 
-  kept = JSON.parse(decodeURIComponent(location.hash.slice(1)) || "{}");
-  [box.value, temporary.checked] = [kept.draft ?? "", Boolean(kept.temporary)];
-  keep({});
-  refresh().catch(complain);
+  state = JSON.parse(decodeURIComponent(location.hash.slice(1)) || "{}");
+  textarea.value = state.draft ?? "";
+  temporary.checked = Boolean(state.temporary);
+  saveState({});
+  refresh().catch(showError);
 }
