@@ -42,7 +42,7 @@ def test_one_asks_and_the_other_sees_it_live_and_approves(admin, member, page_of
     expect(other.locator("#inbox-count")).to_have_text("1")
     button(other, "Approve").click()
 
-    expect(asker.locator(".approvals")).to_contain_text(f"Approvedby {member.email}")
+    expect(asker.locator(".approvals")).to_contain_text(f"Approved by {member.email}")
     expect(asker.locator("#inbox-count")).to_be_hidden()
     asker.goto(f"{admin.server}{project.page}file/plan.md")
     link(asker, "Footnote 1").click()
@@ -113,7 +113,7 @@ def test_reply_is_saved_as_a_file(admin, page_of):
     button(page, "Save as file").click()
     button(page, "Save").click()
 
-    expect(page.locator("#entries")).to_contain_text("what-is-tea.mdfrom the web")
+    expect(page.locator("#entries")).to_contain_text("what-is-tea.md from the web")
 
 
 def test_integration_from_the_admins_form_to_an_approved_call(admin, page_of, model, crm):

@@ -22,7 +22,7 @@ def test_searched_reply_has_its_line_in_the_widgets_language(widget, language):
     thread = widget.visitor().ask()
 
     assert f"Tea is a drink. {FROM_THE_WEB[language]} · Title of a.example/tea" in thread.words
-    assert 'target="_blank" rel="noopener noreferrer">Title of' in thread.html
+    assert 'target="_blank" rel="noopener noreferrer">Title of' in " ".join(thread.html.split())
 
 
 def test_line_has_the_three_most_cited_pages_by_name(widget, model, brave):
