@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Only `lint` and `format` need Node.
+PRETTIER := npx --yes prettier@3.10.3 --log-level warn "**/*.{css,js}"
 
-.PHONY: demo install test test-browser test-data test-services lint bench lock translations
+.PHONY: demo install test test-browser test-data test-services lint format bench lock translations
 
 demo: install
 	$(BIN)/citewell demo
@@ -25,6 +27,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint templates --check --lint
+	$(PRETTIER) --check
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/djlint templates --reformat --warn --quiet
+	$(PRETTIER) --write
 
 bench: install
 	$(BIN)/python -m benchmarks
