@@ -1,4 +1,4 @@
-// What the editor's forms and its playground need to know of each other.
+// The agent editor: keeps the playground in step with the forms, and marks invalid web search fields.
 document.getElementById("new-chat").addEventListener("click", () => {
   document.getElementById("chat").dataset.conversation = "";
   document.getElementById("thread").replaceChildren();
@@ -9,7 +9,10 @@ document.getElementById("new-chat").addEventListener("click", () => {
 document.addEventListener("htmx:afterSwap", () => {
   const { name, handle } = document.getElementById("agent-settings").dataset;
   document.getElementById("agent-name").textContent = name;
-  Object.assign(document.getElementById("composer").elements.agent.options[0], { value: handle, text: `@${handle}` });
+  Object.assign(document.getElementById("composer").elements.agent.options[0], {
+    value: handle,
+    text: `@${handle}`,
+  });
 });
 
 document.addEventListener("htmx:oobAfterSwap", () => {
@@ -20,12 +23,15 @@ document.addEventListener("htmx:oobAfterSwap", () => {
   document.getElementById("save-card").disabled = Boolean(card.querySelector(".field-error"));
 });
 
-// "Use example.com" swaps an entry that has a path for its site. The server quotes an entry's first 100 characters.
+// The "Use example.com" button replaces an entry that has a path with its site. data-typed holds only the
+// entry's first 100 characters, so compare those.
 document.addEventListener("click", ({ target }) => {
   const { field, typed, site } = target.dataset;
   if (!(field && site)) return;
-  const box = document.getElementById(field);
-  box.value = box.value.replace(/[^\s,;，、]+/g, (entry) => ([...entry].slice(0, 100).join("") === typed ? site : entry));
-  box.focus();
-  box.dispatchEvent(new Event("input", { bubbles: true }));
+  const textarea = document.getElementById(field);
+  textarea.value = textarea.value.replace(/[^\s,;，、]+/g, (entry) =>
+    [...entry].slice(0, 100).join("") === typed ? site : entry,
+  );
+  textarea.focus();
+  textarea.dispatchEvent(new Event("input", { bubbles: true }));
 });
