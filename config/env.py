@@ -1,6 +1,7 @@
 """Reads settings from the environment and `.env`. A blank value counts as unset."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -46,7 +47,7 @@ def number(name: str, default: int, *, least: int = 0) -> int:
     value = text(name, str(default))
     if not value.isdecimal():
         raise ImproperlyConfigured(f"{name} must be a whole number, not {value!r}.")
-    if int(value) < least:
+    if text(name) and int(value) < least:
         raise ImproperlyConfigured(f"{name} must be at least {least:,}.")
     return int(value)
 
@@ -66,8 +67,11 @@ def either_case(name: str) -> str:
 def proxy(name: str) -> str:
     value = either_case(name)
     value = value if "://" in value or not value else f"http://{value}"
-    if value and not parse_address(value):
-        raise ImproperlyConfigured(f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128.")
+    if value and not (parse_address(value) and re.fullmatch(r"https?://[^\\/#?\s]+/?", value, re.I)):
+        raise ImproperlyConfigured(
+            f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128. "
+            "In a user name or password, write \\ as %5C, # as %23, / as %2F and ? as %3F."
+        )
     return value
 
 
@@ -76,7 +80,7 @@ def certificate_file(name: str) -> str:
         os.environ.pop(name, None)  # OpenSSL would take a blank for a file's name, and trust nothing.
         return ""
     with suppress(OSError):
-        if b"-----BEGIN" in Path(path).read_bytes():
+        if b"CERTIFICATE-----" in Path(path).read_bytes():
             return path
     raise ImproperlyConfigured(f"{name} must be a readable file of PEM certificates: {path}")
 

@@ -68,6 +68,10 @@ async def check_round_trip(endpoint: Endpoint) -> str:
         turn = await _turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
         if not turn.calls:
             break
+    if "</think>" in turn.text:
+        raise CheckFailed(
+            "the model's reasoning arrives as its answer. Turn on the server's reasoning parser."
+        )
     if not any(RESULT["number"] in numbers for _, numbers in prose_markers(turn.text)):
         raise CheckFailed(
             "the model searched, but did not cite the result, so its replies would have no sources. "
@@ -92,7 +96,10 @@ async def check_context(endpoint: Endpoint) -> str:
 
     is_counted = not long.estimated and long.input_tokens > short.input_tokens
     if recalled_long or (is_counted and long.input_tokens >= words):
-        return f"it read {words:,} words whole. Prompts are fitted to {endpoint.context_tokens:,} tokens."
+        rest = ", of which the rest is untested" if endpoint.context_tokens > DEFAULT_CONTEXT_TOKENS else ""
+        return (
+            f"it read {words:,} words whole. Prompts are fitted to {endpoint.context_tokens:,} tokens{rest}."
+        )
     if not (is_counted or recalled_short):
         raise CheckSkipped(
             "the server counts no tokens and the model recalls too little, so this is untested."

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
 
 def proxy_for(url: str, *addresses: str) -> str | None:
@@ -45,7 +46,10 @@ def tls_context() -> ssl.SSLContext:
 
 def new_tls_context(extra_authorities: str) -> ssl.SSLContext:
     """Trusts the system's authorities, and those in that file."""
-    context = ssl.create_default_context(cafile=extra_authorities or None)
+    try:
+        context = ssl.create_default_context(cafile=extra_authorities or None)
+    except OSError:
+        raise ImproperlyConfigured(f"SSL_CERT_FILE has a damaged certificate: {extra_authorities}") from None
     if extra_authorities:
         system = ssl.get_default_verify_paths()
         with suppress(OSError):

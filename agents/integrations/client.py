@@ -13,7 +13,7 @@ from websearch.reading.network import NotPublic
 T = TypeVar("T")
 
 DEADLINE = 20.0
-MAX_TOOLS = 128
+MAX_TOOLS = 500
 MAX_RESULT = 20_000
 WRAPPED_SCHEMA = "x-citewell-wrapped"
 
@@ -45,7 +45,7 @@ async def list_tools(server: Server) -> list[dict[str, Any]]:
 
     tools = await _with_client(server, every_page)
     if len(tools) > MAX_TOOLS:
-        raise IntegrationError(f"The server has more than {MAX_TOOLS} tools, which is more than models take.")
+        raise IntegrationError(f"The server has more than {MAX_TOOLS} tools.")
     return [
         {
             "name": storable(tool.name)[:200],

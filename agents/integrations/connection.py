@@ -10,7 +10,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.integrations.client import WRAPPED_SCHEMA, IntegrationError
-from orgs.network import proxy_for, tls_context
+from orgs.network import tls_context
+from orgs.tunnel import Route, route_to
 from websearch.reading.network import public_addresses
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -43,10 +44,9 @@ class _Bounded(httpx2.AsyncByteStream):
 class _Pinned(httpx2.AsyncHTTPTransport):
     """Connects to the addresses that were checked, whatever the name resolves to by now."""
 
-    def __init__(self, addresses: list[str], proxy: str | None) -> None:
-        super().__init__(verify=tls_context(), proxy=proxy)
-        self.addresses = addresses
-        self.has_proxy = bool(proxy)
+    def __init__(self, route: Route) -> None:
+        super().__init__(verify=tls_context())
+        self.route, self.addresses = route, route.addresses
         # The SDK reports every failure alike, so the evidence is kept here.
         self.refusal: httpx2.Response | None = None
         self.connection_error: Exception | None = None
@@ -54,20 +54,20 @@ class _Pinned(httpx2.AsyncHTTPTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         pinned = httpx2.Request(
             request.method,
-            request.url.copy_with(host=self.addresses[0]),
+            request.url.copy_with(host=self.addresses[0], port=self.route.port),
             headers=request.headers,
             stream=request.stream,
             extensions={**request.extensions, "sni_hostname": request.url.raw_host.decode()},
         )
         try:
             response = await super().handle_async_request(pinned)
-        except (httpx2.ConnectError, httpx2.ProxyError) as error:
+        except httpx2.ConnectError as error:
             if len(self.addresses) == 1:
                 self.connection_error = error
                 raise
             self.addresses = self.addresses[1:]
             return await self.handle_async_request(request)
-        if response.status_code in (401, 403, 407):
+        if response.status_code in (401, 403):
             self.refusal = response
         if response.headers.get("Content-Encoding", "identity") != "identity":
             await response.aclose()
@@ -102,13 +102,14 @@ def _is_object_schema(schema: Any) -> bool:
 async def connect(url: str, token: str) -> AsyncIterator[Client]:
     target = httpx2.URL(url)
     port = target.port or (443 if target.scheme == "https" else 80)
-    addresses = await public_addresses(target.raw_host.decode(), port)
-    transport = _Pinned(addresses, proxy_for(url, *addresses))
+    checked = await public_addresses(target.raw_host.decode(), port)
     headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
     is_connected = False
-    async with httpx2.AsyncClient(
-        transport=transport, headers=headers, timeout=None, trust_env=False
-    ) as http:
+    async with (
+        route_to(url, checked, port) as route,
+        _Pinned(route) as transport,
+        httpx2.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False) as http,
+    ):
         try:
             async with Client(
                 streamable_http_client(url, http_client=http, max_sse_event_size=MAX_BYTES),
@@ -128,7 +129,7 @@ def _problem(transport: _Pinned, *, has_token: bool) -> str:
     refusal, error = transport.refusal, transport.connection_error
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         return "The integration's certificate is not trusted. The operator can add its authority."
-    if (error and transport.has_proxy) or (refusal and refusal.status_code == 407):
+    if transport.route.proxy_refused:
         return "The network's proxy did not connect to the integration."
     if refusal is None:
         return ""

@@ -15,6 +15,7 @@ from agents.llm.errors import Cause, ModelError, server_error
 from agents.llm.formats import FORMATS
 from agents.llm.formats.base import WireFormat
 from agents.llm.retries import wait_before_retry
+from orgs.network import proxy_for
 from websearch import outbound
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 WAITING = "Waiting for the model"
 THINKING = "The model is thinking"
 # For a server that reports no usage.
-BYTES_PER_TOKEN = 4
+USUAL_BYTES_PER_TOKEN = 4
 MAX_ERROR_BYTES = 20_000
 
 
@@ -106,6 +107,12 @@ class ModelClient:
             raise ModelError(_cause_of(error), server_words=_words_of(error)) from None
         except TimeoutError:
             raise ModelError(Cause.SILENT) from None
+        if (
+            response.status in (401, 403)
+            and response.content_type == "text/html"
+            and proxy_for(self.endpoint.url)
+        ):
+            raise ModelError(Cause.PROXY, server_words=f"HTTP {response.status}")
         raise server_error(words.decode(errors="replace"), response.status, response.headers)
 
 
@@ -116,8 +123,10 @@ def _cause_of(error: aiohttp.ClientError) -> Cause:
 
 
 def _words_of(error: aiohttp.ClientError) -> str:
-    # The whole text of this one has the proxy's address, with its password.
-    return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else str(error)
+    # The text of the others can hold the proxy's address, with its password.
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return str(error)
+    return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else type(error).__name__
 
 
 def _usage(prompt: Prompt, call: WireFormat) -> TokenUsage:
@@ -131,7 +140,7 @@ def _usage(prompt: Prompt, call: WireFormat) -> TokenUsage:
         return reported
     estimate = replace(
         reported,
-        input_tokens=reported.input_tokens or prompt.size() // BYTES_PER_TOKEN,
-        output_tokens=max(reported.output_tokens, written // BYTES_PER_TOKEN, 1),
+        input_tokens=reported.input_tokens or prompt.size() // USUAL_BYTES_PER_TOKEN,
+        output_tokens=max(reported.output_tokens, written // USUAL_BYTES_PER_TOKEN, 1),
     )
     return replace(estimate, estimated=estimate != reported)

@@ -87,8 +87,8 @@ def context_window(model: str, url: str) -> int:
         return DEFAULT_CONTEXT_TOKENS
     from genai_prices import Usage, calc_price  # It takes 0.2 s to import.
 
-    # One name can have another window at another host.
-    for provider_url in (url, None):
+    # One name can have another window at another host. With a tag, as in Ollama's "qwen3:8b", it always has.
+    for provider_url in (url,) if ":" in model else (url, None):
         with suppress(LookupError):
             if window := calc_price(Usage(), model, provider_api_url=provider_url).model.context_window:
                 return min(window, MAX_CONTEXT_TOKENS)

@@ -16,6 +16,10 @@ class Cause(Enum):
 
     NOT_SET_UP = "The model is not set up correctly. Tell the operator.", ""
     BAD_KEY = "The model's server refused Citewell's key. Tell the operator.", "Check LLM_API_KEY."
+    FORBIDDEN = (
+        "The model's server refused access. Tell the operator.",
+        "Check what LLM_API_KEY is allowed, and the provider's rules for networks and countries.",
+    )
     NO_CREDIT = (
         "The model's account is out of credit. Tell the operator.",
         "Add credit, or raise the spending limit, at the model's provider.",
@@ -58,7 +62,7 @@ class Cause(Enum):
     OVERLOADED = "The model's server is overloaded or failing. Try again in a moment.", ""
     CERTIFICATE = (
         "The certificate of the model's server is not trusted. Tell the operator.",
-        "If your company signs it, or a proxy does, name that authority's file in SSL_CERT_FILE.",
+        "It has to be for the host in LLM_BASE_URL. Put a company's own authority in SSL_CERT_FILE.",
     )
     PROXY = (
         "The network's proxy did not let Citewell reach the model. Tell the operator.",
@@ -116,7 +120,7 @@ _NAME = re.compile(r"[\w.\[\]-]{1,80}", re.ASCII)
 _TOOL_POSITION = re.compile(r"\b(?:tools|function_declarations)[.\[](\d{1,3})\b")
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|_spend_limit_|usage_limit_exceeded|billing_error"
-    r"|exceeded_current_quota_error|credit balance is too low"
+    r"|exceeded_current_quota_error|credit balance is too low|api usage limits"
 )
 # Tried in this order. Servers agree on neither statuses nor codes, so most are known by their words.
 _SIGNS = {
@@ -136,7 +140,7 @@ _SIGNS = {
 }
 _STATUSES = {
     401: Cause.BAD_KEY,
-    403: Cause.BAD_KEY,
+    403: Cause.FORBIDDEN,
     404: Cause.WRONG_ADDRESS,
     405: Cause.WRONG_ADDRESS,
     407: Cause.PROXY,

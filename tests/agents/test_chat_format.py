@@ -97,3 +97,23 @@ def test_geminis_thinking_is_counted_though_only_its_total_shows_it():
     stream.feed(b'data: {"usage": {"prompt_tokens": 35, "completion_tokens": 12, "total_tokens": 109}}\n')
 
     assert (stream.usage.input_tokens, stream.usage.output_tokens) == (35, 74)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("\n<think>Hmm.</think>Yes.", "Yes."),
+        ("R1 writes a <think> tag.", "R1 writes a <think> tag."),
+        ("<th", "<th"),
+    ],
+)
+def test_only_an_opening_think_tag_is_reasoning(text, shown):
+    assert read(chunk({"content": text}, "stop"))[0] == shown
+
+
+def test_ollamas_reasoning_goes_back_with_its_call():
+    _, turn = read(
+        chunk({"reasoning": "Hm"}) + chunk({"reasoning": "m."}) + fragment("{}", "f") + chunk({}, "stop")
+    )
+
+    assert turn.raw[0]["reasoning"] == "Hmm."

@@ -55,7 +55,7 @@ def test_address_in_a_wrong_form_is_given_the_right_one(endpoint, url, cure):
         ("https://gateway.example/v1", "gpt-4", 8192),
         ("https://api.groq.com/openai/v1", "openai/gpt-oss-120b", 131_072),
         ("https://api.moonshot.ai/v1", "kimi-k2", 32_000),
-        ("http://localhost:11434/v1", "qwen3:8b", 32_000),
+        ("http://localhost:11434/v1", "deepseek-r1:8b", 32_000),
         ("", "unknown", 32_000),
     ],
 )

@@ -84,10 +84,12 @@ def read(member, model):
 @pytest.mark.parametrize("scheme", ["https", "http"])
 def test_page_is_read_through_it_at_the_checked_address(read, site, proxy, settings, scheme):
     settings.OUTBOUND_PRIVATE_HOSTS = [f"{HOST}:{site.port}"]
+    proxy.expects_tls = scheme == "https"
     url = behind(site.serve("/tea?a=%2F", article("Tea is a drink.")), scheme)
 
     assert read(url)["results"][0]["url"] == url
     assert (proxy.hosts, site.requests[0].host) == (CHECKED[:1], f"{HOST}:{site.port}")
+    assert "Proxy-Authorization: Basic bWU6d29yZA==" in proxy.heads[0]
 
 
 def test_page_reader_tries_each_checked_address(read, site, proxy, settings):
@@ -164,10 +166,15 @@ def test_which_hosts_are_reached_directly(settings, url, no_proxy, is_direct):
 
 
 def test_settings_are_read_as_other_tools_read_them(monkeypatch, tmp_path):
-    monkeypatch.setattr("os.environ", {"a": "proxy:3128", "B": "socks5://me:word@proxy", "C": str(tmp_path)})
+    monkeypatch.setattr(
+        "os.environ",
+        {"a": "proxy:3128", "B": "socks5://me:word@proxy", "C": str(tmp_path), "D": "corp\\me:word@proxy"},
+    )
 
     assert env.proxy("A") == "http://proxy:3128"
     with pytest.raises(ImproperlyConfigured, match=r"^B must be an HTTP proxy[^@]*$"):
         env.proxy("B")
+    with pytest.raises(ImproperlyConfigured, match=r"^D must be an HTTP proxy[^@]*$"):
+        env.proxy("D")
     with pytest.raises(ImproperlyConfigured, match="PEM"):
         env.certificate_file("C")

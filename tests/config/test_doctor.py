@@ -60,6 +60,7 @@ def test_it_tries_each_model_that_authors_may_choose(doctor, model, settings):
     ("steps", "words"),
     [
         (["I would rather not."], "LLM_TOOLS=false"),
+        ([search(), "Hmm.</think>It is 47 metres tall [1]."], "reasoning parser"),
         ([search(), "It is 47 metres tall."], "did not cite"),
         (
             [search(), lambda _: refusal(400, "The reasoning_content must be passed back")],

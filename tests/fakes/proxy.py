@@ -43,28 +43,26 @@ class FakeProxy:
 
     def reset(self):
         self.hosts, self.heads, self.refused_hosts = [], [], []
+        self.expects_tls = True
 
     async def serve(self, reader, writer):
         with suppress(OSError, EOFError):
             head = await reader.readuntil(b"\r\n\r\n")
             method, target, _ = head.decode().split(" ", 2)
-            address = urlsplit(f"//{target}" if method == "CONNECT" else target)
+            address = urlsplit(f"//{target}")
             self.hosts.append(address.hostname)
             self.heads.append(head.decode())
-            if address.hostname in self.refused_hosts:
+            if method != "CONNECT" or address.hostname in self.refused_hosts:
                 writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
             else:
-                await self.relay(reader, writer, address, b"" if method == "CONNECT" else head)
+                await self.relay(reader, writer, address)
         writer.close()
 
-    async def relay(self, reader, writer, address, head):
-        if not head:
-            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+    async def relay(self, reader, writer, address):
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        if self.expects_tls:
             await writer.start_tls(self.tls)
         origin_reader, origin_writer = await asyncio.open_connection("127.0.0.1", address.port)
-        # One request a connection, or the next one's first line would have to be rewritten too.
-        head = head.replace(f"http://{address.netloc}".encode(), b"", 1).replace(b"keep-alive", b"close")
-        origin_writer.write(head)
         await asyncio.gather(pipe(reader, origin_writer), pipe(origin_reader, writer))
 
 

@@ -24,7 +24,7 @@ PASSAGES_PER_HIT = 3
 # The share of a question that a passage must cover. The index is small, and no answer beats a loose one.
 MIN_COVERAGE = 0.7
 # The share of the best score that another passage needs to be worth quoting beside it.
-MIN_RELATIVE_SCORE = 0.7
+MIN_RELATIVE_SCORE = 0.6
 # A page's opening says what its subject is.
 OPENING_BOOST = 1.5
 # True of every page here, so they tell none from another.

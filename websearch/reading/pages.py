@@ -2,7 +2,8 @@
 
 import asyncio
 import socket
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -11,8 +12,9 @@ from ada_url import join_url
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from orgs.network import proxy_for, tls_context
-from websearch.outbound import PROXY_ERRORS, USER_AGENT, read_up_to
+from orgs.network import tls_context
+from orgs.tunnel import Route, route_to
+from websearch.outbound import USER_AGENT, read_up_to
 from websearch.reading.base import MAX_BYTES, Unreadable
 from websearch.reading.documents import read_apart
 from websearch.reading.network import NotPublic, public_addresses
@@ -22,7 +24,6 @@ MAX_REDIRECTS = 5
 DOWNLOAD_SECONDS = 15
 READ_SECONDS = 15
 
-_PROXY_FAILED = "The network's proxy did not connect to the site."
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
@@ -65,8 +66,6 @@ async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Downloa
         raise Unreadable(str(reason)) from None
     except aiohttp.ClientSSLError:
         raise Unreadable("A secure connection to the site failed. Its certificate may be invalid.") from None
-    except PROXY_ERRORS:
-        raise Unreadable(_PROXY_FAILED) from None
     except aiohttp.ClientConnectorError:
         raise Unreadable("The site could not be reached.") from None
     except (aiohttp.ClientError, ValueError):
@@ -76,10 +75,7 @@ async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Downloa
 async def _follow(url: str, rules: Rules, limit: int) -> Download:
     for redirects in range(MAX_REDIRECTS + 1):
         address = _permitted(url, rules, redirected=redirects > 0)
-        # Sent as it was parsed and checked, so that a second parser cannot find another host in it.
-        target = URL(address.url, encoded=True)
-        checked = await public_addresses(address.host, target.port or 0)
-        async with _session(target, checked) as session, await _get(session, target, checked) as response:
+        async with _get(address) as response:
             if response.status not in _REDIRECTS or "Location" not in response.headers:
                 content_type = response.headers.get("Content-Type", "")
                 return Download(address.url, address.host, content_type, await _body(response, limit))
@@ -87,25 +83,25 @@ async def _follow(url: str, rules: Rules, limit: int) -> Download:
     raise Unreadable(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _get(session: aiohttp.ClientSession, target: URL, checked: list[str]) -> aiohttp.ClientResponse:
-    proxy = proxy_for(str(target), *checked)
-    if not proxy:
-        return await session.get(target, allow_redirects=False)
-
-    # The proxy is given a checked address, never the name, which it could resolve to another one.
-    async def through_proxy(ip: str) -> aiohttp.ClientResponse:
-        return await session.get(
-            target.with_host(ip),
-            allow_redirects=False,
-            proxy=proxy,
-            headers={"Host": target.host_port_subcomponent or ""},
-            server_hostname=(target.raw_host or "").rstrip("."),
-        )
-
-    for ip in checked[:-1]:
-        with suppress(aiohttp.ClientHttpProxyError):
-            return await through_proxy(ip)
-    return await through_proxy(checked[-1])
+@asynccontextmanager
+async def _get(address: Address) -> AsyncIterator[aiohttp.ClientResponse]:
+    # Sent as it was parsed and checked, so that a second parser cannot find another host in it.
+    target = URL(address.url, encoded=True)
+    checked = await public_addresses(address.host, target.port or 0)
+    async with route_to(address.url, checked, target.port or 0) as route, _session(target, route) as session:
+        try:
+            response = await session.get(
+                target.with_host(route.addresses[0]).with_port(route.port) if route.is_relayed else target,
+                headers={"Host": target.host_port_subcomponent or ""},
+                server_hostname=(target.raw_host or "").rstrip(".") if target.scheme == "https" else None,
+                allow_redirects=False,
+            )
+        except aiohttp.ClientError:
+            if route.proxy_refused:
+                raise Unreadable("The network's proxy did not connect to the site.") from None
+            raise
+        async with response:
+            yield response
 
 
 def _permitted(url: str, rules: Rules, *, redirected: bool) -> Address:
@@ -121,8 +117,6 @@ def _permitted(url: str, rules: Rules, *, redirected: bool) -> Address:
 
 
 async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    if response.status == 407:
-        raise Unreadable(_PROXY_FAILED)
     if response.status in (401, 403):
         raise Unreadable(f"The site wants a sign-in or refuses automatic readers (HTTP {response.status}).")
     if response.status >= 300:
@@ -135,13 +129,10 @@ async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
     return data
 
 
-def _session(target: URL, checked: list[str]) -> aiohttp.ClientSession:
-    # Behind a proxy, the only name left to resolve is the proxy's own.
-    resolver = None if proxy_for(str(target), *checked) else _Pinned(checked)
+def _session(target: URL, route: Route) -> aiohttp.ClientSession:
+    tls = tls_context() if target.scheme == "https" else True
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(
-            resolver=resolver, ssl=tls_context() if target.scheme == "https" else True
-        ),
+        connector=aiohttp.TCPConnector(resolver=_Pinned(route.addresses), ssl=tls),
         cookie_jar=aiohttp.DummyCookieJar(),
         headers=_HEADERS,
         trust_env=False,

@@ -35,6 +35,8 @@ class WireFormat(ABC):
         self._buffer = bytearray()
         self._size = 0
         self._next_is_error = False
+        # The start of the body, until it has proved to be a stream.
+        self._opening: bytes | None = b""
 
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
@@ -54,6 +56,8 @@ class WireFormat(ABC):
         """The answer's text in these bytes. A failure goes to `error`, so the text before it is kept."""
         self._buffer += data
         self._size += len(data)
+        if self._opening is not None:
+            self._opening = (self._opening + data)[:2000]
         lines: list[bytearray] = []
         if b"\n" in data:
             *lines, self._buffer = self._buffer.split(b"\n")
@@ -74,7 +78,10 @@ class WireFormat(ABC):
 
     def flush(self) -> str:
         """The text that only the end of the stream releases."""
-        return self.feed(b"\n")
+        text = self.feed(b"\n")
+        if self._opening and self._opening.lstrip().startswith((b"{", b"[")):
+            self.error = server_error(self._opening.decode(errors="replace"), 200)
+        return text
 
     def turn(self) -> ModelTurn:
         if self.error:
@@ -102,6 +109,7 @@ class WireFormat(ABC):
             self._next_is_error = value == "error"
         if name != "data" or not value:
             return ""
+        self._opening = None
         if value == "[DONE]":
             self.is_complete = self.is_closed = True
             return ""

@@ -69,13 +69,18 @@ class ChatCompletions(WireFormat):
 
     def raw_turn(self) -> list[Json]:
         calls = [self._call_extras[call.id] | _call(call) for call in self.calls]
-        return [{"role": "assistant", "content": self.text, "tool_calls": calls, **self._message_extras}]
+        extras = self._message_extras
+        if extras.keys() & {"reasoning_content", "reasoning_details"} or not extras.get("reasoning"):
+            extras.pop("reasoning", None)  # It would only repeat them.
+        return [{"role": "assistant", "content": self.text, "tool_calls": calls, **extras}]
 
     def _read_all_but_content(self, delta: Json) -> None:
         extras = self._message_extras
         if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
             self.is_thinking = True
             self.reasoning_size += len(reasoning)
+        if isinstance(delta.get("reasoning"), str):  # Ollama, Groq and vLLM
+            extras["reasoning"] = extras.get("reasoning", "") + delta["reasoning"]
         if "reasoning_content" in delta:  # DeepSeek and Kimi want it back, even when it is empty.
             extras["reasoning_content"] = extras.get("reasoning_content", "") + (
                 delta["reasoning_content"] or ""

@@ -1,30 +1,32 @@
-"""Some open models write their reasoning into the answer, between <think> and </think>."""
+"""Some open models start their answer with their reasoning, between <think> and </think>."""
+
+OPENING, CLOSING = "<think>", "</think>"
 
 
 class ThinkFilter:
-    """Removes <think>…</think>, wherever the chunks happen to cut it."""
+    """Removes it, wherever the chunks happen to cut it. Once the answer has begun, a tag is only text."""
 
     def __init__(self) -> None:
         self.held = ""
         self.thinking = False
-        self.seen_code = False
+        self.has_answered = False
 
     def feed(self, text: str) -> str:
-        text, shown = self.held + text, ""
-        self.held = ""
-        # After a backtick the model may be writing about the tag, not using it.
-        while text and not self.seen_code:
-            tag = "</think>" if self.thinking else "<think>"
-            before, found, after = text.partition(tag)
-            if not self.thinking and "`" in before:
-                self.seen_code = True
-                break
-            if not found and (start := before.rfind("<")) >= 0 and tag.startswith(before[start:]):
-                before, self.held = before[:start], before[start:]
-            shown += "" if self.thinking else before
-            self.thinking ^= bool(found)
+        if self.has_answered:
+            return text
+        text, self.held = self.held + text, ""
+        while self.thinking or text.lstrip().startswith(OPENING):
+            _, closed, after = text.partition(CLOSING)
+            self.thinking = not closed
+            if self.thinking:
+                self.held = text[-len(CLOSING) :]
+                return ""
             text = after
-        return shown + text
+        if OPENING.startswith(text.lstrip()):
+            self.held = text
+            return ""
+        self.has_answered = True
+        return text
 
     def rest(self) -> str:
         return "" if self.thinking else self.held
