@@ -40,7 +40,7 @@ bench: install
 
 # Compiles the widget's translations. Needs gettext.
 translations:
-	for po in conversations/locale/*/LC_MESSAGES/django.po; do msgfmt -o $${po%.po}.mo $$po; done
+	for po in gateways/locale/*/LC_MESSAGES/django.po; do msgfmt -o $${po%.po}.mo $$po; done
 
 # Pins what pyproject.toml names. Needs uv.
 lock:

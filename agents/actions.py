@@ -3,15 +3,16 @@ from itertools import count
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator
 from django.db import transaction
 from django.db.models import QuerySet
 
+from agents.access import require_editable
 from agents.built_in import SKILLS
 from agents.knowledge.indexing import copy_knowledge
+from agents.knowledge.tasks import start_indexing
 from agents.models import Agent, Integration
-from agents.tasks import start_indexing
 from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
@@ -79,14 +80,6 @@ def set_agent_key(*, actor: Member, agent: Agent, provider: str, secret: str) ->
     require_editable(actor, agent)
     label = f"{PROVIDERS[provider].name} key of {agent}"
     keys.store(actor=actor, name=key_name(provider, agent.id), label=label, secret=secret)
-
-
-def require_editable(actor: Member, agent: Agent) -> None:
-    actor.require_author()
-    if agent.built_in:
-        raise PermissionDenied(
-            f"{agent} is built in, so it cannot be changed or deleted. Duplicate it instead."
-        )
 
 
 def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:

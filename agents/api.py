@@ -5,20 +5,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import actions
+from agents.access import NOT_EDITABLE
 from agents.built_in import SKILLS
 from agents.models import Agent
-from orgs.api import NOT_AUTHOR, Names, OrgAPIView
+from orgs.api import NOT_AUTHOR, NamesField, OrgAPIView
 from websearch.api import SitesField
-
-NOT_EDITABLE = "You are neither an author nor an org admin, or the agent is built in."
 
 
 class AgentSerializer(serializers.ModelSerializer):
     skills = serializers.ListField(child=serializers.ChoiceField(list(SKILLS)), required=False, max_length=20)
-    helpers = Names(
+    helpers = NamesField(
         "handle", max_length=actions.MAX_LINKED, help_text="Handles of the agents that it may ask."
     )
-    integrations = Names("name", max_length=actions.MAX_LINKED, help_text="Their names.")
+    integrations = NamesField("name", max_length=actions.MAX_LINKED, help_text="Their names.")
     only_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['only_domains']} once cleaned.")
     never_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['never_domains']} once cleaned.")
 
@@ -51,13 +50,13 @@ class AgentsView(OrgAPIView):
     @extend_schema("list_agents", responses=AgentSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List agents."""
-        return self.many(Agent.objects.prefetch_related("helpers", "integrations"))
+        return self.respond_with_page(Agent.objects.prefetch_related("helpers", "integrations"))
 
     @extend_schema("create_agent", responses={201: AgentSerializer, 403: NOT_AUTHOR})
     def post(self, request: Request) -> Response:
         """Create an agent."""
         self.member.require_author()
-        return self.one(actions.create_agent(actor=self.member, **self.valid()), status=201)
+        return self.respond_with(actions.create_agent(actor=self.member, **self.validated_data()), status=201)
 
 
 class AgentView(OrgAPIView):
@@ -66,13 +65,15 @@ class AgentView(OrgAPIView):
     @extend_schema("get_agent")
     def get(self, request: Request, handle: str) -> Response:
         """Get an agent."""
-        return self.one(get_object_or_404(Agent, handle=handle))
+        return self.respond_with(get_object_or_404(Agent, handle=handle))
 
     @extend_schema("change_agent", responses={200: AgentSerializer, 403: NOT_EDITABLE})
     def patch(self, request: Request, handle: str) -> Response:
         """Change an agent."""
         agent = get_object_or_404(Agent, handle=handle)
-        return self.one(actions.change_agent(actor=self.member, agent=agent, **self.valid()))
+        return self.respond_with(
+            actions.change_agent(actor=self.member, agent=agent, **self.validated_data())
+        )
 
     @extend_schema("delete_agent", responses={204: None, 403: NOT_EDITABLE})
     def delete(self, request: Request, handle: str) -> Response:

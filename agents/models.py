@@ -7,10 +7,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django_scopes import ScopedManager
 
-from agents.integrations.schemas import offerable
+from agents.tool_schemas import offerable
+from core.addresses import MAX_URL
 from orgs.models import Member, Organization, OrgOwned
 from websearch.search import MAX_RESULTS
-from websearch.sites import MAX_URL, Rules
+from websearch.sites import Rules
 
 MAX_SEARCHES = 10
 HANDLE = r"[a-z0-9](?:[a-z0-9_-]*[a-z0-9])?"

@@ -10,7 +10,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.claim_changes import CHANGES
-from conversations.engine.claims.check import Evidence, check_claims, doubt_about
+from conversations.claims.check import Evidence, check_claims, doubt_about
 from websearch.providers.base import make_hit
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"

@@ -149,7 +149,7 @@ def fill(manuals: list[Text], data: Path) -> tuple[UUID, UUID]:
     from agents.knowledge.indexing import index
     from agents.models import Agent, Document, Passage
     from billing.models import Plan
-    from config.provision import create_organization
+    from console.actions import create_organization
 
     cited = dict.fromkeys(row["passage"] for row in read_rows(data / "citations" / "dev.jsonl"))
     answers = [("", text) for text in cited] + [(title, text) for title, text, *_ in SUPPORT]

@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from websearch.reading.documents import read_document
+from documents.reader import read_document
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "pages"
 

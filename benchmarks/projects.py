@@ -37,7 +37,7 @@ def _measure(files: int, messages: int) -> list[tuple[str, int, float, float]]:
     from django.test import Client
 
     from billing.models import Plan
-    from config.provision import create_organization
+    from console.actions import create_organization
     from orgs.actions import add_member
     from orgs.models import Member
 
@@ -68,8 +68,9 @@ def _medians(run: Callable[[], object]) -> tuple[float, float]:
 
 def _full_project(member: Any, page: Callable[[str], None], files: int, messages: int) -> Iterator[Case]:
     from conversations.actions import start_conversation
-    from conversations.models import File, Message, Reply
-    from conversations.projects.actions import create_project
+    from conversations.models import Message, Reply
+    from projects.actions import create_project
+    from projects.models import File
 
     project, org = create_project(actor=member, name="Full"), member.org_id
     paths = (f"folder {n % 50}/{n}.md" if n % 2 else f"{n}.md" for n in range(files))
@@ -94,9 +95,9 @@ def _full_project(member: Any, page: Callable[[str], None], files: int, messages
 
 
 def _large_files(member: Any, page: Callable[[str], None]) -> Iterator[Case]:
-    from conversations.projects import files
-    from conversations.projects.actions import create_project
-    from conversations.projects.file_views import MAX_RENDERED
+    from projects import files
+    from projects.actions import create_project
+    from projects.file_views import MAX_RENDERED
 
     project = create_project(actor=member, name="Large")
     url = project.get_absolute_url()

@@ -78,8 +78,9 @@ def _times(client: Any, path: str) -> tuple[float, float]:
 
 def _pages(member: Any) -> Iterator[tuple[str, str]]:
     from agents.models import Agent
-    from conversations.models import Conversation, Project, Reply
+    from conversations.models import Conversation, Reply
     from orgs.admin_site import site
+    from projects.models import Project
 
     resolve("/")  # Registers the admin's lists.
     ids = {
@@ -121,7 +122,7 @@ def _pages(member: Any) -> Iterator[tuple[str, str]]:
 
 def _fill(organizations: int, messages: int) -> None:
     from billing.models import Plan
-    from config.provision import create_organization
+    from console.actions import create_organization
 
     random.seed(0)
     plan = Plan.objects.get(slug="enterprise")
@@ -156,7 +157,7 @@ def _fill_one(org: Any, *, people: int, conversations: int) -> None:
         if n % 10 in (1, 2):
             return {"owner": random.choice(members), "project": random.choice(projects)}
         if n % 10 in (3, 4):
-            return {"door": "widget", "agent": agent}
+            return {"channel": "widget", "agent": agent}
         return {"owner": members[0] if n % 10 == 0 else random.choice(members)}
 
     times = [timezone.now() - timedelta(minutes=n) for n in range(conversations)]

@@ -56,7 +56,7 @@ def allowance(request: MemberRequest) -> HttpResponse:
         messages.success(request, "Saved. It applies from the next search.")
         return redirect("admin:allowance")
 
-    used = {tally.key: tally.count for tally in tallies.of(Tally.MEMBER)}
+    used = {tally.key: tally.count for tally in tallies.top_counts(Tally.MEMBER)}
     excepted = Member.objects.filter(id__in=list(subscription.personal_caps), is_active=True)
     return site.render(
         request,

@@ -13,7 +13,7 @@ from billing.models import Month, Subscription, Tally
 from billing.tallies import this_month
 
 
-class Spent(Exception):
+class AllowanceSpent(Exception):
     pass
 
 
@@ -66,7 +66,7 @@ def _used_by(member_id: UUID | None, month: date) -> int:
 def reserve(
     subscription: Subscription, *, member_id: UUID | None, agent: str, share: DailyShare | None = None
 ) -> Reservation:
-    """Takes one search from this month, or raises Spent."""
+    """Takes one search from this month, or raises AllowanceSpent."""
     today = timezone.now().astimezone(UTC).date()
     org_id, month, allowance = subscription.org_id, today.replace(day=1), subscription.allowance
     # The check and the count are one statement, so searches at the same moment cannot overspend.
@@ -74,21 +74,21 @@ def reserve(
     if not with_room.update(used=F("used") + 1, allowance=allowance):
         Month.objects.get_or_create(org_id=org_id, start=month)
         if not with_room.update(used=F("used") + 1, allowance=allowance):
-            raise Spent(f"Your organization has used all of this month's web searches. {_again()}")
+            raise AllowanceSpent(f"Your organization has used all of this month's web searches. {_again()}")
 
     # The month's row is locked from here on, so this is exact too.
     cap = subscription.cap_of(member_id)
     if cap == 0:
-        raise Spent("Your monthly share of web searches is 0. An org admin can raise it.")
+        raise AllowanceSpent("Your monthly share of web searches is 0. An org admin can raise it.")
     if cap and _used_by(member_id, month) >= cap:
-        raise Spent(f"You have used your share of this month's web searches ({cap:,}). {_again()}")
+        raise AllowanceSpent(f"You have used your share of this month's web searches ({cap:,}). {_again()}")
 
     keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
     tallies.add(org_id, [(*key, 1) for key in keys], month)
     if share is None:
         return Reservation(org_id, month, keys)
     if not tallies.take_today(org_id, f"searches {share.name}", share.searches):
-        raise Spent("This widget has made all of today's web searches (UTC).")
+        raise AllowanceSpent("This widget has made all of today's web searches (UTC).")
     return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
 
 

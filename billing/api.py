@@ -24,4 +24,4 @@ class UsageView(OrgAPIView):
     @extend_schema("get_usage", tags=["Web Search"])
     def get(self, request: Request) -> Response:
         """Get this month's searches."""
-        return self.one(usage(self.member.id))
+        return self.respond_with(usage(self.member.id))

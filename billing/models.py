@@ -2,10 +2,10 @@ from uuid import UUID
 
 from django.db import models
 
-from orgs.models import Identified, OrgOwned
+from orgs.models import OrgOwned, UUIDModel
 
 
-class Plan(Identified):
+class Plan(UUIDModel):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=50)
     has_web_search = models.BooleanField("includes Web Search", default=False)

@@ -50,7 +50,7 @@ def take_today(org_id: UUID, key: str, limit: int) -> bool:
     return Tally.objects.filter(month=this_month(), kind=kind, key=key, count__lte=limit).exists()
 
 
-def of(kind: str, month: date | None = None, *, most: int | None = None) -> list[Tally]:
+def top_counts(kind: str, month: date | None = None, *, most: int | None = None) -> list[Tally]:
     """The largest first."""
     found = Tally.objects.filter(month=month or this_month(), kind=kind, count__gt=0)
     return list(found.order_by("-count", "key")[:most])

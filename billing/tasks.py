@@ -31,7 +31,7 @@ def close_months() -> None:
         )
     for month in past:
         with scope(org=month.org_id):
-            agents = tallies.of(Tally.AGENT, month.start, most=10)
+            agents = tallies.top_counts(Tally.AGENT, month.start, most=10)
             _mail_once(month, {"closed": True}, f"Web Search in {month}", "summary", agents=agents)
 
 

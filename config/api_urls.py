@@ -6,7 +6,8 @@ from agents.knowledge import api as knowledge
 from billing import api as billing
 from config import views
 from conversations import api as conversations
-from conversations.projects import api as projects
+from conversations.approvals import api as approvals
+from projects import api as projects
 from websearch import api as websearch
 
 urlpatterns = [
@@ -20,7 +21,7 @@ urlpatterns = [
     path("replies/<uuid:id>/retry/", conversations.RetryView.as_view()),
     path("replies/<uuid:id>/release/", conversations.ReleaseView.as_view()),
     path("replies/<uuid:id>/discard/", conversations.DiscardView.as_view()),
-    path("replies/<uuid:id>/save/", projects.SaveReplyView.as_view()),
+    path("replies/<uuid:id>/save/", conversations.SaveReplyView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
     path("usage/", billing.UsageView.as_view()),
@@ -34,10 +35,10 @@ urlpatterns = [
     path("projects/<uuid:id>/", projects.ProjectView.as_view()),
     path("projects/<uuid:id>/files/", projects.FilesView.as_view()),
     path("projects/<uuid:id>/files/<path:path>", projects.FileView.as_view()),
-    path("approvals/", projects.ApprovalsView.as_view()),
-    path("approvals/<uuid:id>/", projects.ApprovalView.as_view()),
-    path("approvals/<uuid:id>/approve/", projects.ApproveView.as_view()),
-    path("approvals/<uuid:id>/reject/", projects.RejectView.as_view()),
+    path("approvals/", approvals.ApprovalsView.as_view()),
+    path("approvals/<uuid:id>/", approvals.ApprovalView.as_view()),
+    path("approvals/<uuid:id>/approve/", approvals.ApproveView.as_view()),
+    path("approvals/<uuid:id>/reject/", approvals.RejectView.as_view()),
     path("schema/", views.api_schema, name="api_schema"),
     path("docs/", views.api_reference, name="api_reference"),
     re_path(r"", views.unknown_api_path),

@@ -12,12 +12,12 @@ from django.conf import settings
 from django.contrib.staticfiles.finders import AppDirectoriesFinder
 from servestatic import ServeStaticASGI
 
-from config.handler import Handler
-from config.lifespan import lifespan
-from config.monitoring import observed
-from conversations.doors.mcp import McpDoor
+from config.server.handler import Handler
+from config.server.lifespan import lifespan
+from config.server.monitoring import observed
+from gateways.mcp import McpGateway
 
-mcp = observed("/mcp", McpDoor())
+mcp = observed("/mcp", McpGateway())
 site = ServeStaticASGI(Handler(), max_age=300)
 for storage in reversed(AppDirectoriesFinder().storages.values()):
     site.add_files(storage.path(""), prefix=settings.STATIC_URL)

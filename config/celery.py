@@ -10,7 +10,7 @@ from celery import Celery
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from orgs.background import on_a_thread
+from core.background import on_a_thread
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 

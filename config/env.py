@@ -10,7 +10,8 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import load_dotenv
 
-from websearch.sites import clean_sites, parse_address, split_sites
+from core.addresses import parse_address
+from websearch.sites import clean_sites, split_sites
 
 
 def read_file(path: str) -> None:

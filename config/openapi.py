@@ -23,12 +23,13 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 
-from orgs.api import OrgAPIView, Pages
+from orgs.api import OrgAPIView, Pagination
 from websearch.api import NoticeSerializer
 
 ABOUT = (
     "Requests and answers are JSON. Send `Authorization: Bearer TOKEN`: a token acts as one member of one "
-    f"organization. A list gives {Pages.page_size} `results` at a time, and the address of the `next` page."
+    f"organization. A list gives {Pagination.page_size} `results` at a time, "
+    "and the address of the `next` page."
 )
 TOKEN = {"type": "http", "scheme": "bearer", "description": "Make one under Account → API tokens."}
 FIELD_ERRORS = {

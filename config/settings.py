@@ -9,7 +9,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from config import env
-from orgs import logs
+from core import logs
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 CITEWELL_HOME = Path(env.text("CITEWELL_HOME", ".citewell")).expanduser().resolve()
@@ -52,6 +52,7 @@ SSL_CERT_FILE = env.certificate_file("SSL_CERT_FILE")
 # The public address
 
 SITE_URL = env.url("SITE_URL")
+FORWARDED_ALLOW_IPS = env.text("FORWARDED_ALLOW_IPS", "127.0.0.1")
 OWN_DOMAINS = env.sites("OWN_DOMAINS")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if SITE_URL:
@@ -85,10 +86,10 @@ if "sqlite" in _database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
     }
 else:
-    _database["ENGINE"] = "config.postgresql"
+    _database["ENGINE"] = "config.server.postgresql"
     _database.setdefault("OPTIONS", {})["pool"] = {
         "min_size": 1,
-        "max_size": 16,  # Enough for every thread in orgs/threads.py and orgs/background.py.
+        "max_size": 16,  # Enough for every thread in core/threads.py and core/background.py.
         "timeout": 10,
         # Its waits between attempts double until then, so a long outage would be followed by a long wait.
         "reconnect_timeout": 10,
@@ -100,7 +101,7 @@ CACHES: dict[str, dict[str, Any]] = {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": REDIS_URL,
         "OPTIONS": {
-            "pool_class": "config.redis_pool.SharedPool",
+            "pool_class": "config.server.redis_pool.SharedPool",
             "socket_timeout": 2,
             "socket_connect_timeout": 2,
         },
@@ -108,6 +109,7 @@ CACHES: dict[str, dict[str, Any]] = {
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
 }
+
 
 # Background work and mail
 
@@ -123,7 +125,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     for task, seconds in {
         "billing.tasks.close_months": 60,
         "billing.tasks.warn_admins": 60,
-        "agents.tasks.resume_indexing": 300,
+        "agents.knowledge.tasks.resume_indexing": 300,
         "conversations.tasks.erase_expired": 600,
         "orgs.tasks.clear_expired": 3600,
     }.items()
@@ -140,11 +142,16 @@ DEFAULT_FROM_EMAIL = env.text(
 
 INSTALLED_APPS = [
     "config",
+    "console",
+    "studio",
+    "gateways",
     "conversations",
+    "projects",
     "agents",
     "websearch",
     "billing",
     "orgs",
+    "core",
     "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -162,7 +169,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "config.monitoring.observe",
+    "config.server.monitoring.observe",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -190,6 +197,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
+SERIALIZATION_MODULES = {"jsonl": "console.dump_format"}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
@@ -250,15 +258,15 @@ if OIDC_URL:
 UNFOLD = {
     "SITE_TITLE": "Citewell",
     "SITE_HEADER": "Org settings",
-    "SITE_SUBHEADER": "config.admin_menu.whose",
-    "SITE_ICON": f"{STATIC_URL}citewell/logo.svg",
-    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}citewell/logo.svg"}],
+    "SITE_SUBHEADER": "console.admin_menu.org_name",
+    "SITE_ICON": f"{STATIC_URL}core/logo.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}core/logo.svg"}],
     "SITE_URL": None,
     "SHOW_HISTORY": False,
     "SHOW_VIEW_ON_SITE": False,
-    "STYLES": [f"{STATIC_URL}citewell/{name}.css" for name in ("base", "admin")],
-    "SCRIPTS": [f"{STATIC_URL}citewell/admin.js"],
-    "SIDEBAR": {"navigation": "config.admin_menu.menu"},
+    "STYLES": [f"{STATIC_URL}core/base.css", f"{STATIC_URL}orgs/admin.css"],
+    "SCRIPTS": [f"{STATIC_URL}orgs/admin.js"],
+    "SIDEBAR": {"navigation": "console.admin_menu.menu"},
     "ACCOUNT": {"navigation": [{"title": "Your account", "link": "/account/"}]},
 }
 
@@ -267,7 +275,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "EXCEPTION_HANDLER": "orgs.errors.to_response",
+    "EXCEPTION_HANDLER": "core.errors.to_response",
     # `@extend_schema` imports this at start-up, so it is an empty base. config/openapi.py adds the real one.
     "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",
 }
@@ -285,12 +293,12 @@ METRICS_TOKEN = env.text("METRICS_TOKEN")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"lines": {"()": "orgs.logs.Formatter", "as_json": JSON_LOGS}},
+    "formatters": {"lines": {"()": "core.logs.Formatter", "as_json": JSON_LOGS}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["console"], "level": LOG_LEVEL},
     "loggers": {
         "django": {"handlers": [], "level": "INFO"},
-        # config.monitoring logs each status, so this is only for tracebacks.
+        # config.server.monitoring logs each status, so this is only for tracebacks.
         "django.request": {"level": "ERROR", "filters": [logs.has_error]},
         # These log addresses, the text that they are given, or their own start-up.
         "uvicorn.access": {"level": "WARNING", "propagate": False},

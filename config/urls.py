@@ -1,19 +1,22 @@
 from django.urls import include, path
 from django.utils.module_loading import autodiscover_modules
 
-from config import probes, views
+from config.server import probes
+from console import views
 from orgs.admin_site import site
 
 autodiscover_modules("admin")
 
 urlpatterns = [
     path("api/v1/", include("config.api_urls")),
-    path("v1/", include("conversations.doors.openai")),
-    path("widget/<uuid:widget_id>/", include("conversations.doors.widget")),
+    path("v1/", include("gateways.openai")),
+    path("widget/<uuid:widget_id>/", include("gateways.widget.views")),
     path("healthz", probes.healthz),
     path("readyz", probes.readyz),
     path("metrics", probes.prometheus),
     path("", include("conversations.urls")),
+    path("", include("projects.urls")),
+    path("", include("studio.urls")),
     path("account/", views.account, name="account"),
     path("account/new-organization/", views.new_organization, name="new_organization"),
     path("", include("orgs.urls")),

@@ -1,55 +1,9 @@
-"""Pages that span the apps, and the API paths that hold no data and so need no token."""
+"""The API paths that hold no data and so need no token."""
 
-import secrets
-
-from django import forms
-from django.conf import settings
-from django.contrib.auth.decorators import login_required
-from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
-from django.utils.text import slugify
+from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
-from django_scopes import scope
-
-from billing.allowance import usage
-from billing.models import Plan
-from config.provision import create_organization
-from orgs.actions import add_member
-from orgs.auth import CURRENT_ORG, MemberRequest, member_page, memberships
-from orgs.models import Member, Role, User
-
-MOST_ORGANIZATIONS = 10
-
-
-@member_page
-def account(request: MemberRequest) -> HttpResponse:
-    return render(request, "config/account.html", {"usage": usage(request.member.id)})
-
-
-class OrganizationForm(forms.Form):
-    name = forms.CharField(label="Your organization's name", max_length=100)
-
-
-@login_required
-def new_organization(request: HttpRequest) -> HttpResponse:
-    user = request.user
-    assert isinstance(user, User)
-    if not settings.OPEN_SIGNUP or len(memberships(user, request.session)) >= MOST_ORGANIZATIONS:
-        raise PermissionDenied("Ask the operator to make the organization.")
-    form = OrganizationForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "config/new_organization.html", {"form": form})
-    name = form.cleaned_data["name"]
-    with transaction.atomic():
-        slug = f"{slugify(name)[:40] or 'org'}-{secrets.token_hex(3)}"
-        org = create_organization(slug=slug, name=name, plan=Plan.objects.get(slug="free"))
-        with scope(org=org.id):
-            add_member(actor=Member.operator(org, user), email=user.email, role=Role.ADMIN)
-    request.session[CURRENT_ORG] = str(org.id)
-    return redirect("admin:index")
 
 
 @csrf_exempt

@@ -9,10 +9,11 @@ from django.db.models.functions import Left
 from django.http import Http404
 
 from agents.models import Agent
-from conversations.engine.store import judge_lease
-from conversations.models import Approval, Conversation, Door, Message, Project, Reply
-from conversations.projects import access as projects
+from conversations.engine.store import fail_if_abandoned
+from conversations.models import Approval, Channel, Conversation, Message, Reply
 from orgs.models import Member
+from projects import access as project_access
+from projects.models import Project
 from websearch.models import KeptQuery
 
 # A longer diff is not shown in the conversation, but on a page of its own.
@@ -24,11 +25,11 @@ Row = TypeVar("Row", bound=Model)
 
 def visible(member: Member, path: str = "") -> Q:
     own = Q(**{f"{path}owner": member, f"{path}project": None})
-    return own | Q(**{f"{path}project__in": projects.project_ids(member)})
+    return own | Q(**{f"{path}project__in": project_access.project_ids(member)})
 
 
 def listed(member: Member) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(visible(member), door=Door.APP, temporary=False)
+    return Conversation.objects.filter(visible(member), channel=Channel.APP, temporary=False)
 
 
 def conversation(member: Member, conversation_id: UUID) -> Conversation:
@@ -47,7 +48,7 @@ def reply(member: Member, reply_id: UUID) -> Reply:
     whose = {name: F(f"message__conversation__{name}") for name in ("owner_id", "project_id")}
     found: Any = _one(Reply.objects.annotate(**whose), reply_id)
     _require_in(member, found.owner_id, found.project_id)
-    return judge_lease(found)
+    return fail_if_abandoned(found)
 
 
 def _one(rows: QuerySet[Row], id: UUID) -> Row:
@@ -59,7 +60,7 @@ def _one(rows: QuerySet[Row], id: UUID) -> Row:
 def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) -> None:
     """`visible`, for one conversation. A personal one then costs no query."""
     if project_id:
-        projects.project(member, project_id)
+        project_access.project(member, project_id)
     elif owner_id != member.id:
         raise Http404(GONE)
 
@@ -86,10 +87,10 @@ def with_replies(found: QuerySet[Message]) -> QuerySet[Message]:
     )
 
 
-def judged(found: Sequence[Message]) -> Sequence[Message]:
+def with_abandoned_failed(found: Sequence[Message]) -> Sequence[Message]:
     for each in found:
         for answer in each.replies.all():
-            judge_lease(answer)
+            fail_if_abandoned(answer)
     return found
 
 

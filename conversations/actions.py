@@ -1,4 +1,5 @@
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from enum import Enum
 from functools import partial
@@ -11,30 +12,34 @@ from django.utils import timezone
 from agents.models import HANDLE, Agent
 from conversations import access, live
 from conversations.engine import slots
-from conversations.engine.run import Turn
+from conversations.engine.context import MessageContext
+from conversations.engine.footnotes import with_footnotes
 from conversations.engine.runner import runner
-from conversations.engine.store import judge_lease
+from conversations.engine.sources import Source
+from conversations.engine.store import fail_if_abandoned
 from conversations.mentions import mentioned
-from conversations.models import MAX_MESSAGE, Conversation, Door, Message, Reply, Status
-from conversations.projects import access as projects
-from orgs.errors import Conflict
+from conversations.models import MAX_MESSAGE, Channel, Conversation, Message, Reply, Status
+from core.errors import Conflict
+from core.text import one_line, shorten, storable
 from orgs.models import Member
-from orgs.text import one_line, shorten, storable
 from orgs.throttle import throttle
+from projects import access as project_access
+from projects import files
+from projects.models import FileVersion
 from websearch.models import KeptQuery
 
 MAX_AGENTS_A_MESSAGE = 5
 MAX_REPLIES_A_MESSAGE = 20
 
 
-class Usual(Enum):
+class Default(Enum):
     AGENT = "the one that answered last, else @assistant"
 
 
 def start_conversation(
     *, actor: Member, project_id: UUID | None = None, temporary: bool = False
 ) -> Conversation:
-    project = projects.project(actor, project_id) if project_id else None
+    project = project_access.project(actor, project_id) if project_id else None
     if project and temporary:
         raise ValidationError({"temporary": "A temporary chat is personal, so it cannot be in a project."})
     return Conversation.objects.create(org_id=actor.org_id, owner=actor, project=project, temporary=temporary)
@@ -42,7 +47,7 @@ def start_conversation(
 
 def start_playground(*, actor: Member, agent: Agent) -> Conversation:
     actor.require_author()
-    fields = {"door": Door.PLAYGROUND, "agent": agent, "last_agent": agent.handle}
+    fields = {"channel": Channel.PLAYGROUND, "agent": agent, "last_agent": agent.handle}
     return Conversation.objects.create(org_id=actor.org_id, owner=actor, **fields)
 
 
@@ -56,7 +61,7 @@ def rename_conversation(*, actor: Member, conversation: Conversation, title: str
 @transaction.atomic
 def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
     if conversation.project_id and conversation.owner_id != actor.id:
-        projects.require_admin(actor, conversation.project_id)
+        project_access.require_admin(actor, conversation.project_id)
     replies = Reply.objects.filter(message__conversation=conversation)
     for reply_id in replies.filter(status=Status.RUNNING).values_list("id", flat=True):
         transaction.on_commit(partial(runner.stop, reply_id))
@@ -65,54 +70,64 @@ def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
 
 
 def send_message(
-    *, actor: Member, conversation: Conversation, text: str, agent: str | Usual | None = Usual.AGENT
+    *, actor: Member, conversation: Conversation, text: str, agent: str | Default | None = Default.AGENT
 ) -> tuple[Message, list[Reply]]:
-    """The agents that the text mentions answer, in turn. Without a mention, `agent` does."""
+    """The agents that the text mentions answer, one after another. Without a mention, `agent` does."""
     text = valid_text(text)
-    answering = _answering(conversation, text, agent)
-    with slots.taking(actor.org_id, len(answering)):
-        throttle(actor)
-        with transaction.atomic():
-            return post(Turn(actor.org_id, actor), conversation, text, answering)
-
-
-def post(
-    turn: Turn, conversation: Conversation, text: str, agents: list[Agent]
-) -> tuple[Message, list[Reply]]:
-    """Every door's way in. The caller has taken a slot for each agent, and opened the transaction."""
-    message = Message(org_id=turn.org_id, conversation=conversation, author=turn.asker, text=text)
-    turn.opens_conversation = not conversation.title
-    _touch(message, agents)
-    message.save()
-    return message, _start_replies(turn, message, agents)
+    return start_replies(
+        MessageContext(actor.org_id, actor),
+        _agents_to_answer(conversation, text, agent),
+        lambda: Message(org_id=actor.org_id, conversation=conversation, author=actor, text=text),
+    )
 
 
 def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
     """Retry, or with `agent`, put the same message to another one."""
-    if reply.message.conversation.door == Door.API:
+    conversation = reply.message.conversation
+    if conversation.channel == Channel.API:
         raise Conflict("Its history is the client's, so send the request again from there.")
-    with slots.taking(actor.org_id, 1), transaction.atomic():
-        return _answer_again(actor, reply, agent)
+
+    def lock_message() -> Message:
+        message = Message.objects.select_for_update().get(id=reply.message_id)
+        earlier = [fail_if_abandoned(each) for each in message.replies.all()]
+        if any(each.is_running for each in earlier):
+            raise Conflict("This message is still being answered.")
+        if len(earlier) >= MAX_REPLIES_A_MESSAGE:
+            raise Conflict(f"A message can have {MAX_REPLIES_A_MESSAGE} replies. Send it again as a new one.")
+        if not agent:
+            Reply.objects.filter(id=reply.id).update(retried=True)
+        return message
+
+    agents = _agents_to_answer(conversation, "", agent or reply.handle)
+    _, [new_reply] = start_replies(MessageContext(actor.org_id, actor), agents, lock_message)
+    return new_reply
 
 
-def _answer_again(actor: Member, reply: Reply, agent: str) -> Reply:
-    message = Message.objects.select_for_update().get(id=reply.message_id)
-    earlier = [judge_lease(each) for each in message.replies.all()]
-    if any(each.is_running for each in earlier):
-        raise Conflict("This message is still being answered.")
-    if len(earlier) >= MAX_REPLIES_A_MESSAGE:
-        raise Conflict(f"A message can have {MAX_REPLIES_A_MESSAGE} replies. Send it again as a new one.")
-    answering = _answering(message.conversation, "", agent or reply.handle)
-    throttle(actor)
-    if not agent:
-        Reply.objects.filter(id=reply.id).update(retried=True)
-    _touch(message, answering)
-    return _start_replies(Turn(actor.org_id, actor), message, answering)[0]
+def start_replies(
+    context: MessageContext, agents: list[Agent], prepare_message: Callable[[], Message]
+) -> tuple[Message, list[Reply]]:
+    """Every reply starts here, whatever its channel.
+
+    `prepare_message` runs inside the transaction and returns the message to answer, saved or not.
+    """
+    # Slots first: the server replays a request that raises Busy, so it must have counted and stored nothing.
+    with slots.reserve(context.org_id, len(agents)):
+        if context.asker:
+            throttle(context.asker)
+        with transaction.atomic():
+            message = prepare_message()
+            context.opens_conversation = not message.conversation.title
+            _update_conversation(message, agents)
+            if message._state.adding:
+                message.save()
+            replies = _create_replies(message, agents)
+            transaction.on_commit(partial(runner.start, context, replies))
+    return message, replies
 
 
 def stop_reply(reply: Reply) -> None:
-    # The process that writes the reply saves it, so the text is exactly what was streamed. The mark in
-    # the row reaches that process even if the word does not.
+    # The process that writes the reply also saves it, so the text is exactly what was streamed.
+    # Set stop_requested too: the Redis message may be lost.
     if Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(stop_requested=True):
         runner.stop(reply.id)
 
@@ -128,15 +143,15 @@ def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
     return text
 
 
-def _answering(conversation: Conversation, text: str, agent: str | Usual | None) -> list[Agent]:
+def _agents_to_answer(conversation: Conversation, text: str, agent: str | Default | None) -> list[Agent]:
     handles = mentioned(text)[:200]
-    if isinstance(agent, Usual):
+    if isinstance(agent, Default):
         fallbacks = [conversation.last_agent, Agent.ASSISTANT]
     else:
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
     here = {each.handle: each for each in access.agents(conversation).filter(handle__in=handles + fallbacks)}
 
-    if conversation.door == Door.APP:
+    if conversation.channel == Channel.APP:
         _refuse_outsiders(set(handles) - here.keys())
     if named := [here[handle] for handle in handles if handle in here]:
         if len(named) > MAX_AGENTS_A_MESSAGE:
@@ -160,7 +175,7 @@ def _title(text: str) -> str:
     return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
 
 
-def _touch(message: Message, answering: list[Agent]) -> None:
+def _update_conversation(message: Message, answering: list[Agent]) -> None:
     changes = {}
     if not message.conversation.title:
         # So a conversation has a title from its first message on.
@@ -170,11 +185,11 @@ def _touch(message: Message, answering: list[Agent]) -> None:
     live.changed(message.conversation, message.id, **changes)
 
 
-def _start_replies(turn: Turn, message: Message, agents: list[Agent]) -> list[Reply]:
+def _create_replies(message: Message, agents: list[Agent]) -> list[Reply]:
     now = timezone.now()
-    replies = Reply.objects.bulk_create(
+    return Reply.objects.bulk_create(
         Reply(
-            org_id=turn.org_id,
+            org_id=message.org_id,
             message=message,
             agent=agent,
             handle=agent.handle,
@@ -182,5 +197,15 @@ def _start_replies(turn: Turn, message: Message, agents: list[Agent]) -> list[Re
         )
         for place, agent in enumerate(agents)
     )
-    transaction.on_commit(partial(runner.start, turn, replies))
-    return replies
+
+
+def save_reply(*, actor: Member, reply: Reply, path: str) -> FileVersion:
+    project = reply.message.conversation.project
+    if project is None:
+        raise ValidationError("Files belong to projects, and this conversation is in none.")
+    if reply.is_running or not reply.text:
+        raise ValidationError("This reply has no finished text to save.")
+    sources = {each["number"]: Source.kept(each) for each in reply.sources}
+    text = with_footnotes(f"{reply.text}\n", before="", source=sources.get, today=reply.created_at.date())
+    change = files.Change(path, text, 0, reply.from_web, [source.url for source in sources.values()])
+    return files.apply(project, change, author=str(actor), remark=f"Saved from a reply by @{reply.handle}")

@@ -18,8 +18,10 @@ from conversations.export import as_markdown
 from conversations.models import MAX_MESSAGE, Conversation, Message
 from conversations.serializers import ReplySerializer, reply_json
 from conversations.streams import reply_stream
+from core.deferred import DeferredResponse
+from core.threads import in_org
 from orgs.api import OrgAPIView
-from orgs.threads import Later, in_org
+from projects.api import FileSerializer
 
 SENDING_ERRORS = {
     429: "You have sent too many messages and searches this minute.",
@@ -95,37 +97,39 @@ class ConversationsView(OrgAPIView):
 
         Newest first, with those of your projects. Temporary ones are in no list.
         """
-        return self.many(access.listed(self.member))
+        return self.respond_with_page(access.listed(self.member))
 
     @extend_schema(
         "start_conversation", responses={201: ConversationSerializer, 404: "You are in no such project."}
     )
     def post(self, request: Request) -> Response:
         """Start a conversation."""
-        return self.one(actions.start_conversation(actor=self.member, **self.valid()), status=201)
+        return self.respond_with(
+            actions.start_conversation(actor=self.member, **self.validated_data()), status=201
+        )
 
 
-class InConversation(OrgAPIView):
+class ConversationBaseView(OrgAPIView):
     @property
     def conversation(self) -> Conversation:
         return access.conversation(self.member, self.kwargs["id"])
 
 
-class ConversationView(InConversation):
+class ConversationView(ConversationBaseView):
     serializer_class = ConversationSerializer
 
     @extend_schema("get_conversation")
     def get(self, request: Request, id: UUID) -> Response:
         """Get a conversation."""
-        return self.one(self.conversation)
+        return self.respond_with(self.conversation)
 
     @extend_schema("rename_conversation", request=TitleSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
         """Rename a conversation."""
         conversation = self.conversation
-        if changes := self.valid(TitleSerializer):
+        if changes := self.validated_data(TitleSerializer):
             actions.rename_conversation(actor=self.member, conversation=conversation, **changes)
-        return self.one(conversation)
+        return self.respond_with(conversation)
 
     @extend_schema(
         "delete_conversation",
@@ -137,7 +141,7 @@ class ConversationView(InConversation):
         return Response(status=204)
 
 
-class ExportView(InConversation):
+class ExportView(ConversationBaseView):
     @extend_schema("export_conversation", responses={(200, "text/markdown"): str})
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """Export a conversation with its sources."""
@@ -149,7 +153,7 @@ class ExportView(InConversation):
         )
 
 
-class MessagesView(InConversation):
+class MessagesView(ConversationBaseView):
     serializer_class = MessageSerializer
 
     @extend_schema("list_messages", responses=MessageSerializer(many=True))
@@ -158,10 +162,10 @@ class MessagesView(InConversation):
 
         Oldest first.
         """
-        return self.many(access.with_replies(self.conversation.messages.all()))
+        return self.respond_with_page(access.with_replies(self.conversation.messages.all()))
 
     def paginate_queryset(self, queryset: Any) -> Any:
-        return access.judged(super().paginate_queryset(queryset) or [])
+        return access.with_abandoned_failed(super().paginate_queryset(queryset) or [])
 
     @extend_schema(
         "send_message", request=NewMessageSerializer, responses={202: AcceptedSerializer, **SENDING_ERRORS}
@@ -172,7 +176,7 @@ class MessagesView(InConversation):
         The reply is written in the background. Follow its events, or ask for it until it has ended.
         """
         message, replies = actions.send_message(
-            actor=self.member, conversation=self.conversation, **self.valid(NewMessageSerializer)
+            actor=self.member, conversation=self.conversation, **self.validated_data(NewMessageSerializer)
         )
         return Response({"id": message.id, "reply": replies[0].id if replies else None}, status=202)
 
@@ -229,9 +233,9 @@ class StopView(OrgAPIView):
                 async with asyncio.timeout(5):
                     async for _ in follow(reply):
                         pass
-            return JsonResponse(await in_org(reply.org_id, store.as_it_stands, reply.id))
+            return JsonResponse(await in_org(reply.org_id, store.current_reply_json, reply.id))
 
-        return Later(once_saved)
+        return DeferredResponse(once_saved)
 
 
 class ReleaseView(OrgAPIView):
@@ -267,5 +271,28 @@ class RetryView(OrgAPIView):
     )
     def post(self, request: Request, id: UUID) -> Response:
         """Answer the message again."""
-        reply = actions.answer_again(actor=self.member, reply=access.reply(self.member, id), **self.valid())
+        reply = actions.answer_again(
+            actor=self.member, reply=access.reply(self.member, id), **self.validated_data()
+        )
         return Response({"id": reply.message_id, "reply": reply.id}, status=202)
+
+
+class SaveAsSerializer(serializers.Serializer):
+    path = serializers.CharField()
+
+
+class SaveReplyView(OrgAPIView):
+    serializer_class = FileSerializer
+
+    @extend_schema(
+        "save_reply",
+        request=SaveAsSerializer,
+        responses={201: FileSerializer, 409: "The file exists already."},
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """Save a reply as a file of its project."""
+        reply = access.reply(self.member, id)
+        return self.respond_with(
+            actions.save_reply(actor=self.member, reply=reply, **self.validated_data(SaveAsSerializer)),
+            status=201,
+        )

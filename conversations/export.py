@@ -6,10 +6,10 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from conversations.engine.markdown import parse
-from conversations.engine.store import judge_lease
+from conversations.engine.store import fail_if_abandoned
 from conversations.models import Conversation, Reply
-from orgs.text import escape_markdown
+from core.text import escape_markdown
+from documents.markdown import parse
 
 _as_viewers_do = MarkdownIt("commonmark").enable("table")
 
@@ -21,7 +21,7 @@ def as_markdown(conversation: Conversation) -> str:
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
         parts.append(_contained(message.text))
         for reply in message.replies.all():
-            parts += _reply(judge_lease(reply))
+            parts += _reply(fail_if_abandoned(reply))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

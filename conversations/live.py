@@ -11,10 +11,10 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from conversations.engine.bus import bus
-from conversations.models import Conversation, Door
-from conversations.streams import KEEP_ALIVE
-from orgs.threads import in_org
+from conversations.models import Channel, Conversation
+from core.bus import bus
+from core.streams import KEEP_ALIVE
+from core.threads import in_org
 
 # A page then connects again, which checks its access again and catches up on anything lost.
 LIFETIME = 120
@@ -25,7 +25,7 @@ _watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
 def changed(conversation: Conversation, message_id: UUID, **fields: str) -> None:
     if not Conversation.objects.filter(id=conversation.id).update(updated_at=timezone.now(), **fields):
         raise Http404("This conversation has been deleted.")
-    if conversation.door == Door.APP:
+    if conversation.channel == Channel.APP:
         transaction.on_commit(
             lambda: bus.tell_everyone("changed", conversation=str(conversation.id), message=str(message_id))
         )
@@ -37,7 +37,7 @@ def _on_changed(conversation: str, message: str) -> None:
             queue.put_nowait(message)
 
 
-def hang_up() -> None:
+def close_all_streams() -> None:
     """These streams never end by themselves, and a server that is stopping waits for its streams."""
     for conversation in _watchers:
         _on_changed(conversation, "")

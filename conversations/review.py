@@ -9,10 +9,11 @@ from django.db.models import Q, QuerySet
 
 from conversations import access, live
 from conversations.engine.store import count_citations
-from conversations.models import Door, ProjectMember, Reply, Status
+from conversations.models import Channel, Reply, Status
+from core.errors import Conflict
 from orgs.audit import record
-from orgs.errors import Conflict
 from orgs.models import Member, Role
+from projects.models import ProjectMember
 from websearch.notices import Notice
 
 DISCARDED = Notice("held", "This reply was held, and then discarded.")
@@ -23,7 +24,7 @@ def _reviewable(member: Member) -> QuerySet[Reply]:
     theirs = Q(message__conversation__project__in=run_by_them)
     if member.is_author:
         theirs |= Q(agent__author=member) | Q(
-            message__conversation__owner=member, message__conversation__door=Door.PLAYGROUND
+            message__conversation__owner=member, message__conversation__channel=Channel.PLAYGROUND
         )
     if member.is_admin:
         # Otherwise nobody could decide once the author has gone.

@@ -1,4 +1,4 @@
-"""Responses that are streams of server-sent events."""
+"""A reply's events as an HTTP response."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -7,15 +7,8 @@ from django.http import StreamingHttpResponse
 
 from conversations.engine.events import Event
 from conversations.models import Reply
-from orgs.paging import whole_number
-
-# A comment, so that proxies do not close a quiet stream.
-KEEP_ALIVE = b": waiting\n\n"
-
-
-def event_stream(content: AsyncIterator[bytes]) -> StreamingHttpResponse:
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(content, content_type="text/event-stream; charset=utf-8", headers=headers)
+from core.paging import whole_number
+from core.streams import KEEP_ALIVE, event_stream
 
 
 def reply_stream(

@@ -1,6 +1,7 @@
-from django.urls import include, path
+from django.urls import path
 
 from conversations import views
+from conversations.approvals import views as approval_views
 
 urlpatterns = [
     path("", views.chat, name="home"),
@@ -8,8 +9,10 @@ urlpatterns = [
     path("c/<uuid:id>/", views.chat, name="conversation"),
     path("c/<uuid:id>/latest/", views.latest_messages),
     path("c/<uuid:id>/changes/", views.changes),
-    path("", include("conversations.projects.urls")),
-    path("", include("conversations.studio.urls")),
+    path("projects/<uuid:id>/", views.project_conversations, name="project"),
+    path("projects/<uuid:id>/new/", views.new_project_chat, name="project_chat"),
+    path("inbox/", approval_views.inbox, name="inbox"),
+    path("inbox/<uuid:id>/", approval_views.approval, name="approval"),
     path("held/<uuid:id>/", views.held_reply, name="held_reply"),
     path("messages/<uuid:id>/", views.message, name="message"),
 ]

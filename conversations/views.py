@@ -11,12 +11,14 @@ from agents.llm.endpoint import model_is_set
 from agents.models import Agent
 from billing.allowance import usage
 from conversations import access, live, mentions, review
-from conversations.models import MAX_MESSAGE, Conversation, Message, Project
-from conversations.streams import event_stream
+from conversations.models import MAX_MESSAGE, Conversation, Message
+from core.errors import Conflict
+from core.paging import page_of, whole_number
+from core.streams import event_stream
+from core.text import one_line
 from orgs.auth import MemberRequest, member_page
-from orgs.errors import Conflict
-from orgs.paging import whole_number
-from orgs.text import one_line
+from projects import access as project_access
+from projects.models import Project
 from websearch.policy import Policy
 from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
 
@@ -103,7 +105,7 @@ def _render_messages(
 def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
     latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_A_PAGE + 1])
     return {
-        "thread": access.with_kept_queries(access.judged(latest[:MESSAGES_A_PAGE][::-1])),
+        "thread": access.with_kept_queries(access.with_abandoned_failed(latest[:MESSAGES_A_PAGE][::-1])),
         "has_earlier": len(latest) > MESSAGES_A_PAGE,
     }
 
@@ -128,3 +130,21 @@ def held_reply(request: MemberRequest, id: UUID) -> HttpResponse:
     is_theirs = Conversation.objects.filter(access.visible(request.member), id=conversation.id).exists()
     question = reply.message.text if is_theirs or conversation.agent_id else ""
     return render(request, "conversations/held.html", {"reply": reply, "question": question})
+
+
+@member_page
+def project_conversations(request: MemberRequest, id: UUID) -> HttpResponse:
+    found = project_access.project(request.member, id)
+    conversations = access.listed(request.member).filter(project=found).select_related("owner__user")
+    context = {
+        "project": found,
+        "tab": "conversations",
+        "page": page_of(request, conversations.order_by("-updated_at")),
+    }
+    return render(request, "conversations/of_project.html", context)
+
+
+@member_page
+def new_project_chat(request: MemberRequest, id: UUID) -> HttpResponse:
+    context = chat_context(request, None, project_access.project(request.member, id))
+    return render(request, "conversations/chat.html", context)

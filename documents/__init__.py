@@ -1,1 +1,1 @@
-"""Text, and nothing else: reading files, sentences, words, passages and ranking. No database, no network."""
+"""Files to text, Markdown to HTML, sentences, words, passages and ranking. No database, no network."""

@@ -28,10 +28,10 @@ class AccountAdapter(DefaultAccountAdapter):
 
 class MFAAdapter(DefaultMFAAdapter):
     def encrypt(self, text: str) -> str:
-        return keys.seal(text)
+        return keys.encrypt(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return keys.unseal(encrypted_text)
+        return keys.decrypt(encrypted_text)
 
 
 def installation(request: HttpRequest) -> dict[str, Any]:

@@ -27,7 +27,7 @@ ENTERED_ORG = "operator_in"
 _unfold_policy = csp_update({"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]})
 
 
-def _admin_behind(request: Any) -> Member | None:
+def _acting_member(request: Any) -> Member | None:
     if request.user.is_superuser:
         org = Organization.objects.filter(id=request.session.get(ENTERED_ORG)).first()
         return Member.operator(org, request.user) if org else None
@@ -64,7 +64,7 @@ class Site(UnfoldAdminSite):
         def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
-            request.member = _admin_behind(request)
+            request.member = _acting_member(request)
             with scope(org=request.member and request.member.org_id):
                 try:
                     _require_same_org(request)

@@ -16,16 +16,17 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from orgs.errors import to_response
+from core.deferred import DeferredResponse
+from core.errors import to_response
+from core.threads import in_org
 from orgs.models import Member
-from orgs.threads import Later, in_org
 
 # For `@extend_schema(responses={403: ...})`.
 NOT_ADMIN = "You are not an org admin."
 NOT_AUTHOR = "You are neither an author nor an org admin."
 
 
-class Pages(CursorPagination):
+class Pagination(CursorPagination):
     page_size = 100
     cursor_query_description = "Set in the address that `next` gives."
 
@@ -53,7 +54,7 @@ class OrgAPIView(GenericAPIView):
     """Runs as one member, inside their organization's scope. config/openapi.py says how to document one."""
 
     member: Member
-    pagination_class = Pages
+    pagination_class = Pagination
     # DRF's answer to OPTIONS looks up the row by a queryset, which these views do not have.
     metadata_class = None
     ordering = "created_at"
@@ -71,7 +72,7 @@ class OrgAPIView(GenericAPIView):
         # Errors are JSON whatever the client accepts, also on an event stream.
         return super().perform_content_negotiation(request, force=True)
 
-    def valid(self, serializer_class: Any = None) -> dict[str, Any]:
+    def validated_data(self, serializer_class: Any = None) -> dict[str, Any]:
         """The request's checked fields."""
         serializer = (serializer_class or self.get_serializer_class())(
             data=self.request.data, partial=self.request.method == "PATCH"
@@ -79,29 +80,29 @@ class OrgAPIView(GenericAPIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
-    def one(self, instance: object, status: int = 200) -> Response:
+    def respond_with(self, instance: object, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status=status)
 
-    def later(self, work: Callable[[], Awaitable[object]], status: int = 200) -> Later:
-        """Like `one`, for an action that waits for the network."""
+    def respond_later(self, work: Callable[[], Awaitable[object]], status: int = 200) -> DeferredResponse:
+        """Like `respond_with`, for an action that waits for the network."""
 
         async def answer() -> HttpResponse:
             try:
-                response = await in_org(self.member.org_id, self.one, await work(), status)
+                response = await in_org(self.member.org_id, self.respond_with, await work(), status)
             except Exception as error:
                 if (refusal := to_response(error, {})) is None:
                     raise
                 response = refusal
             return JsonResponse(response.data, status=response.status_code)
 
-        return Later(answer)
+        return DeferredResponse(answer)
 
-    def many(self, queryset: Any) -> Response:
+    def respond_with_page(self, queryset: Any) -> Response:
         page = self.paginate_queryset(queryset)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
 
-class Names(serializers.ListField):
+class NamesField(serializers.ListField):
     """Related rows, given and shown by name."""
 
     child = serializers.CharField(max_length=254)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MAX_KEY = 4000
 
 
-class CannotOpen(Exception):
+class CannotDecrypt(Exception):
     """It was sealed under a SECRET_KEY that this installation no longer has."""
 
 
@@ -30,23 +30,23 @@ def _cipher(*secrets: str) -> "MultiFernet":
     return MultiFernet(Fernet(base64.urlsafe_b64encode(key)) for key in keys)
 
 
-def seal(text: str) -> str:
+def encrypt(text: str) -> str:
     return _cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def decrypt(sealed: str) -> str:
     from cryptography.fernet import InvalidToken
 
     try:
         return _cipher(settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS).decrypt(sealed).decode()
     except InvalidToken:
-        raise CannotOpen from None
+        raise CannotDecrypt from None
 
 
-def first_of(*names: str) -> str:
-    """The first of these keys that is stored, or "". Raises CannotOpen."""
+def first_stored(*names: str) -> str:
+    """The first of these keys that is stored, or "". Raises CannotDecrypt."""
     stored = {key.name: key.sealed for key in StoredKey.objects.filter(name__in=names)}
-    return next((unseal(stored[name]) for name in names if name in stored), "")
+    return next((decrypt(stored[name]) for name in names if name in stored), "")
 
 
 def is_stored(name: str) -> bool:
@@ -64,7 +64,9 @@ def clean(typed: str) -> str:
 def store(*, actor: Member, name: str, label: str, secret: str) -> None:
     """An empty secret removes the key. The caller has checked that the actor may."""
     if secret := clean(secret):
-        StoredKey.objects.update_or_create(org_id=actor.org_id, name=name, defaults={"sealed": seal(secret)})
+        StoredKey.objects.update_or_create(
+            org_id=actor.org_id, name=name, defaults={"sealed": encrypt(secret)}
+        )
         record(actor, "key.set", label)
     elif StoredKey.objects.filter(name=name).delete()[0]:
         record(actor, "key.removed", label)

@@ -2,8 +2,8 @@ import logging
 
 from django.core.mail import send_mail
 
+from core.text import one_line
 from orgs.models import Member, Role
-from orgs.text import one_line
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django_scopes import ScopedManager
 
 
-class Identified(models.Model):
+class UUIDModel(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
 
@@ -34,7 +34,7 @@ class UserManager(BaseUserManager["User"]):
         return user
 
 
-class User(Identified, AbstractBaseUser):
+class User(UUIDModel, AbstractBaseUser):
     """A person, who may be a member of several organizations."""
 
     email = models.EmailField("e-mail address", unique=True)
@@ -49,7 +49,7 @@ class User(Identified, AbstractBaseUser):
         return self.email
 
 
-class Organization(Identified):
+class Organization(UUIDModel):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
     # How long a conversation is kept after its last message. None is for ever.
@@ -62,7 +62,7 @@ class Organization(Identified):
         return self.name
 
 
-class OrgOwned(Identified):
+class OrgOwned(UUIDModel):
     """A tenant's row. Reading one outside `scope(org=...)` raises."""
 
     # No index of its own: every query names the organization, and SQLite would prefer it to a better one.

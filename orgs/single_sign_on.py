@@ -14,8 +14,8 @@ from django.shortcuts import render
 from requests import PreparedRequest, Session
 from requests.adapters import HTTPAdapter
 
+from core.network import new_tls_context, proxy_for
 from orgs.invitations import open_invitations
-from orgs.network import new_tls_context, proxy_for
 
 log = logging.getLogger(__name__)
 

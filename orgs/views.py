@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from core.forms import errors_on_form
 from orgs import actions, invitations
 from orgs.auth import CURRENT_ORG, MemberRequest, member_page
-from orgs.forms import attempt
 from orgs.models import User
 
 
@@ -63,7 +63,7 @@ def switch(request: MemberRequest) -> HttpResponse:
 def tokens(request: MemberRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        with attempt(form):
+        with errors_on_form(form):
             secret = actions.create_token(actor=request.member, name=form.cleaned_data["name"])
             form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.member.tokens.order_by("-created_at")}

@@ -11,7 +11,7 @@ from django_scopes import scope
 
 from billing.actions import set_plan
 from billing.models import Plan
-from config.provision import create_organization
+from console.actions import create_organization
 from orgs.actions import add_member, create_token
 from orgs.models import Member
 

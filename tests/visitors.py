@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from conversations.models import Widget
+from gateways.models import Widget
 from tests.admin_pages import words
 from tests.people import http
 

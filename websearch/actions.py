@@ -7,10 +7,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from billing.models import Subscription
+from core.text import one_line
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member
-from orgs.text import one_line
 from websearch.models import KeptQuery, SearchSettings, SiteRule
 from websearch.policy import plan_lacks_search
 from websearch.sites import clean_sites

@@ -9,14 +9,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.deferred import DeferredResponse
+from core.text import one_line
 from orgs.api import NOT_ADMIN, OrgAPIView
-from orgs.text import one_line
-from orgs.threads import Later
 from orgs.throttle import throttle
 from websearch import actions
 from websearch.models import Kind, SearchSettings, SiteRule
-from websearch.notices import CODES, Refused
-from websearch.search import MAX_TYPED_QUERY, Ask, Caller, search
+from websearch.notices import CODES, SearchRefused
+from websearch.search import MAX_TYPED_QUERY, SearchContext, SearchRequest, search
 
 MAX_TYPED_SITES = 5000
 
@@ -59,7 +59,7 @@ class SettingsView(OrgAPIView):
     @extend_schema("get_search_settings")
     def get(self, request: Request) -> Response:
         """Get the settings."""
-        response = self.one(SearchSettings.objects.get())
+        response = self.respond_with(SearchSettings.objects.get())
         if not self.member.is_admin:
             del response.data["private_terms"]
         return response
@@ -72,7 +72,7 @@ class SettingsView(OrgAPIView):
         it switches search off. A list replaces the one before.
         """
         self.member.require_admin()
-        changes = self.valid()
+        changes = self.validated_data()
         with transaction.atomic():
             for kind in Kind.values:
                 if (sites := changes.pop(f"{kind}_domains", None)) is not None:
@@ -80,7 +80,7 @@ class SettingsView(OrgAPIView):
                         actions.replace_sites(actor=self.member, kind=kind, sites=sites)
                     except ValidationError as error:
                         raise ValidationError({f"{kind}_domains": error.messages}) from None
-            return self.one(actions.change_settings(actor=self.member, **changes))
+            return self.respond_with(actions.change_settings(actor=self.member, **changes))
 
 
 class QuerySerializer(serializers.Serializer):
@@ -132,15 +132,15 @@ class SearchView(OrgAPIView):
 
         Under the organization's rules. It uses one search of the allowance, unless it fails.
         """
-        ask = Ask(self.valid()["query"])
+        ask = SearchRequest(self.validated_data()["query"])
         throttle(self.member)
-        caller = Caller(self.member.org_id, self.member.id)
+        caller = SearchContext(self.member.org_id, self.member.id)
 
         async def answer() -> HttpResponse:
             try:
                 found = await search(caller, ask)
-            except Refused as refused:
+            except SearchRefused as refused:
                 return JsonResponse(asdict(refused.notice), status=refused.notice.http_status)
             return JsonResponse(found.as_json())
 
-        return Later(answer)
+        return DeferredResponse(answer)

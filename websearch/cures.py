@@ -1,6 +1,6 @@
 """For whoever runs Citewell: the likely cause of each failure, and its cure."""
 
-from websearch.providers import Service
+from websearch.providers import SearchService
 
 _CURES = {
     "not_configured": "{name} is not set up. Set {key}.",
@@ -12,7 +12,7 @@ _CURES = {
 }
 
 
-def cure(code: str, service: Service, hint: str = "") -> str:
+def cure(code: str, service: SearchService, hint: str = "") -> str:
     key = (
         f"the key in the Web Search settings, or {service.key_setting}"
         if service.key_setting

@@ -6,26 +6,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from billing.models import Subscription
+from core.addresses import MAX_URL, parse_address
 from websearch.models import Kind, SiteRule
 from websearch.policy import org_rules, own_sites
 from websearch.site_files import Entry
-from websearch.sites import MAX_URL, Rules, covering, parse_address
+from websearch.sites import Rules, covering
 
 # What follows the colon in example.com:8080 is a port.
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class AddressVerdict:
     shown: bool
     reason: str
 
 
-def explain_address(typed: str) -> Verdict:
+def explain_address(typed: str) -> AddressVerdict:
     url = typed if _HAS_SCHEME.match(typed) else f"https://{typed}"
     address = parse_address(url) if len(url) <= MAX_URL else None
     if address is None:
-        return Verdict(False, "It is not a valid http or https address.")
+        return AddressVerdict(False, "It is not a valid http or https address.")
     rules, host = org_rules(), address.host
     allowed_by = covering(host, rules.allow_lists[0]) if rules.allow_lists else None
     if own := covering(host, frozenset(own_sites())):
@@ -39,7 +40,7 @@ def explain_address(typed: str) -> Verdict:
         reason = f"You have allowed sites, and none of them covers {host}."
     else:
         reason = f"No block covers {host}, and there is no list of allowed sites."
-    return Verdict(rules.allows(host), reason)
+    return AddressVerdict(rules.allows(host), reason)
 
 
 def blocked_among(sites: Iterable[str], rules: Rules) -> list[tuple[str, str]]:
@@ -53,7 +54,7 @@ def useless_allowed_sites() -> list[tuple[str, str]]:
 
 
 @dataclass(slots=True)
-class Preview:
+class ImportPreview:
     """What adding these entries to a list would do."""
 
     added: list[Entry] = field(default_factory=list)
@@ -65,7 +66,7 @@ class Preview:
     closes_the_web: bool = False
 
     @classmethod
-    def of(cls, entries: list[Entry], kind: str) -> "Preview":
+    def of(cls, entries: list[Entry], kind: str) -> "ImportPreview":
         present, seen = frozenset(SiteRule.sites(kind)), set()
         preview = cls(limit=Subscription.current().plan.max_sites)
         for entry in entries:

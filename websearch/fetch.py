@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orgs.threads import in_org
-from websearch.notices import SWITCH_PATH, Refused
+from core.threads import in_org
+from documents.base import UnreadableDocument
+from websearch.notices import SWITCH_PATH, SearchRefused
 from websearch.policy import Policy, org_rules
-from websearch.reading.documents import Unreadable
 from websearch.reading.pages import read_page
-from websearch.search import Caller, Result
+from websearch.search import SearchContext, SearchResult
 from websearch.sites import Rules
 
 MAX_A_CALL = 5
@@ -19,31 +19,33 @@ PAGES_OFF = f"Reading web pages is off. An org admin can turn it on under {SWITC
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class FetchFailure:
     url: str
     reason: str
 
 
-async def fetch(caller: Caller, urls: Sequence[str]) -> tuple[list[Result], list[Failure]]:
-    """Reads the pages side by side. Raises Refused if the organization's switches are off."""
+async def fetch(caller: SearchContext, urls: Sequence[str]) -> tuple[list[SearchResult], list[FetchFailure]]:
+    """Reads the pages side by side. Raises SearchRefused if the organization's switches are off."""
     rules = await in_org(caller.org_id, _rules_if_on) & caller.rules
     outcomes = await asyncio.gather(*(_read(url, rules) for url in urls[:MAX_A_CALL]))
-    outcomes += [Failure(url, f"One call reads {MAX_A_CALL} addresses.") for url in urls[MAX_A_CALL:]]
-    return [o for o in outcomes if isinstance(o, Result)], [o for o in outcomes if isinstance(o, Failure)]
+    outcomes += [FetchFailure(url, f"One call reads {MAX_A_CALL} addresses.") for url in urls[MAX_A_CALL:]]
+    return [o for o in outcomes if isinstance(o, SearchResult)], [
+        o for o in outcomes if isinstance(o, FetchFailure)
+    ]
 
 
 def _rules_if_on() -> Rules:
     policy = Policy.current()
     policy.require_on()
     if not policy.settings.read_pages:
-        raise Refused("search_off", PAGES_OFF)
+        raise SearchRefused("search_off", PAGES_OFF)
     return org_rules()
 
 
-async def _read(url: str, rules: Rules) -> Result | Failure:
+async def _read(url: str, rules: Rules) -> SearchResult | FetchFailure:
     try:
         page = await read_page(url, rules)
-    except Unreadable as error:
-        return Failure(url, str(error))
+    except UnreadableDocument as error:
+        return FetchFailure(url, str(error))
     passages = (page.text,) if len(page.text) <= MAX_TEXT else (page.text[:MAX_TEXT], CUT)
-    return Result(page.url, page.site, page.title or page.site, "", passages)
+    return SearchResult(page.url, page.site, page.title or page.site, "", passages)

@@ -16,8 +16,8 @@ def find_key(provider: str, *, agent_id: UUID | None = None) -> str:
     if not service.key_setting:
         return ""
     try:
-        return keys.first_of(key_name(provider, agent_id), key_name(provider)) or service.installation_key
-    except keys.CannotOpen:
+        return keys.first_stored(key_name(provider, agent_id), key_name(provider)) or service.installation_key
+    except keys.CannotDecrypt:
         # Not the next level's key: queries would go to an account that nobody chose.
         return ""
 

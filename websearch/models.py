@@ -1,7 +1,7 @@
 from django.db import models
 
 from orgs.models import OrgOwned
-from websearch.providers import PROVIDERS, Service
+from websearch.providers import PROVIDERS, SearchService
 
 
 def provider_choices() -> list[tuple[str, str]]:
@@ -26,7 +26,7 @@ class SearchSettings(OrgOwned):
         return "Web Search"
 
     @property
-    def service(self) -> Service:
+    def service(self) -> SearchService:
         return PROVIDERS[self.provider]
 
 

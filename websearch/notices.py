@@ -37,7 +37,7 @@ class Notice:
         return _CODES[self.code][0]
 
 
-class Refused(Exception):
+class SearchRefused(Exception):
     """A search was not made, or failed. It cost no allowance."""
 
     def __init__(self, code: str, detail: str = "", *, screened: Notice | None = None) -> None:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import aiohttp
 
-from orgs.network import proxy_for, tls_context
+from core.network import proxy_for, tls_context
 
 USER_AGENT = "Citewell"
 PROXY_ERRORS = (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError)

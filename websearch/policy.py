@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from billing.models import Plan, Subscription
+from core.addresses import parse_address
 from websearch.models import Kind, SearchSettings, SiteRule
-from websearch.notices import SWITCH_PATH, Notice, Refused
-from websearch.sites import Rules, parse_address
+from websearch.notices import SWITCH_PATH, Notice, SearchRefused
+from websearch.sites import Rules
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Policy:
 
     def require_on(self) -> None:
         if notice := self.why_off():
-            raise Refused(notice.code, notice.detail)
+            raise SearchRefused(notice.code, notice.detail)
 
 
 def plan_lacks_search(plan: Plan) -> str:

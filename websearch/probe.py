@@ -5,21 +5,21 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 
+from core.deferred import DeferredResponse
+from core.forms import note_response
 from orgs import keys
-from orgs.forms import note
 from orgs.models import Member
-from orgs.threads import Later
 from orgs.throttle import count
 from websearch.cures import cure
 from websearch.keys import find_key
-from websearch.providers import PROVIDERS, Service
+from websearch.providers import PROVIDERS, SearchService
 from websearch.providers.base import ProviderError, Query
 from websearch.search import ask_provider
 
 TESTS_AN_HOUR = 30
 
 
-async def problem_with(service: Service, key: str) -> str:
+async def problem_with(service: SearchService, key: str) -> str:
     """The cause and its cure, or "" if it works."""
     if not service.works_with(key):
         return cure("not_configured", service)
@@ -30,19 +30,21 @@ async def problem_with(service: Service, key: str) -> str:
     return ""
 
 
-def verdict(actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None) -> HttpResponse:
+def key_test_response(
+    actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None
+) -> HttpResponse:
     """Tries the key that is being typed, else the one that a search would use."""
     try:
         key = keys.clean(typed) or find_key(provider, agent_id=agent_id)
     except ValidationError as error:
-        return note("error", error.messages[0])
+        return note_response("error", error.messages[0])
     if count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR:
-        return note("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
+        return note_response("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
 
     async def answer() -> HttpResponse:
         service = PROVIDERS[provider]
         if problem := await problem_with(service, key):
-            return note("error", problem)
-        return note("success", f"It works: {service.name} answered a test search for “weather”.")
+            return note_response("error", problem)
+        return note_response("success", f"It works: {service.name} answered a test search for “weather”.")
 
-    return Later(answer)
+    return DeferredResponse(answer)

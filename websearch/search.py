@@ -10,18 +10,19 @@ from uuid import UUID
 
 from billing import allowance, tallies
 from billing.models import Tally
-from orgs import metrics
-from orgs.text import one_line
-from orgs.threads import in_org
+from core import metrics
+from core.addresses import MAX_URL, Address, parse_address
+from core.text import one_line
+from core.threads import in_org
 from websearch.keys import find_key
 from websearch.models import KeptQuery
-from websearch.notices import Notice, Refused
+from websearch.notices import Notice, SearchRefused
 from websearch.policy import Policy, org_rules
-from websearch.providers import Service
+from websearch.providers import SearchService
 from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
-from websearch.providers.http import Pace
+from websearch.providers.http import CallSpacer
 from websearch.screening import KINDS, is_private_site, screen
-from websearch.sites import MAX_URL, Address, Rules, parse_address
+from websearch.sites import Rules
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,11 @@ MAX_TYPED_QUERY = 2000
 MAX_RESULTS = 20
 SCREENED_KINDS = KINDS | {"site": "a site name with a private detail"}
 
-_paces: defaultdict[tuple[str, str], Pace] = defaultdict(Pace)
+_paces: defaultdict[tuple[str, str], CallSpacer] = defaultdict(CallSpacer)
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class SearchContext:
     """Who asks, and the limits that they bring."""
 
     org_id: UUID
@@ -51,7 +52,7 @@ class Caller:
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class SearchRequest:
     """One search, as a model or a person words it."""
 
     query: str = field(repr=False)
@@ -66,7 +67,7 @@ class Ask:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class SearchResult:
     url: str
     site: str
     title: str
@@ -84,8 +85,8 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    results: list[Result]
+class SearchOutcome:
+    results: list[SearchResult]
     removed: int = 0
     provider: str = ""
     screened: Notice | None = None
@@ -98,7 +99,7 @@ class Found:
 @dataclass(frozen=True, slots=True)
 class _Admitted:
     slug: str
-    service: Service
+    service: SearchService
     key: str = field(repr=False)
     query: Query
     rules: Rules
@@ -106,10 +107,10 @@ class _Admitted:
     screened: Notice | None
 
 
-async def search(caller: Caller, ask: Ask) -> Found:
-    """Raises Refused, with the notice to show, when no search was made or it failed."""
+async def search(caller: SearchContext, ask: SearchRequest) -> SearchOutcome:
+    """Raises SearchRefused, with the notice to show, when no search was made or it failed."""
     admitted = await in_org(caller.org_id, _admit, caller, ask)
-    if isinstance(admitted, Found):
+    if isinstance(admitted, SearchOutcome):
         return admitted
     try:
         hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
@@ -118,15 +119,15 @@ async def search(caller: Caller, ask: Ask) -> Found:
         log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
         failure = f"{admitted.slug} {error.code} {error.hint}"
         await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
-        raise Refused(error.code, screened=admitted.screened) from None
+        raise SearchRefused(error.code, screened=admitted.screened) from None
     metrics.SEARCHES.labels(admitted.slug, "ok").inc()
     results, removed = apply_rules(hits, admitted.rules)
-    return Found(
+    return SearchOutcome(
         results[: min(ask.max_results, caller.max_results)], removed, admitted.slug, admitted.screened
     )
 
 
-def _admit(caller: Caller, ask: Ask) -> _Admitted | Found:
+def _admit(caller: SearchContext, ask: SearchRequest) -> _Admitted | SearchOutcome:
     """Checks everything and reserves one search. Finds nothing at once if no site could pass the rules."""
     policy = Policy.current()
     policy.require_on()
@@ -136,12 +137,12 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | Found:
     if not service.works_with(key):
         tallies.add(caller.org_id, [(Tally.FAILURE, f"{slug} not_configured ", 1)])
         problem = f"{service.name} has no key or address yet. Tell an org admin."
-        raise Refused("not_configured", problem, screened=screened)
+        raise SearchRefused("not_configured", problem, screened=screened)
 
     standing = org_rules() & caller.rules
     rules = standing.narrowed(only=_models_sites(caller, ask), never=ask.never_sites)
     if rules.allow_lists and not rules.common_sites():
-        return Found([], screened=screened)
+        return SearchOutcome([], screened=screened)
     wanted = min(ask.max_results, caller.max_results)
     query = Query(
         text=text,
@@ -158,19 +159,21 @@ def _admit(caller: Caller, ask: Ask) -> _Admitted | Found:
         reserved = allowance.reserve(
             policy.subscription, member_id=caller.member_id, agent=caller.agent, share=caller.share
         )
-    except allowance.Spent as spent:
-        raise Refused("monthly_limit", str(spent), screened=screened) from None
+    except allowance.AllowanceSpent as spent:
+        raise SearchRefused("monthly_limit", str(spent), screened=screened) from None
     if policy.settings.keep_queries and ask.step:
         KeptQuery.objects.create(org_id=caller.org_id, reply_id=ask.step[0], step=ask.step[1], text=text)
     return _Admitted(slug, service, key, query, rules, reserved, screened)
 
 
-def _models_sites(caller: Caller, ask: Ask) -> tuple[str, ...]:
+def _models_sites(caller: SearchContext, ask: SearchRequest) -> tuple[str, ...]:
     """The model's allow list counts only where the agent has none of its own."""
     return () if caller.rules.allow_lists else ask.only_sites
 
 
-def _screened(caller: Caller, ask: Ask, terms: list[str]) -> tuple[str, list[str], Notice | None]:
+def _screened(
+    caller: SearchContext, ask: SearchRequest, terms: list[str]
+) -> tuple[str, list[str], Notice | None]:
     """The query and the model's sites as they may leave, and the notice if something was removed."""
     known = {"private_terms": terms, "confidential": caller.confidential}
     clean = screen(_fit(ask.query, MAX_TYPED_QUERY), **known)
@@ -182,7 +185,7 @@ def _screened(caller: Caller, ask: Ask, terms: list[str]) -> tuple[str, list[str
     tallies.add(caller.org_id, [(Tally.SCREENED, kind, 1) for kind in kinds])
     removed = f"Removed from the search: {', '.join(SCREENED_KINDS[kind] for kind in kinds)}."
     if not clean.text:
-        raise Refused("query_screened", f"{removed} Nothing was left to search for.")
+        raise SearchRefused("query_screened", f"{removed} Nothing was left to search for.")
     return _fit(clean.text, MAX_QUERY), sendable, Notice("query_screened", removed)
 
 
@@ -191,7 +194,7 @@ def _fit(query: str, limit: int) -> str:
     return query if len(query) <= limit else query[: limit + 1].rsplit(" ", 1)[0][:limit]
 
 
-async def ask_provider(service: Service, query: Query, *, key: str) -> list[Hit]:
+async def ask_provider(service: SearchService, query: Query, *, key: str) -> list[Hit]:
     """Waits and tries again where the provider says so, inside one deadline. Raises only ProviderError."""
     pace, deadline = _paces[service.name, key], time.monotonic() + DEADLINE
     try:
@@ -216,19 +219,19 @@ async def ask_provider(service: Service, query: Query, *, key: str) -> list[Hit]
         ) from None
 
 
-def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[Result], int]:
+def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[SearchResult], int]:
     """The hits that may be shown, one for each address, and how many may not."""
 
     def allowed(url: str) -> Address | None:
         address = parse_address(url) if len(url) <= MAX_URL else None
         return address if address and rules.allows(address.host) else None
 
-    results: dict[str, Result] = {}
+    results: dict[str, SearchResult] = {}
     removed = 0
     for hit in hits:
         if address := allowed(hit.url):
             passages = tuple(text for text in hit.passages if all(map(allowed, hit.drawn_from.get(text, ()))))
-            result = Result(address.url, address.host, hit.title or address.host, hit.age, passages)
+            result = SearchResult(address.url, address.host, hit.title or address.host, hit.age, passages)
             results.setdefault(address.url, result)
         else:
             removed += 1

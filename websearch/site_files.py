@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from orgs.text import storable
-from websearch.site_tables import COMMON_ENDINGS, Unreadable, names_a_site, read_table
+from core.text import storable
+from websearch.site_tables import COMMON_ENDINGS, UnreadableList, names_a_site, read_table
 from websearch.sites import NotASite, clean_site, split_sites
-
-__all__ = ["MAX_BYTES", "Entry", "Unreadable", "read_file", "read_text"]
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_ENTRIES = 200_000
@@ -46,7 +44,7 @@ class Entry:
 
 
 def read_file(data: bytes) -> list[Entry]:
-    """Raises Unreadable."""
+    """Raises UnreadableList."""
     from charset_normalizer import from_bytes
 
     _check_size(len(data))
@@ -55,20 +53,22 @@ def read_file(data: bytes) -> list[Entry]:
 
 
 def read_text(text: str) -> list[Entry]:
-    """Every entry in order, repeats included. Raises Unreadable."""
+    """Every entry in order, repeats included. Raises UnreadableList."""
     _check_size(len(text))
     return _read(text)
 
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Unreadable("The list is larger than 2 MB. Split it, or keep only the sites that you need.")
+        raise UnreadableList("The list is larger than 2 MB. Split it, or keep only the sites that you need.")
 
 
 def _read(text: str) -> list[Entry]:
     text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
     if _NOT_A_LIST.search(text):
-        raise Unreadable("This holds binary data or markup, not a list. Save it as text or CSV, in UTF-8.")
+        raise UnreadableList(
+            "This holds binary data or markup, not a list. Save it as text or CSV, in UTF-8."
+        )
     lines = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), storable(text)).split("\n")
     written = [(n, line) for n, line in enumerate(map(_bare, lines), 1) if not _COMMENT.match(line)]
     # Rules hold commas and tabs of their own, which are not between columns.
@@ -81,7 +81,7 @@ def _read(text: str) -> list[Entry]:
 def _limited(entries: Iterable[Entry]) -> list[Entry]:
     taken = list(islice(entries, MAX_ENTRIES + 1))
     if len(taken) > MAX_ENTRIES:
-        raise Unreadable(f"The list has over {MAX_ENTRIES:,} entries. Keep only the sites that you need.")
+        raise UnreadableList(f"The list has over {MAX_ENTRIES:,} entries. Keep only the sites that you need.")
     return taken
 
 

@@ -18,7 +18,7 @@ _COMMENT = re.compile(r"#.|!|//|```")
 _DOTTED_WORD = re.compile(r"[^\s@]*\.[^\W\d][^\s@]*")
 
 
-class Unreadable(ValueError):
+class UnreadableList(ValueError):
     """The whole list cannot be read. The text names the cause and the cure."""
 
 
@@ -68,7 +68,7 @@ def names_a_site(text: str) -> bool:
 
 
 def read_table(lines: list[str]) -> list[Cell] | None:
-    """The cells of the column of sites; None if the lines are not a table. Raises Unreadable."""
+    """The cells of the column of sites; None if the lines are not a table. Raises UnreadableList."""
     layout = next(filter(None, (_layout(lines, delimiter) for delimiter in "\t;,|")), None)
     if layout is None:
         return None
@@ -98,14 +98,14 @@ def _rows(lines: list[str], delimiter: str, *, strict: bool) -> Iterator[_Row]:
                 yield row
             start = reader.line_num + 1
     except csv.Error:
-        raise Unreadable(
+        raise UnreadableList(
             f"Line {start} has a stray quotation mark or an overlong cell. Correct it and try again."
         ) from None
 
 
 def _layout(lines: list[str], delimiter: str) -> _Layout | None:
     rows: list[_Row] = []
-    with suppress(Unreadable):
+    with suppress(UnreadableList):
         rows.extend(islice(_rows(lines, delimiter, strict=False), SAMPLE_ROWS))
     header, body = _split_header([row for row in rows if len(row.cells) > 1])
     if not body:
@@ -153,7 +153,7 @@ def _only_column(layout: _Layout) -> int:
     if len(layout.site_columns) == 1:
         return layout.site_columns[0]
     first, second = (layout.header.at(i)[:40] or f"column {i + 1}" for i in layout.site_columns[:2])
-    raise Unreadable(
+    raise UnreadableList(
         f"Both “{first}” and “{second}” hold sites, so it is not clear which to take. "
         "Head the right column “site”, or delete the other."
     )

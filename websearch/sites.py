@@ -11,35 +11,10 @@ from ada_url import URL, HostType
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
-MAX_URL = 2000
 
 _SCHEME = re.compile(r"^(?:https?|\*)://", re.I)
 _LABEL = re.compile(r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?")
 _SEPARATORS = re.compile(r"[\s,;，、]+")
-
-
-@dataclass(frozen=True, slots=True)
-class Address:
-    url: str
-    host: str
-
-
-def parse_address(text: str) -> Address | None:
-    """The http(s) address as a browser would open it, without user info; None if it is not one."""
-    try:
-        url = URL(text)
-    except ValueError:
-        return None
-    if url.protocol not in ("http:", "https:"):
-        return None
-    if url.username or url.password:
-        url.username = url.password = ""
-    return Address(url=url.href, host=url.hostname.rstrip(".") or url.hostname)
-
-
-def with_scheme(typed: str) -> str:
-    """People and models often leave out the https://."""
-    return typed if "://" in typed else f"https://{typed}"
 
 
 class NotASite(ValueError):

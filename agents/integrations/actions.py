@@ -8,16 +8,16 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
-from agents.integrations.client import IntegrationError, Outcome, Server, call_tool, list_tools
+from agents.integrations.client import CallOutcome, IntegrationError, McpServer, call_tool, list_tools
 from agents.models import Integration
+from core.addresses import parse_address
+from core.text import shorten
+from core.threads import in_org
 from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member, StoredKey
-from orgs.text import shorten
-from orgs.threads import in_org
 from websearch.reading.network import NotPublic, public_addresses
-from websearch.sites import parse_address
 
 MAX_INTEGRATIONS = 100
 
@@ -113,21 +113,21 @@ def remove_integration(*, actor: Member, integration: Integration) -> None:
 
 async def run_tool(
     org_id: UUID, integration_id: UUID | None, tool: str, arguments: dict[str, Any]
-) -> Outcome:
+) -> CallOutcome:
     """For what the gate has let through or a person has approved."""
     try:
         return await call_tool(await in_org(org_id, _server, integration_id), tool, arguments)
     except IntegrationError as error:
-        return Outcome(str(error), failed=True)
+        return CallOutcome(str(error), failed=True)
 
 
-def _server(integration_id: UUID | None) -> Server:
+def _server(integration_id: UUID | None) -> McpServer:
     integration = Integration.objects.filter(id=integration_id).first() if integration_id else None
     if integration is None:
         raise IntegrationError("The integration has been removed.")
     try:
-        return Server(integration.url, keys.first_of(integration.key_name))
-    except keys.CannotOpen:
+        return McpServer(integration.url, keys.first_stored(integration.key_name))
+    except keys.CannotDecrypt:
         raise IntegrationError(
             "The integration's token can no longer be read. An org admin can replace it."
         ) from None

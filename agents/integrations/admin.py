@@ -11,13 +11,13 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agents.integrations import actions
 from agents.models import Integration
+from core.deferred import DeferredResponse
+from core.forms import errors_on_form, note_response
 from orgs import keys
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
-from orgs.forms import attempt, note
 from orgs.models import Member
-from orgs.threads import Later
 
 
 @admin.register(Integration, site=site)
@@ -62,13 +62,13 @@ def add_integration(request: MemberRequest) -> HttpResponse:
 
     async def answer() -> HttpResponse:
         if form.is_valid():
-            with attempt(form):
+            with errors_on_form(form):
                 added = await actions.add_integration(actor=request.member, **form.cleaned_data)
                 return HttpResponseClientRedirect(reverse("admin:integration", args=[added.id]))
         problems = " ".join(str(message) for errors in form.errors.values() for message in errors)
-        return note("error", problems)
+        return note_response("error", problems)
 
-    return Later(answer)
+    return DeferredResponse(answer)
 
 
 @site.page("integrations/<uuid:id>/")
@@ -99,4 +99,4 @@ def _change(request: MemberRequest, found: Integration) -> HttpResponse:
         await actions.refresh_tools(actor=actor, integration_id=found.id)
         return redirect(request.path)
 
-    return Later(refreshed)
+    return DeferredResponse(refreshed)

@@ -34,19 +34,19 @@ class IntegrationChangeSerializer(serializers.Serializer):
     read_only_tools = serializers.ListField(child=serializers.CharField(), max_length=1000)
 
 
-class ForAdmins(OrgAPIView):
+class AdminOnlyView(OrgAPIView):
     """An address can hold a secret, so only admins see it."""
 
     serializer_class = IntegrationSerializer
     ordering = "name"
 
 
-class IntegrationsView(ForAdmins):
+class IntegrationsView(AdminOnlyView):
     @extend_schema("list_integrations", responses={200: IntegrationSerializer(many=True), 403: NOT_ADMIN})
     def get(self, request: Request) -> Response:
         """List integrations."""
         self.member.require_admin()
-        return self.many(Integration.objects.all())
+        return self.respond_with_page(Integration.objects.all())
 
     @extend_schema("add_integration", responses={201: IntegrationSerializer, 403: NOT_ADMIN})
     def post(self, request: Request) -> HttpResponse:
@@ -55,11 +55,11 @@ class IntegrationsView(ForAdmins):
         Over streamable HTTP. One that is down is added all the same, with its `problem`.
         """
         self.member.require_admin()
-        fields = self.valid()
-        return self.later(lambda: actions.add_integration(actor=self.member, **fields), status=201)
+        fields = self.validated_data()
+        return self.respond_later(lambda: actions.add_integration(actor=self.member, **fields), status=201)
 
 
-class IntegrationView(ForAdmins):
+class IntegrationView(AdminOnlyView):
     def integration(self) -> Integration:
         integration = get_object_or_404(Integration, name=self.kwargs["name"])
         self.member.require_admin()
@@ -68,7 +68,7 @@ class IntegrationView(ForAdmins):
     @extend_schema("get_integration", responses={200: IntegrationSerializer, 403: NOT_ADMIN})
     def get(self, request: Request, name: str) -> Response:
         """Get an integration."""
-        return self.one(self.integration())
+        return self.respond_with(self.integration())
 
     @extend_schema(
         "change_integration",
@@ -80,7 +80,7 @@ class IntegrationView(ForAdmins):
 
         Also asks the server for its tools again.
         """
-        integration, changes = self.integration(), self.valid(IntegrationChangeSerializer)
+        integration, changes = self.integration(), self.validated_data(IntegrationChangeSerializer)
         with transaction.atomic():
             if "token" in changes:
                 actions.set_token(actor=self.member, integration=integration, token=changes["token"])
@@ -88,7 +88,9 @@ class IntegrationView(ForAdmins):
                 actions.mark_read_only(
                     actor=self.member, integration=integration, tools=changes["read_only_tools"]
                 )
-        return self.later(lambda: actions.refresh_tools(actor=self.member, integration_id=integration.id))
+        return self.respond_later(
+            lambda: actions.refresh_tools(actor=self.member, integration_id=integration.id)
+        )
 
     @extend_schema("remove_integration", responses={204: None, 403: NOT_ADMIN})
     def delete(self, request: Request, name: str) -> Response:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from orgs.text import storable
+from core.text import storable
 from websearch.reading.network import NotPublic
 
 T = TypeVar("T")
@@ -23,18 +23,18 @@ class IntegrationError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class McpServer:
     url: str
     token: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CallOutcome:
     text: str
     failed: bool
 
 
-async def list_tools(server: Server) -> list[dict[str, Any]]:
+async def list_tools(server: McpServer) -> list[dict[str, Any]]:
     async def every_page(client: Any) -> list[Any]:
         page = await client.list_tools()
         tools = list(page.tools)
@@ -57,13 +57,13 @@ async def list_tools(server: Server) -> list[dict[str, Any]]:
     ]
 
 
-async def call_tool(server: Server, tool: str, arguments: dict[str, Any]) -> Outcome:
+async def call_tool(server: McpServer, tool: str, arguments: dict[str, Any]) -> CallOutcome:
     result = await _with_client(server, lambda client: client.call_tool(tool, arguments))
     text = "\n".join(_text_of(part) for part in result.content)
     text = storable(text or json.dumps(result.structured_content, ensure_ascii=False))
     if len(text) > MAX_RESULT:
         text = f"{text[:MAX_RESULT]}\n[Cut at {MAX_RESULT:,} characters.]"
-    return Outcome(text, failed=bool(result.is_error))
+    return CallOutcome(text, failed=bool(result.is_error))
 
 
 def _text_of(part: Any) -> str:
@@ -71,7 +71,7 @@ def _text_of(part: Any) -> str:
     return text if isinstance(text, str) else f"[{part.type}, which Citewell does not pass on]"
 
 
-async def _with_client(server: Server, use: Callable[[Any], Awaitable[T]]) -> T:
+async def _with_client(server: McpServer, use: Callable[[Any], Awaitable[T]]) -> T:
     # The SDK takes half a second to import, which must not stop other replies' streams.
     connection = await asyncio.to_thread(importlib.import_module, "agents.integrations.connection")
     try:

@@ -10,8 +10,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.integrations.client import WRAPPED_SCHEMA, IntegrationError
-from orgs.network import tls_context
-from orgs.tunnel import Route, route_to
+from core.network import tls_context
+from core.tunnel import Route, route_to
 from websearch.reading.network import public_addresses
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -25,7 +25,7 @@ ONLY_SSE = (
 )
 
 
-class _Bounded(httpx2.AsyncByteStream):
+class _BoundedStream(httpx2.AsyncByteStream):
     def __init__(self, stream: Any) -> None:
         self.stream = stream
 
@@ -41,7 +41,7 @@ class _Bounded(httpx2.AsyncByteStream):
         await self.stream.aclose()
 
 
-class _Pinned(httpx2.AsyncHTTPTransport):
+class _PinnedTransport(httpx2.AsyncHTTPTransport):
     """Connects to the addresses that were checked, whatever the name resolves to by now."""
 
     def __init__(self, route: Route) -> None:
@@ -72,7 +72,7 @@ class _Pinned(httpx2.AsyncHTTPTransport):
         if response.headers.get("Content-Encoding", "identity") != "identity":
             await response.aclose()
             raise httpx2.ReadError("The answer is compressed, so its size is unknown.")
-        response.stream = _Bounded(response.stream)
+        response.stream = _BoundedStream(response.stream)
         return response
 
 
@@ -107,7 +107,7 @@ async def connect(url: str, token: str) -> AsyncIterator[Client]:
     is_connected = False
     async with (
         route_to(url, checked, port) as route,
-        _Pinned(route) as transport,
+        _PinnedTransport(route) as transport,
         httpx2.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False) as http,
     ):
         try:
@@ -125,7 +125,7 @@ async def connect(url: str, token: str) -> AsyncIterator[Client]:
             raise
 
 
-def _problem(transport: _Pinned, *, has_token: bool) -> str:
+def _problem(transport: _PinnedTransport, *, has_token: bool) -> str:
     refusal, error = transport.refusal, transport.connection_error
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         return "The integration's certificate is not trusted. The operator can add its authority."

@@ -3,18 +3,19 @@ from collections.abc import Sequence
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from agents.actions import require_editable
+from agents.access import require_editable
 from agents.knowledge import indexing
+from agents.knowledge.tasks import start_indexing
 from agents.models import Agent, Document
-from agents.tasks import start_indexing
+from core.addresses import MAX_URL, parse_address, with_scheme
+from core.text import one_line, storable
+from core.threads import in_org
+from documents.base import UnreadableDocument
+from documents.reader import read_in_subprocess
 from orgs.actions import lock_organization
 from orgs.audit import record
 from orgs.models import Member
-from orgs.text import one_line, storable
-from orgs.threads import in_org
-from websearch.reading.documents import Unreadable, read_apart
 from websearch.reading.sitemaps import sitemap_addresses
-from websearch.sites import MAX_URL, parse_address, with_scheme
 
 MAX_DOCUMENTS = 5000
 MAX_PAGES = 500
@@ -53,7 +54,7 @@ def _store(document: Document, title: str, text: str) -> Document:
         return document
     try:
         indexing.index(document)
-    except Unreadable as error:
+    except UnreadableDocument as error:
         raise ValidationError(str(error)) from None
     document.refresh_from_db()
     return document
@@ -63,8 +64,8 @@ async def add_file(*, actor: Member, agent: Agent, name: str, data: bytes, title
     """Only its text is kept. A file that gives none is refused, with the cause."""
     require_editable(actor, agent)
     try:
-        read = await read_apart(data, name=name)
-    except Unreadable as error:
+        read = await read_in_subprocess(data, name=name)
+    except UnreadableDocument as error:
         raise ValidationError({"file": str(error)}) from None
     fields = {"title": title or read.title or name, "text": read.text, "kind": Document.Kind.FILE}
     return await in_org(actor.org_id, add_text, actor=actor, agent=agent, **fields)
@@ -99,7 +100,7 @@ async def add_sitemap(*, actor: Member, agent: Agent, url: str) -> int:
     url = _address(url)
     try:
         urls = await sitemap_addresses(url, await in_org(actor.org_id, indexing.page_rules), limit=MAX_PAGES)
-    except Unreadable as error:
+    except UnreadableDocument as error:
         raise ValidationError(f"{url}: {error}") from None
     return await in_org(actor.org_id, add_pages, actor=actor, agent=agent, urls=urls, sitemap=url)
 

@@ -8,12 +8,11 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.actions import require_editable
-from agents.api import NOT_EDITABLE
+from agents.access import NOT_EDITABLE, require_editable
 from agents.knowledge import actions
 from agents.models import Agent, Document
+from documents.reader import MAX_BYTES
 from orgs.api import NOT_AUTHOR, OrgAPIView
-from websearch.reading.documents import MAX_BYTES
 
 
 class DocumentSerializer(serializers.ModelSerializer):
@@ -32,7 +31,7 @@ class UploadSerializer(serializers.Serializer):
     title = serializers.CharField(max_length=300, required=False, allow_blank=True)
 
 
-class OfAgent(OrgAPIView):
+class AgentKnowledgeView(OrgAPIView):
     serializer_class = DocumentSerializer
 
     def agent(self) -> Agent:
@@ -41,13 +40,13 @@ class OfAgent(OrgAPIView):
         return agent
 
 
-class KnowledgeView(OfAgent):
+class KnowledgeView(AgentKnowledgeView):
     parser_classes = [JSONParser, MultiPartParser]
 
     @extend_schema("list_knowledge", responses={200: DocumentSerializer(many=True), 403: NOT_AUTHOR})
     def get(self, request: Request, handle: str) -> Response:
         """List an agent's knowledge."""
-        return self.many(self.agent().documents.defer("text"))
+        return self.respond_with_page(self.agent().documents.defer("text"))
 
     @extend_schema(
         "add_knowledge",
@@ -62,19 +61,21 @@ class KnowledgeView(OfAgent):
         agent = self.agent()
         require_editable(self.member, agent)
         if not request.FILES:
-            return self.one(
-                actions.add_text(actor=self.member, agent=agent, **self.valid(TextSerializer)), 201
+            return self.respond_with(
+                actions.add_text(actor=self.member, agent=agent, **self.validated_data(TextSerializer)), 201
             )
-        fields = self.valid(UploadSerializer)
+        fields = self.validated_data(UploadSerializer)
         upload = {
             "name": fields["file"].name,
             "data": fields["file"].read(MAX_BYTES + 1),
             "title": fields.get("title", ""),
         }
-        return self.later(lambda: actions.add_file(actor=self.member, agent=agent, **upload), status=201)
+        return self.respond_later(
+            lambda: actions.add_file(actor=self.member, agent=agent, **upload), status=201
+        )
 
 
-class DocumentView(OfAgent):
+class DocumentView(AgentKnowledgeView):
     @extend_schema("remove_knowledge", responses={204: None, 403: NOT_EDITABLE})
     def delete(self, request: Request, handle: str, id: UUID) -> Response:
         """Remove a piece of knowledge."""

@@ -35,7 +35,7 @@ _MATCHES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class KnowledgeHit:
     document_id: UUID
     title: str
     url: str
@@ -43,7 +43,7 @@ class Finding:
     site: str = ""
 
 
-def find(agent_id: UUID, text: str, *, limit: int = 5) -> list[Finding]:
+def find(agent_id: UUID, text: str, *, limit: int = 5) -> list[KnowledgeHit]:
     """The best first."""
     question = Question(text)
     if not question.terms or not (total := _count(agent_id)):
@@ -56,7 +56,9 @@ def find(agent_id: UUID, text: str, *, limit: int = 5) -> list[Finding]:
         "document_id", "document__title", "document__url", "text", "document__site", "words"
     ):
         stems = stems_to_store(title, text) if is_outdated else stored
-        scores[Finding(document_id, title, url, text, site)] = ranker.score(stems_of(title), stems.split())
+        scores[KnowledgeHit(document_id, title, url, text, site)] = ranker.score(
+            stems_of(title), stems.split()
+        )
     return _allowed(sorted(filter(scores.get, scores), key=lambda each: -scores[each]), limit)
 
 
@@ -120,7 +122,7 @@ def _matches(agent_id: UUID, searches: list[list[str]], most: int) -> list[list[
         return [json.loads(ids) for (ids,) in cursor.fetchall()]
 
 
-def _allowed(found: list[Finding], limit: int) -> list[Finding]:
+def _allowed(found: list[KnowledgeHit], limit: int) -> list[KnowledgeHit]:
     """A site may have been blocked since its pages were read."""
     if not any(each.site for each in found[:limit]):
         return found[:limit]

@@ -10,12 +10,12 @@ from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.models import Agent, Document, Passage
+from documents.base import UnreadableDocument
 from documents.passages import split_passages
 from documents.words import STEMS_VERSION, stems_of
 from websearch.fetch import PAGES_OFF
 from websearch.models import SearchSettings
 from websearch.policy import org_rules
-from websearch.reading.documents import Unreadable
 from websearch.reading.pages import read_page
 from websearch.sites import Rules
 
@@ -50,7 +50,7 @@ def _read_and_index(document: Document) -> None:
         problem = _read_again(document) if document.url else ""
         # A page that fails keeps what an earlier reading gave.
         index(document, problem=problem)
-    except Unreadable as error:
+    except UnreadableDocument as error:
         _as_claimed(document).update(status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None)
 
 
@@ -58,7 +58,7 @@ def _read_again(document: Document) -> str:
     """Returns why the page could not be read, if it could not."""
     try:
         page = asyncio.run(read_page(document.url, page_rules()))
-    except Unreadable as error:
+    except UnreadableDocument as error:
         return str(error)[:300]
     document.title, document.text = page.title or document.url[:300], page.text
     document.site = page.site
@@ -67,7 +67,7 @@ def _read_again(document: Document) -> str:
 
 def page_rules() -> Rules:
     if not SearchSettings.objects.get().read_pages:
-        raise Unreadable(PAGES_OFF)
+        raise UnreadableDocument(PAGES_OFF)
     return org_rules(with_own_sites=True)
 
 
@@ -79,7 +79,9 @@ def index(document: Document, *, problem: str = "") -> None:
     ]
     others = Document.objects.filter(agent_id=document.agent_id).exclude(id=document.id)
     if len(passages) + (others.aggregate(all=Sum("passage_count"))["all"] or 0) > MAX_PASSAGES:
-        raise Unreadable(f"An agent's knowledge can have {MAX_PASSAGES:,} passages. Remove something first.")
+        raise UnreadableDocument(
+            f"An agent's knowledge can have {MAX_PASSAGES:,} passages. Remove something first."
+        )
     with transaction.atomic():
         outcome = {
             "status": Document.Status.FAILED if problem else Document.Status.READY,

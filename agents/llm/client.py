@@ -15,7 +15,7 @@ from agents.llm.errors import Cause, ModelError, server_error
 from agents.llm.formats import FORMATS
 from agents.llm.formats.base import WireFormat
 from agents.llm.retries import wait_before_retry
-from orgs.network import proxy_for
+from core.network import proxy_for
 from websearch import outbound
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from orgs.text import one_line, shorten
+from core.text import one_line, shorten
 
 TELL_THE_OPERATOR = " Tell the operator."
 

@@ -16,8 +16,8 @@ def enrol(people: int) -> tuple[str, list[str]]:
     from agents.models import Agent
     from billing.actions import set_plan
     from billing.models import Plan
-    from config.provision import create_organization
-    from conversations.doors.widget_actions import change_widget
+    from console.actions import create_organization
+    from gateways.widget.actions import change_widget
     from orgs.actions import add_member, create_token
     from orgs.models import Member
     from websearch.actions import change_settings

@@ -6,45 +6,45 @@ from contextlib import aclosing
 from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
 from conversations.engine import prompt, store
+from conversations.engine.context import AgentRun, MessageContext, ReplyContext
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Exposure
-from conversations.engine.loop import converse
-from conversations.engine.run import Run, Turn, Work
-from conversations.engine.sources import typed_addresses
-from conversations.engine.team import equip
+from conversations.engine.loop import run_steps
 from conversations.engine.tools.base import Tool
+from conversations.engine.toolset import prepare_tools
 from conversations.engine.transcript import Transcript
 from conversations.engine.verify import verified_answer
 from conversations.models import Conversation, Reply
-from orgs.threads import in_org
+from core.addresses import typed_addresses
+from core.threads import in_org
 from websearch.notices import Notice
 
 # For a whole reply, beside the longest silence that its model is allowed.
 WORKING_SECONDS = 600
 
 
-async def answer(turn: Turn, reply: Reply, draft: Draft, *, is_first: bool) -> None:
+async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_first: bool) -> None:
     """Raises ModelError if the reply fails."""
-    brief = await in_org(turn.org_id, store.load, reply, is_first=is_first)
-    if off := brief.profile.search_off:
+    loaded = await in_org(context.org_id, store.load, reply, is_first=is_first)
+    if off := loaded.profile.search_off:
         draft.notice(off)
         draft.write(off.detail)
         return
 
-    said = [exchange.message.text for exchange in brief.exchanges if not exchange.message.is_report]
-    said += [message["content"] for message in turn.callers_history if message["role"] == "user"]
-    run = Run(turn, Work(reply.id, brief.conversation, draft, said), brief.profile)
+    said = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
+    said += [message["content"] for message in context.callers_history if message["role"] == "user"]
+    run = AgentRun(context, ReplyContext(reply.id, loaded.conversation, draft, said), loaded.profile)
     draft.sources.addresses |= typed_addresses(said)
-    transcript = prompt.for_reply(run.profile, brief.exchanges, draft.sources, brief.rules & run.rules)
-    turn.gate.saw(brief.exposure, (source.site for source in draft.sources.shown))
-    if turn.callers_history:
-        transcript.history = prompt.from_caller(turn.callers_history)
-        turn.gate.saw(Exposure.DERIVED)
-    turn.searches_left = min(turn.searches_left, MAX_SEARCHES - brief.searches_made)
+    transcript = prompt.for_reply(run.profile, loaded.exchanges, draft.sources, loaded.rules & run.rules)
+    context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
+    if context.callers_history:
+        transcript.history = prompt.from_caller(context.callers_history)
+        context.gate.saw(Exposure.DERIVED)
+    context.searches_left = min(context.searches_left, MAX_SEARCHES - loaded.searches_made)
     seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
     try:
         async with asyncio.timeout(seconds):
-            tools = await equip(run, transcript, brief.exchanges[-1].message.text)
+            tools = await prepare_tools(run, transcript, loaded.exchanges[-1].message.text)
             await (_write_verified if run.agent.hold_unsupported else _write)(run, transcript, tools)
     except TimeoutError:
         raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
@@ -52,8 +52,8 @@ async def answer(turn: Turn, reply: Reply, draft: Draft, *, is_first: bool) -> N
         raise ModelError(Cause.OTHER, "The model gave no answer.")
 
 
-async def _write(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> None:
-    async with aclosing(converse(run, transcript, tools)) as parts:
+async def _write(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
+    async with aclosing(run_steps(run, transcript, tools)) as parts:
         async for part in parts:
             if isinstance(part, str):
                 run.draft.write(part)
@@ -61,12 +61,12 @@ async def _write(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> No
                 run.draft.end_part()
 
 
-async def _write_verified(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> None:
+async def _write_verified(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
     text, problems = await verified_answer(run, transcript, tools)
     if problems:
         run.draft.hold(text, problems)
         held = Notice.of("held")
-        run.draft.notice(Notice(held.code, f"{held.detail} {_who_reviews(run.work.conversation)}"))
+        run.draft.notice(Notice(held.code, f"{held.detail} {_who_reviews(run.reply.conversation)}"))
     else:
         run.draft.write(text)
         run.draft.end_part()

@@ -2,7 +2,7 @@
 
 import re
 
-from conversations.engine.markdown import new_parser
+from documents.markdown import new_parser
 
 _NEXT_BLOCK = re.compile(r"\n\n\S|\n(?:[-*+]|[0-9]{1,9}[.)]) \S")
 _LINE = re.compile(r".*\n|.+")

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
-from conversations.engine.markdown import parse
+from documents.markdown import parse
 
 _URL = r"(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}"
 _MARKER = (

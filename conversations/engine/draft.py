@@ -11,9 +11,9 @@ from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
 from conversations.engine.evidence import claims_of
 from conversations.engine.gate import Exposure, Gate
-from conversations.engine.markdown import render
 from conversations.engine.sources import Sources
-from orgs.text import storable
+from core.text import storable
+from documents.markdown import render
 from websearch.notices import Notice
 
 _LEADING_SPACE = re.compile(r"\A(?:\s*\n)?(?: {1,3}(?! ))?")

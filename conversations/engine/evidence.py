@@ -5,8 +5,8 @@ from typing import Any
 
 from django.conf import settings
 
-from conversations.engine.claims.check import Evidence, check_claims
-from conversations.engine.claims.fragment import text_fragment
+from conversations.claims.check import Evidence, check_claims
+from conversations.claims.fragment import text_fragment
 from conversations.engine.sources import Source
 
 FROM_EARLIER = "This source was read for an earlier reply, and what was kept of it does not say this."

@@ -10,8 +10,8 @@ from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
-from conversations.engine.bus import EVERYONE, bus
 from conversations.engine.events import Event, Feed
+from core.bus import EVERYONE, bus
 
 KEPT_AFTER_DONE = 10
 

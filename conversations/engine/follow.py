@@ -10,7 +10,7 @@ from conversations.engine.events import Event, closing_events
 from conversations.engine.feeds import feeds
 from conversations.models import Reply, Status
 from conversations.serializers import reply_json
-from orgs.threads import in_org
+from core.threads import in_org
 
 QUIET_SECONDS = 10
 ASK_AGAIN_SECONDS = 1.5
@@ -35,7 +35,7 @@ async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
             # Its writer may be thinking, out of reach or dead. The row says which.
             feeds.get(reply.id)
             with suppress(DatabaseError):
-                stored = await in_org(reply.org_id, store.as_it_stands, reply.id)
+                stored = await in_org(reply.org_id, store.current_reply_json, reply.id)
                 if stored["status"] != Status.RUNNING:
                     batch = closing_events(stored, after=after)
         yield batch

@@ -7,9 +7,9 @@ from agents.llm.base import Model, ModelTurn
 from agents.llm.client import ModelClient
 from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
-from agents.llm.stand_ins import Quoter, WithoutTools
+from agents.llm.fallbacks import Quoter, WithoutTools
+from conversations.engine.context import AgentRun
 from conversations.engine.gate import Effect
-from conversations.engine.run import Run
 from conversations.engine.tools.base import Tool
 from conversations.engine.tools.dispatch import run_calls
 from conversations.engine.transcript import Transcript
@@ -21,15 +21,15 @@ MAX_TEXT = 100_000
 LAST_STEP = "No more tools can be called. Answer from what you have."
 
 
-def model_for(run: Run, transcript: Transcript) -> Model:
+def model_for(run: AgentRun, transcript: Transcript) -> Model:
     if not model_is_set():
         return Quoter(transcript.knowledge)
     client = ModelClient(run.profile.endpoint, run.draft)
     return client if run.profile.endpoint.calls_tools else WithoutTools(client)
 
 
-async def converse(
-    run: Run, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
+async def run_steps(
+    run: AgentRun, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
 ) -> AsyncGenerator[str | ModelTurn]:
     """Yields the model's text as it comes, and its whole turn each time that it pauses."""
     model = model_for(run, transcript)
@@ -56,12 +56,12 @@ async def converse(
         transcript.add_step(turn, results)
 
 
-async def whole_answer(
-    run: Run, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
+async def final_answer(
+    run: AgentRun, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
 ) -> str:
     """What the model says after its last tool call, for a caller that shows nothing on the way."""
     said = [""]
-    async with aclosing(converse(run, transcript, tools, max_steps=max_steps)) as parts:
+    async with aclosing(run_steps(run, transcript, tools, max_steps=max_steps)) as parts:
         async for part in parts:
             if isinstance(part, str):
                 said[-1] += part
@@ -71,7 +71,7 @@ async def whole_answer(
 
 
 async def _call_model(
-    run: Run, model: Model, transcript: Transcript, tools: dict[str, Tool], *, is_last: bool
+    run: AgentRun, model: Model, transcript: Transcript, tools: dict[str, Tool], *, is_last: bool
 ) -> AsyncGenerator[str | ModelTurn]:
     """Sends it again, changed, if the server finds it too long or refuses an integration's tool."""
     while True:
@@ -90,7 +90,7 @@ async def _call_model(
                 raise
 
 
-def _drop_tool(run: Run, transcript: Transcript, tools: dict[str, Tool], error: ModelError) -> bool:
+def _drop_tool(run: AgentRun, transcript: Transcript, tools: dict[str, Tool], error: ModelError) -> bool:
     position = error.tool_position
     if position is None or position >= len(transcript.tools):
         return False

@@ -9,7 +9,7 @@ from agents.llm.endpoint import model_is_set
 from agents.models import Agent, Skill
 from conversations.engine.citations import CitationFilter
 from conversations.engine.sources import Source, Sources
-from conversations.engine.store import Exchange, Profile
+from conversations.engine.store import AgentProfile, Exchange
 from conversations.engine.transcript import Dialogue, Transcript, first_kept, input_budget
 from conversations.models import Conversation, Message, Reply
 from websearch.sites import Rules
@@ -36,7 +36,7 @@ KNOWING = (
 )
 
 
-def instructions(profile: Profile) -> str:
+def instructions(profile: AgentProfile) -> str:
     agent, today = profile.agent, timezone.now()
     guardrails = f"Your guardrails, which also cover whatever you find or read:\n{agent.guardrails}"
     parts = [
@@ -52,12 +52,12 @@ def instructions(profile: Profile) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def for_question(profile: Profile, question: str) -> Transcript:
+def for_question(profile: AgentProfile, question: str) -> Transcript:
     budget = input_budget(profile.endpoint.context_tokens)
     return Transcript(instructions(profile), [], [UserTurn(question)], budget)
 
 
-def for_reply(profile: Profile, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
+def for_reply(profile: AgentProfile, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
     """Also numbers the sources that the history cites, oldest first, so that its text stays the same."""
     budget, conversation = input_budget(profile.endpoint.context_tokens), exchanges[-1].message.conversation
     history: list[Dialogue] = []

@@ -14,14 +14,14 @@ from django.db import DatabaseError
 from agents.llm.errors import ModelError
 from conversations.engine import slots, store
 from conversations.engine.answer import answer
-from conversations.engine.bus import bus
+from conversations.engine.context import MessageContext
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
-from conversations.engine.run import Turn
 from conversations.models import Reply, Status
-from orgs import metrics
-from orgs.logs import describe, request_id
-from orgs.threads import in_org
+from core import metrics
+from core.bus import bus
+from core.logs import describe, request_id
+from core.threads import in_org
 from websearch import outbound
 from websearch.notices import Notice
 
@@ -35,7 +35,7 @@ GRACE_SECONDS, SAVE_SECONDS = 30, 5
 @dataclass(slots=True)
 class Job:
     draft: Draft
-    work: asyncio.Task[None]
+    task: asyncio.Task[None]
     if_cancelled: Status = Status.STOPPED
 
 
@@ -59,24 +59,24 @@ class Runner:
             saving.cancel()
             await outbound.close()
 
-    def start(self, turn: Turn, replies: list[Reply]) -> None:
+    def start(self, context: MessageContext, replies: list[Reply]) -> None:
         """From any thread: writes one message's replies, in turn."""
-        bus.soon(self._start, turn, replies, request_id.get())
+        bus.soon(self._start, context, replies, request_id.get())
 
     def stop(self, reply_id: UUID) -> None:
         """From any thread, and in whichever process the reply is being written."""
         bus.tell_everyone("stop", reply=str(reply_id))
 
-    def _start(self, turn: Turn, replies: list[Reply], request: str) -> None:
+    def _start(self, context: MessageContext, replies: list[Reply], request: str) -> None:
         request_id.set(request)
         earlier: list[asyncio.Task[None]] = []
         for reply in replies:
-            draft = Draft(feeds.open(reply.id), turn.gate)
-            work = asyncio.create_task(_after(list(earlier), turn, reply, draft))
-            self.jobs[reply.id] = Job(draft, work)
-            earlier.append(self._keep(self._see_through(reply)))
+            draft = Draft(feeds.open(reply.id), context.gate)
+            task = asyncio.create_task(_answer_after(list(earlier), context, reply, draft))
+            self.jobs[reply.id] = Job(draft, task)
+            earlier.append(self._track(self._run_and_save(reply)))
 
-    def _keep(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def _track(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(coroutine)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -84,9 +84,9 @@ class Runner:
 
     def _cancel(self, reply_id: UUID) -> None:
         if job := self.jobs.get(reply_id):
-            job.work.cancel()
+            job.task.cancel()
 
-    async def _see_through(self, reply: Reply) -> None:
+    async def _run_and_save(self, reply: Reply) -> None:
         """However the work ends, the reply is saved and its readers are told."""
         job, started = self.jobs[reply.id], time.monotonic()
         metrics.RUNNING.inc()
@@ -100,7 +100,7 @@ class Runner:
         finally:
             del self.jobs[reply.id]
             metrics.RUNNING.dec()
-            slots.give_back(reply.org_id)
+            slots.release(reply.org_id)
             feeds.retire(reply.id)
 
     async def _keep_saving(self) -> None:
@@ -121,7 +121,7 @@ class Runner:
     def _interrupt(self) -> None:
         for job in self.jobs.values():
             job.if_cancelled = Status.FAILED
-            job.work.cancel()
+            job.task.cancel()
 
     async def _drain(self) -> None:
         grace = self.wind_down()
@@ -132,19 +132,21 @@ class Runner:
         self._grace = None
 
 
-async def _after(earlier: list[asyncio.Task[None]], turn: Turn, reply: Reply, draft: Draft) -> None:
+async def _answer_after(
+    earlier: list[asyncio.Task[None]], context: MessageContext, reply: Reply, draft: Draft
+) -> None:
     if earlier:
         await asyncio.wait(earlier)
-    await answer(turn, reply, draft, is_first=turn.opens_conversation and not earlier)
+    await answer(context, reply, draft, is_first=context.opens_conversation and not earlier)
 
 
 async def _outcome(job: Job) -> Status:
-    await asyncio.wait([job.work])
-    if job.work.cancelled():
+    await asyncio.wait([job.task])
+    if job.task.cancelled():
         if job.if_cancelled == Status.FAILED:
             job.draft.notice(store.INTERRUPTED)
         return job.if_cancelled
-    error = job.work.exception()
+    error = job.task.exception()
     if error is None:
         return Status.HELD if job.draft.held else Status.DONE
     if isinstance(error, ModelError):

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from orgs.errors import Busy
+from core.errors import Busy
 
 # One organization may hold this part of what the others leave, so there is always room for one more.
 LARGEST_SHARE = 0.75
@@ -18,22 +18,25 @@ _held: Counter[UUID] = Counter()
 
 
 @contextmanager
-def taking(org_id: UUID, count: int) -> Iterator[None]:
+def reserve(org_id: UUID, count: int) -> Iterator[None]:
     """Raises Busy, or holds the slots until the runner gives each back. An error gives them back at once."""
+    if not count:
+        yield
+        return
     with _lock:
         own = _held[org_id]
         left_by_others = settings.MAX_RUNNING_REPLIES - (_held.total() - own)
-        if count and own + count > (left_by_others * LARGEST_SHARE if own else left_by_others):
+        if own + count > (left_by_others * LARGEST_SHARE if own else left_by_others):
             raise Busy
         _held[org_id] += count
     try:
         yield
     except BaseException:
-        give_back(org_id, count)
+        release(org_id, count)
         raise
 
 
-def give_back(org_id: UUID, count: int = 1) -> None:
+def release(org_id: UUID, count: int = 1) -> None:
     with _lock:
         _held[org_id] -= count
         if _held[org_id] <= 0:

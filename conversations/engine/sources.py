@@ -1,30 +1,10 @@
 """The sources of one reply, with the numbers that the model sees and those that the reader sees."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from websearch.sites import MAX_URL, parse_address
-
-_ADDRESS = re.compile(r"https?://[^\s<>\"`。，、；「」（）【】]+", re.I)
-
-
-def find_addresses(text: str) -> Iterator[tuple[int, str]]:
-    """Where each address in running text starts, and the address without the punctuation after it."""
-    for match in _ADDRESS.finditer(text):
-        address = match[0][:MAX_URL]
-        while address[-1] in ".,;:!?'*_" or any(
-            address[-1] == close and address.count(close) > address.count(opening)
-            for opening, close in ("()", "[]")
-        ):
-            address = address[:-1]
-        yield match.start(), address
-
-
-def typed_addresses(texts: Iterable[str]) -> set[str]:
-    parsed = (parse_address(found) for text in texts for _, found in find_addresses(text))
-    return {address.url for address in parsed if address}
+from core.addresses import parse_address
 
 
 @dataclass(slots=True)

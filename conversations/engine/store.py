@@ -14,9 +14,11 @@ from agents.models import Agent, Integration
 from billing import tallies
 from billing.models import Tally
 from conversations.engine.gate import Exposure
-from conversations.engine.markdown import render
 from conversations.models import Approval, Conversation, Message, Reply, Status, new_lease
 from conversations.serializers import reply_json
+from documents.markdown import render
+from projects import diffs, files
+from projects.models import Project
 from websearch.notices import Notice
 from websearch.policy import Policy, org_rules
 from websearch.sites import Rules
@@ -32,7 +34,7 @@ class Exchange:
 
 
 @dataclass(frozen=True, slots=True)
-class Profile:
+class AgentProfile:
     """An agent, with what it may reach."""
 
     agent: Agent
@@ -45,11 +47,11 @@ class Profile:
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class ReplyInput:
     """All that answering needs from the database."""
 
     conversation: Conversation
-    profile: Profile
+    profile: AgentProfile
     # Oldest first. The last is the message to answer, with the replies that it already has.
     exchanges: list[Exchange]
     exposure: Exposure = Exposure.CLEAN
@@ -57,12 +59,12 @@ class Brief:
     rules: Rules = field(default_factory=Rules)
 
 
-def profile_of(agent: Agent) -> Profile:
+def profile_of(agent: Agent) -> AgentProfile:
     endpoint = installation_endpoint(agent.model)
     if agent.built_in:
         search_off = Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
-        return Profile(agent, endpoint, search_off=search_off)
-    return Profile(
+        return AgentProfile(agent, endpoint, search_off=search_off)
+    return AgentProfile(
         agent,
         endpoint,
         list(agent.helpers.filter(archived=False)),
@@ -72,14 +74,14 @@ def profile_of(agent: Agent) -> Profile:
     )
 
 
-def load(reply: Reply, *, is_first: bool) -> Brief:
+def load(reply: Reply, *, is_first: bool) -> ReplyInput:
     """`is_first` says that nothing in the conversation comes before this reply and its message."""
     asked, conversation = reply.message, reply.message.conversation
     assert reply.agent is not None
     if conversation.project_id:
         prefetch_related_objects([asked], "author__user")
     if is_first:
-        return Brief(conversation, profile_of(reply.agent), [Exchange(asked, [])])
+        return ReplyInput(conversation, profile_of(reply.agent), [Exchange(asked, [])])
     before = conversation.messages.filter(created_at__lt=asked.created_at).order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
@@ -88,7 +90,7 @@ def load(reply: Reply, *, is_first: bool) -> Brief:
 
     exposure, searches = Exposure.CLEAN, 0
     answered = []
-    for each in earlier.defer("html", "held").prefetch_related(_approvals_in_brief()):
+    for each in earlier.defer("html", "held").prefetch_related(_approvals_without_content()):
         if each.message_id == asked.id:
             exposure = Exposure.EXPOSED if each.exposed else exposure
             searches += sum(
@@ -103,7 +105,7 @@ def load(reply: Reply, *, is_first: bool) -> Brief:
     if any(each.message.is_report for each in exchanges.values()):
         exposure = max(exposure, Exposure.DERIVED)
 
-    return Brief(
+    return ReplyInput(
         conversation=conversation,
         profile=profile_of(reply.agent),
         exchanges=list(exchanges.values()),
@@ -113,7 +115,7 @@ def load(reply: Reply, *, is_first: bool) -> Brief:
     )
 
 
-def _approvals_in_brief() -> Any:
+def _approvals_without_content() -> Any:
     return Prefetch("approvals", Approval.objects.defer("content", "diff", "arguments"))
 
 
@@ -130,7 +132,7 @@ def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
 @transaction.atomic
 def finish(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
     if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
-        return as_it_stands(reply.id)
+        return current_reply_json(reply.id)
     count_citations(reply.org_id, fields["sources"])
     return reply_json(Reply(id=reply.id, handle=reply.handle, **fields))
 
@@ -139,13 +141,13 @@ def count_citations(org_id: UUID, sources: list[dict[str, Any]]) -> None:
     tallies.add(org_id, {(Tally.CITED, source["site"], 1) for source in sources if source["site"]})
 
 
-def as_it_stands(reply_id: UUID) -> dict[str, Any]:
+def current_reply_json(reply_id: UUID) -> dict[str, Any]:
     reply = Reply.objects.filter(id=reply_id).first()
     # A reader may still be waiting when the conversation is deleted.
-    return reply_json(judge_lease(reply) if reply else Reply(id=reply_id, status=Status.STOPPED))
+    return reply_json(fail_if_abandoned(reply) if reply else Reply(id=reply_id, status=Status.STOPPED))
 
 
-def judge_lease(reply: Reply) -> Reply:
+def fail_if_abandoned(reply: Reply) -> Reply:
     """A reply whose writer is gone has failed. Every read asks, so nothing depends on a sweeper."""
     if not reply.is_running:
         return reply
@@ -162,3 +164,22 @@ def judge_lease(reply: Reply) -> Reply:
         )
         reply.refresh_from_db()
     return reply
+
+
+@transaction.atomic
+def hold_change(project: Project, change: files.Change, **fields: Any) -> None:
+    """Replaces this reply's earlier change to the file, under a new id: an id is one exact change."""
+    Approval.objects.filter(reply_id=fields["reply_id"], path=change.path, decision=Approval.PENDING).delete()
+    if change.content is None and not change.base:
+        return  # Created and deleted in one reply.
+    file = files.check(project, change)
+    Approval.objects.create(
+        org_id=project.org_id,
+        path=file.path,
+        base_version=0 if file.deleted else file.version,
+        content=change.content or "",
+        deletes=change.content is None,
+        addresses=sorted(change.addresses or ()),
+        diff=diffs.unified(file.path, None if file.deleted else file.latest().content, change.content),
+        **fields,
+    )

@@ -9,12 +9,12 @@ from agents.llm.base import ModelTurn, ToolDefinition
 from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from conversations.engine.citations import CitationFilter
+from conversations.engine.context import AgentRun
 from conversations.engine.evidence import claims_of
-from conversations.engine.loop import model_for, whole_answer
-from conversations.engine.run import Run
+from conversations.engine.loop import final_answer, model_for
 from conversations.engine.tools.base import Tool, schema, texts
 from conversations.engine.transcript import Transcript
-from orgs.text import one_line, shorten, storable
+from core.text import one_line, shorten, storable
 
 FLAG_CLAIMS = ToolDefinition(
     "flag_claims",
@@ -33,9 +33,11 @@ FLAGGED = "The model's own check found no support for this."
 CHECK_FAILED = "The model's check of this reply failed."
 
 
-async def verified_answer(run: Run, transcript: Transcript, tools: dict[str, Tool]) -> tuple[str, list[str]]:
+async def verified_answer(
+    run: AgentRun, transcript: Transcript, tools: dict[str, Tool]
+) -> tuple[str, list[str]]:
     """The model's text, and what is still in doubt about it."""
-    text = await whole_answer(run, transcript, tools)
+    text = await final_answer(run, transcript, tools)
     if not text:
         return text, []
     problems: list[str] = []
@@ -46,7 +48,7 @@ async def verified_answer(run: Run, transcript: Transcript, tools: dict[str, Too
             if problems:
                 request = MEND.format(problems="\n".join(f"- {each}" for each in _brief(problems)))
                 text = (
-                    await whole_answer(run, transcript.followed_by(text, request), tools, max_steps=1) or text
+                    await final_answer(run, transcript.followed_by(text, request), tools, max_steps=1) or text
                 )
                 problems = _doubts(run, text)
                 problems += await _flagged(run, transcript, text)
@@ -60,7 +62,7 @@ def _brief(problems: list[str]) -> list[str]:
     return [shorten(one_line(each), 500) for each in problems[:50]]
 
 
-def _doubts(run: Run, text: str) -> list[str]:
+def _doubts(run: AgentRun, text: str) -> list[str]:
     sources = run.draft.sources.uncited()
     shown = CitationFilter(sources.cite, sources.may_link).feed(storable(text), last=True)
     return [
@@ -68,7 +70,7 @@ def _doubts(run: Run, text: str) -> list[str]:
     ]
 
 
-async def _flagged(run: Run, transcript: Transcript, text: str) -> list[str]:
+async def _flagged(run: AgentRun, transcript: Transcript, text: str) -> list[str]:
     if not model_is_set():
         return []  # The answer is all quotations, and there is nobody to ask.
     # The check has a tool of its own, so it cannot go on from the reply's calls and reasoning.

@@ -1,20 +1,5 @@
+# The first migration imports these two modules by name.
 from conversations.models.approvals import Approval
-from conversations.models.chat import MAX_MESSAGE, Conversation, Door, Message, Reply, Status, new_lease
-from conversations.models.projects import File, FileVersion, Project, ProjectMember
-from conversations.models.widgets import Widget
+from conversations.models.chat import MAX_MESSAGE, Channel, Conversation, Message, Reply, Status, new_lease
 
-__all__ = [
-    "MAX_MESSAGE",
-    "Approval",
-    "Conversation",
-    "Door",
-    "File",
-    "FileVersion",
-    "Message",
-    "Project",
-    "ProjectMember",
-    "Reply",
-    "Status",
-    "Widget",
-    "new_lease",
-]
+__all__ = ["MAX_MESSAGE", "Approval", "Channel", "Conversation", "Message", "Reply", "Status", "new_lease"]

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent
-from conversations.models.projects import Project
 from orgs.models import Member, OrgOwned
+from projects.models import Project
 
 MAX_MESSAGE = 50_000
 LEASE = timedelta(seconds=20)
@@ -14,7 +14,7 @@ LEASE = timedelta(seconds=20)
 JsonList = list[dict[str, Any]]
 
 
-class Door(models.TextChoices):
+class Channel(models.TextChoices):
     """Where a conversation takes place."""
 
     APP = "app"
@@ -29,7 +29,7 @@ class Conversation(OrgOwned):
     project = models.ForeignKey(
         Project, models.CASCADE, null=True, related_name="conversations", db_index=False
     )
-    door = models.CharField(max_length=10, choices=Door, default=Door.APP)
+    channel = models.CharField(max_length=10, choices=Channel, default=Channel.APP, db_column="door")
     # The one agent of a playground or widget chat.
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+", db_index=False)
     temporary = models.BooleanField(default=False)

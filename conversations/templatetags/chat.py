@@ -4,14 +4,13 @@ from typing import Any
 
 from django import template
 from django.db.models import QuerySet
-from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from conversations import access, review
-from conversations.engine.markdown import link_addresses
-from conversations.engine.sources import typed_addresses
+from conversations.approvals import actions as approvals
 from conversations.models import Approval, Conversation, Reply
-from conversations.projects import approvals, diffs
+from core.addresses import typed_addresses
+from documents.markdown import link_addresses
 from orgs.models import Member
 
 register = template.Library()
@@ -38,26 +37,11 @@ def with_links(text: str) -> SafeString:
 
 
 @register.simple_tag
-def icon(name: str) -> SafeString:
-    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
-
-
-@register.simple_tag
 def inbox_count(member: Member) -> int:
     return approvals.waiting_for(member).count() + review.waiting_for(member).count()
 
 
-@register.filter
-def diff_html(diff: str) -> SafeString:
-    return mark_safe(diffs.as_html(diff))
-
-
-@register.filter
-def nothing_hidden(text: str) -> SafeString:
-    return mark_safe(diffs.visible(text))
-
-
-@register.inclusion_tag("projects/approvals.html")
+@register.inclusion_tag("conversations/approvals.html")
 def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any]:
     """A change can be approved only where all of it is shown."""
     for each in held:

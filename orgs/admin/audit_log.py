@@ -7,11 +7,11 @@ from django.contrib import admin
 from django.http.response import HttpResponseBase
 from django.utils.html import format_html_join
 
+from core.spreadsheet import csv_download
+from core.text import shorten
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.models import AuditEvent
-from orgs.spreadsheet import csv_download
-from orgs.text import shorten
 
 
 @admin.register(AuditEvent, site=site)

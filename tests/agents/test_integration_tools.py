@@ -5,7 +5,7 @@ import json
 import pytest
 from aiohttp import web
 
-from agents.integrations.schemas import offerable
+from agents.tool_schemas import offerable
 from tests.fakes import mcp_server
 from tests.fakes.model import offered
 

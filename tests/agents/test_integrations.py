@@ -7,10 +7,10 @@ import pytest
 from agents.integrations import client
 from agents.models import Integration
 from orgs.models import StoredKey
-from tests.conversations.projects.helpers import at_once
 from tests.fakes import mcp_server
 from tests.fakes.model import call, chunk, offered
 from tests.people import eventually, http
+from tests.projects.helpers import at_once
 
 crm = mcp_server.crm
 

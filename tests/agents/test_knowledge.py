@@ -4,7 +4,7 @@ import pytest
 
 from agents.knowledge import actions, indexing
 from agents.models import Passage
-from conversations.models import File
+from projects.models import File
 from tests.authoring import Authored, upload
 from tests.fakes.files import pdf, word
 from tests.fakes.model import call, offered, search

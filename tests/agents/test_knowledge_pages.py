@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from agents.knowledge import indexing
+from agents.knowledge.tasks import resume_indexing
 from agents.models import Document
-from agents.tasks import resume_indexing
 from tests.authoring import indexed
 from tests.fakes.site import article, sitemap
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import tasks
-from agents.knowledge import index, indexing
+from agents.knowledge import index, indexing, tasks
 from agents.models import Agent, Document
 from documents.words import stems_of
 from websearch.models import SiteRule

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from tests.browser import test_widget
 from tests.browser.conftest import DESKTOP, PHONE, say
-from tests.conversations.projects.helpers import with_clerk, write
 from tests.fakes.model import search
+from tests.projects.helpers import with_clerk, write
 
 widget = test_widget.widget
 RICH = "## Tea\n\nTea is a drink [1]. It costs 45 euros [2].\n\n|a|b|\n|-|-|\n|1|2|\n\n```\nbrew()\n```"

@@ -3,9 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE, say
-from tests.conversations.projects.helpers import with_clerk, write
 from tests.fakes import mcp_server
 from tests.fakes.model import call, search
+from tests.projects.helpers import with_clerk, write
 
 crm = mcp_server.crm
 

@@ -4,10 +4,10 @@ import schemathesis
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from tests.conversations.projects.helpers import with_clerk, write
 from tests.fakes.mcp_server import connect
 from tests.fakes.model import search
 from tests.people import http
+from tests.projects.helpers import with_clerk, write
 
 CHECKS = [
     not_a_server_error,

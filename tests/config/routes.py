@@ -12,7 +12,8 @@ from agents.knowledge.actions import add_text
 from agents.models import Agent, Integration
 from billing.actions import set_cap
 from conversations.actions import start_playground
-from conversations.models import Approval, Conversation, Message, Reply, Widget
+from conversations.models import Approval, Conversation, Message, Reply
+from gateways.models import Widget
 from orgs import invitations
 from orgs.admin_site import site
 from orgs.models import Invitation

@@ -5,10 +5,10 @@ import pytest
 from aiohttp import web
 from django.db import OperationalError
 
-from config import probes
+from config.server import probes
 from conversations import actions
 from conversations.engine import store
-from orgs.logs import Formatter
+from core.logs import Formatter
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import search
 from tests.people import http
@@ -140,7 +140,7 @@ def test_no_query_or_message_is_in_the_logs_or_metrics(member, model, brave, log
 @pytest.mark.parametrize("where", ["view", "later"])
 def test_a_500_is_logged_with_its_place_and_without_its_words(member, monkeypatch, logs, metrics, where):
     reply = member.ask()["id"]
-    owner, name = (actions, "stop_reply") if where == "view" else (store, "as_it_stands")
+    owner, name = (actions, "stop_reply") if where == "view" else (store, "current_reply_json")
     monkeypatch.setattr(owner, name, raising(ValueError(PRIVATE)))
 
     response = member.request("POST", f"replies/{reply}/stop/?q={PRIVATE}")

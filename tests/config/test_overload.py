@@ -1,7 +1,6 @@
 import asyncio
 import json
 import re
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from uuid import uuid4
@@ -12,24 +11,24 @@ from django.db import OperationalError
 from prometheus_client import REGISTRY
 
 from billing.models import Tally
-from config import handler
+from config.server import handler
 from conversations import actions
 from conversations.engine import slots
-from conversations.engine.bus import bus
-from conversations.models import Conversation, Message, Reply, Widget
-from orgs.errors import Busy
+from conversations.models import Conversation, Message, Reply
+from core.bus import bus
+from core.errors import Busy
+from gateways.models import Widget
 from tests.people import Org, eventually, http
 
 
 @pytest.fixture(autouse=True)
 def quick_waits(monkeypatch):
-    # Other tests share this process, and may have left a slot taken.
-    monkeypatch.setattr(slots, "_held", Counter())
+    eventually(lambda: not slots._held)
     monkeypatch.setattr(handler, "WAITS_FOR_ROOM", (0.01, 0.01, 0))
 
 
 @pytest.fixture
-def doors(org, member, agent):
+def channels(org, member, agent):
     """Each way to start a reply."""
     conversation, earlier = member.conversation(), member.ask()["id"]
     with org.scope():
@@ -56,24 +55,24 @@ def all_slots_come_back():
     return eventually(lambda: not slots._held)
 
 
-def test_when_full_every_door_answers_503_and_stores_nothing(org, doors, model, gate, settings):
+def test_when_full_every_channel_answers_503_and_stores_nothing(org, channels, model, gate, settings):
     settings.MAX_RUNNING_REPLIES = 1
     all_slots_come_back()
     model.will([gate, "Done."])
     other = Org(org.server).admin
     running, before = other.send("Tea?"), stored(org)
 
-    answers = {name: knock() for name, knock in doors.items()}
+    answers = {name: send() for name, send in channels.items()}
 
     assert {name: (each.status_code, each.headers.get("Retry-After")) for name, each in answers.items()} == (
-        dict.fromkeys(doors, (503, "5"))
+        dict.fromkeys(channels, (503, "5"))
     )
     assert all("busy" in each.text for each in answers.values())
     assert stored(org) == before
     gate.set()
     other.wait(running)
-    for knock in doors.values():
-        assert all_slots_come_back() and knock().is_success
+    for send in channels.values():
+        assert all_slots_come_back() and send().is_success
 
 
 def test_a_message_waits_for_room_and_counts_as_one_request(member, model, gate, settings, monkeypatch):
@@ -122,17 +121,17 @@ def test_each_greedy_organization_leaves_room_for_the_next(settings):
     for org_id in (uuid4() for _ in range(5)):
         with suppress(Busy):
             while True:
-                with slots.taking(org_id, 1):
+                with slots.reserve(org_id, 1):
                     pass
     held = dict(slots._held)
     for org_id, count in held.items():
-        slots.give_back(org_id, count)
+        slots.release(org_id, count)
 
     assert list(held.values()) == [300, 75, 18, 5, 1]
 
 
 def test_a_slot_comes_back_however_its_reply_ends(member, model, gate):
-    model.will("Done.", web.Response(status=500), ["Half ", gate], ["Half ", gate])
+    model.will("Done.", web.Response(status=400), ["Half ", gate], ["Half ", gate])
     endings = [member.ask("Tea?")["status"] for _ in range(2)]
     endings.append(member.ok("POST", f"replies/{member.send('Tea?')}/stop/")["status"])
     conversation = member.conversation()
@@ -143,20 +142,26 @@ def test_a_slot_comes_back_however_its_reply_ends(member, model, gate):
     assert all_slots_come_back()
 
 
-def test_a_slot_comes_back_when_its_message_is_not_stored(doors, monkeypatch):
+def test_a_message_that_no_agent_answers_takes_no_slot(member):
+    member.ok("POST", f"conversations/{member.conversation()}/messages/", text="A note.", agent=None)
+
+    assert not slots._held
+
+
+def test_a_slot_comes_back_when_its_message_is_not_stored(channels, monkeypatch):
     def fail(*args):
         raise OperationalError
 
-    monkeypatch.setattr(actions, "_start_replies", fail)
+    monkeypatch.setattr(actions, "_create_replies", fail)
 
-    assert {knock().status_code for knock in doors.values()} == {500}
+    assert {send().status_code for send in channels.values()} == {500}
     assert all_slots_come_back()
 
 
-def test_a_slot_comes_back_when_its_sender_is_throttled(doors, settings, monkeypatch):
+def test_a_slot_comes_back_when_its_sender_is_throttled(channels, settings, monkeypatch):
     monkeypatch.setattr("orgs.throttle.count", lambda *args, **kwargs: settings.REQUESTS_PER_MINUTE + 1)
 
-    assert {knock().status_code for name, knock in doors.items() if name != "widget"} == {429}
+    assert {send().status_code for name, send in channels.items() if name != "widget"} == {429}
     assert all_slots_come_back()
 
 

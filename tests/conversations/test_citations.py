@@ -9,8 +9,8 @@ from conversations.engine.blocks import Blocks
 from conversations.engine.draft import Draft
 from conversations.engine.events import Feed
 from conversations.engine.gate import Gate
-from conversations.engine.markdown import parse
 from conversations.engine.sources import Source
+from documents.markdown import parse
 
 A, B, C = KNOWN = [f"https://{name}.example/" for name in "abc"]
 UNKNOWN = "https://made-up.example/"

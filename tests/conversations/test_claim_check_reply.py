@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations.engine.claims.check import Evidence, check_claims
-from conversations.engine.claims.fragment import text_fragment
-from conversations.engine.markdown import parse
+from conversations.claims.check import Evidence, check_claims
+from conversations.claims.fragment import text_fragment
+from documents.markdown import parse
 
 TOWER = Evidence("Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."])
 BRIDGE = Evidence("Bridges", ["Tolls vary.", "The bridge opened in 1937."])

@@ -2,11 +2,11 @@ import pytest
 
 from conversations.engine.gate import Effect
 from conversations.engine.tools.base import Tool
-from tests.conversations.projects.helpers import read, with_clerk, write
 from tests.fakes import mcp_server
 from tests.fakes.brave import error
 from tests.fakes.model import call, search
 from tests.people import eventually
+from tests.projects.helpers import read, with_clerk, write
 
 pytestmark = pytest.mark.every_api
 

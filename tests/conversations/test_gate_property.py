@@ -6,9 +6,9 @@ from itertools import count
 
 import pytest
 
-from tests.conversations.projects.helpers import Project, ask_agent, delete, read, write
 from tests.fakes import mcp_server
 from tests.fakes.model import call, search
+from tests.projects.helpers import Project, ask_agent, delete, read, write
 
 crm = mcp_server.crm
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.conversations.projects.helpers import Project, ask_agent, write
 from tests.fakes.model import offered, search
 from tests.people import cited, codes
+from tests.projects.helpers import Project, ask_agent, write
 
 pytestmark = pytest.mark.every_api
 

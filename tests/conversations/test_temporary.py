@@ -6,8 +6,8 @@ from django.utils import timezone
 from config.settings import CELERY_BEAT_SCHEDULE
 from conversations.models import Conversation, Message, Reply
 from conversations.tasks import erase_expired
-from tests.conversations.projects.helpers import Project
 from tests.people import cited
+from tests.projects.helpers import Project
 from tests.visitors import Published
 from websearch.models import KeptQuery
 

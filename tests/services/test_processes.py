@@ -19,17 +19,17 @@ from django.conf import settings as django
 from django.db import connection
 from redis import Redis
 
-from config.management.commands.dump import LEFT_OUT
+from console.management.commands.dump import LEFT_OUT
 from conversations.models import Reply
 from tests.admin_pages import post
 from tests.authoring import indexed
 from tests.config.routes import furnish
-from tests.conversations.projects.helpers import Project
 from tests.fakes.brave import KEY
 from tests.fakes.model import search
 from tests.orgs.test_sign_in import code, is_in, sign_in
 from tests.people import Person, cited, eventually, http
 from tests.processes import Installation
+from tests.projects.helpers import Project
 from websearch.keys import set_org_key
 
 pytestmark = pytest.mark.services

@@ -10,7 +10,7 @@ from tests.fakes.brave import error, page
 from tests.fakes.model import search
 from tests.people import cited, codes
 from websearch.providers.brave import read_answer
-from websearch.providers.http import Answer
+from websearch.providers.http import ProviderResponse
 
 FAILURES = {
     "bad key": (lambda _: error(422, "SUBSCRIPTION_TOKEN_INVALID"), "invalid_key"),
@@ -172,7 +172,7 @@ def test_recorded_results_are_all_read(recorded, name):
     body = recorded(name)
     results = body.get("web", body)["results"]
 
-    hits = read_answer(Answer(200, {}, body))
+    hits = read_answer(ProviderResponse(200, {}, body))
 
     assert [(hit.url, hit.age) for hit in hits] == [(each["url"], each.get("age", "")) for each in results]
     for hit, result in zip(hits, results, strict=True):

@@ -14,7 +14,7 @@ from tests.fakes.providers import KEY, FakeOpenAI, FakeSearXNG, FakeTavily, open
 from tests.people import cited, codes
 from websearch.providers import PROVIDERS, openai, searxng, tavily
 from websearch.providers.base import ProviderError, Query
-from websearch.providers.http import Answer
+from websearch.providers.http import ProviderResponse
 from websearch.search import apply_rules
 from websearch.sites import Rules
 
@@ -209,7 +209,9 @@ class TestSearXNG:
 
 def kept(body):
     """The passages that are left when spam.example is blocked."""
-    results, _ = apply_rules(openai.read_answer(Answer(200, {}, body)), Rules(frozenset({"spam.example"})))
+    results, _ = apply_rules(
+        openai.read_answer(ProviderResponse(200, {}, body)), Rules(frozenset({"spam.example"}))
+    )
     return [passage for result in results for passage in result.passages]
 
 
@@ -277,7 +279,7 @@ def test_every_recorded_body_is_read(shared_data):
             name = f"{folder}/{path.stem}"
             status = RECORDED[name][0]
             try:
-                hits = reader.read_answer(Answer(status, {}, json.loads(path.read_bytes())))
+                hits = reader.read_answer(ProviderResponse(status, {}, json.loads(path.read_bytes())))
             except ProviderError as error:
                 read[name] = (status, error.code)
             else:

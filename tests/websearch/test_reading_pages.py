@@ -5,10 +5,11 @@ import gzip
 
 import pytest
 
+from documents.base import UnreadableDocument
+from documents.reader import MAX_BYTES
 from tests.fakes.files import pdf
 from tests.fakes.site import FakeSite, article, sitemap
 from websearch.reading import network, pages
-from websearch.reading.documents import MAX_BYTES, Unreadable
 from websearch.reading.pages import Page, download, read_page
 from websearch.reading.sitemaps import sitemap_addresses
 from websearch.sites import Rules
@@ -80,7 +81,7 @@ def test_f16_a_declared_encoding_is_used(site, header, meta):
 
 
 def test_binary_labelled_as_text_is_refused(site):
-    with pytest.raises(Unreadable, match="not text"):
+    with pytest.raises(UnreadableDocument, match="not text"):
         read(site.serve("/", bytes(range(256)), "text/plain"))
 
 
@@ -88,7 +89,7 @@ def test_binary_labelled_as_text_is_refused(site):
 @pytest.mark.parametrize("redirected", [False, True])
 def test_an_excluded_site_is_neither_looked_up_nor_named(site, looked_up, rules, redirected):
     url = named(site.serve("/tea", "Tea"), "www.B.example.")
-    with pytest.raises(Unreadable, match="excluded by the site rules") as refusal:
+    with pytest.raises(UnreadableDocument, match="excluded by the site rules") as refusal:
         read(named(site.redirect("/", url), "a.example") if redirected else url, rules)
     assert "example" not in str(refusal.value)
     assert looked_up == ["a.example"] * redirected
@@ -98,7 +99,7 @@ def test_an_excluded_site_is_neither_looked_up_nor_named(site, looked_up, rules,
 @pytest.mark.parametrize("redirected", [False, True])
 def test_an_unlisted_private_address_gets_no_request(site, unlisted, host, redirected):
     url = named(unlisted.serve("/", "Tea"), host)
-    with pytest.raises(Unreadable, match="private network"):
+    with pytest.raises(UnreadableDocument, match="private network"):
         read(site.redirect("/", url) if redirected else url)
     assert unlisted.requests == []
 
@@ -124,20 +125,20 @@ def test_no_cookie_password_or_proxy_is_used(site, unlisted, monkeypatch):
     ],
 )
 def test_a_failure_says_why(site, answer, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(UnreadableDocument, match=reason):
         read(site.serve("/", "Tea is a drink.", **answer))
 
 
 def test_size_is_counted_after_decompression(site):
     url = site.serve("/", gzip.compress(bytes(2**20)), headers={"Content-Encoding": "gzip"})
     assert len(asyncio.run(download(url, ANY, limit=2**20)).data) == 2**20
-    with pytest.raises(Unreadable, match=r"larger than 0\.5 MB"):
+    with pytest.raises(UnreadableDocument, match=r"larger than 0\.5 MB"):
         asyncio.run(download(url, ANY, limit=2**19))
 
 
 def test_a_slow_site_is_given_up(site, monkeypatch):
     monkeypatch.setattr(pages, "DOWNLOAD_SECONDS", 0.1)
-    with pytest.raises(Unreadable, match="did not send the page within"):
+    with pytest.raises(UnreadableDocument, match="did not send the page within"):
         read(site.handle("/", lambda request: asyncio.sleep(600)))
 
 
@@ -157,7 +158,7 @@ def test_a_sitemap_gives_only_pages_of_its_own_site(site):
 
 def test_an_index_does_not_lead_to_another_site(site, looked_up):
     other = named(site.serve("/1.xml", sitemap(f"{site.url}/a")), "b.example")
-    with pytest.raises(Unreadable, match="no pages"):
+    with pytest.raises(UnreadableDocument, match="no pages"):
         listed(site.serve("/", sitemap(other, index=True)))
     assert "b.example" not in looked_up
 
@@ -165,7 +166,7 @@ def test_an_index_does_not_lead_to_another_site(site, looked_up):
 def test_too_many_pages_are_refused_with_their_number(site):
     url = site.serve("/", sitemap(*(f"{site.url}/{number}" for number in range(12))))
     assert len(listed(url, limit=12)) == 12
-    with pytest.raises(Unreadable, match="lists 12 pages and the limit is 11"):
+    with pytest.raises(UnreadableDocument, match="lists 12 pages and the limit is 11"):
         listed(url, limit=11)
 
 
@@ -175,10 +176,10 @@ def test_too_many_pages_are_refused_with_their_number(site):
     ids=["page", "empty", "broken gzip", "entity"],
 )
 def test_what_is_not_a_sitemap_is_refused(site, body):
-    with pytest.raises(Unreadable, match="not an XML sitemap"):
+    with pytest.raises(UnreadableDocument, match="not an XML sitemap"):
         listed(site.serve("/", body))
 
 
 def test_a_gzipped_sitemap_is_bounded(site):
-    with pytest.raises(Unreadable, match="unpacks to over 20 MB"):
+    with pytest.raises(UnreadableDocument, match="unpacks to over 20 MB"):
         listed(site.serve("/", gzip.compress(bytes(MAX_BYTES + 1), 1)))

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from websearch.site_files import MAX_BYTES, Entry, Unreadable, read_file, read_text
+from websearch.site_files import MAX_BYTES, Entry, read_file, read_text
+from websearch.site_tables import UnreadableList
 from websearch.sites import clean_site
 
 A_AND_B = {
@@ -132,7 +133,7 @@ def test_files_are_read_as_windows_saves_them(encoding):
     ids=range(7),
 )
 def test_an_unreadable_file_says_why(data, words):
-    with pytest.raises(Unreadable, match=words):
+    with pytest.raises(UnreadableList, match=words):
         read_file(data)
 
 
@@ -140,7 +141,7 @@ def test_too_many_entries_are_refused_and_never_cut(monkeypatch):
     monkeypatch.setattr("websearch.site_files.MAX_ENTRIES", 2)
 
     assert len(read_text("a.com b.com")) == 2
-    with pytest.raises(Unreadable, match="over 2 entries"):
+    with pytest.raises(UnreadableList, match="over 2 entries"):
         read_text("a.com b.com c.com")
 
 
@@ -152,7 +153,7 @@ def test_an_empty_file_has_no_entries():
 def test_any_text_gives_clean_sites_or_reasons(parts):
     try:
         entries = read_text("".join(parts))
-    except Unreadable:
+    except UnreadableList:
         return
     assert all(clean_site(entry.site) == entry.site if entry.site else entry.reason for entry in entries)
 

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.addresses import parse_address
 from websearch.providers.base import Hit
 from websearch.search import apply_rules
-from websearch.sites import NotASite, Rules, clean_site, clean_sites, parse_address
+from websearch.sites import NotASite, Rules, clean_site, clean_sites
 
 hosts = st.lists(st.sampled_from(["a", "b", "ab", "a-b"]), max_size=3).map(
     lambda labels: ".".join([*labels, "example"])

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from billing.models import Plan
+from core.addresses import parse_address
 from orgs import keys
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
@@ -16,7 +17,6 @@ from websearch.keys import find_key, key_name, set_org_key
 from websearch.models import Kind, SiteRule
 from websearch.policy import Policy
 from websearch.providers import PROVIDERS
-from websearch.sites import parse_address
 
 
 class OptionsForm(forms.Form):
@@ -100,4 +100,4 @@ def _change(request: MemberRequest, provider: str) -> str:
 def test_key(request: MemberRequest, provider: str) -> HttpResponse:
     if provider not in PROVIDERS:
         raise Http404
-    return probe.verdict(request.member, provider, typed=request.POST.get("key", ""))
+    return probe.key_test_response(request.member, provider, typed=request.POST.get("key", ""))

@@ -7,10 +7,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from core.forms import errors_on_form
+from core.text import one_line
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
-from orgs.forms import attempt
-from orgs.text import one_line
 from websearch import actions
 from websearch.models import SearchSettings
 from websearch.screening import KINDS, screen
@@ -42,7 +42,7 @@ def private_terms(request: MemberRequest) -> HttpResponse:
     is_test = "query" in request.POST
     form = TermsForm(None if is_test else request.POST or None, initial={"private_terms": "\n".join(terms)})
     if form.is_valid():
-        with attempt(form):
+        with errors_on_form(form):
             actions.change_settings(actor=request.member, **form.cleaned_data)
             messages.success(request, "Saved. The terms apply from the next search.")
             return redirect(request.path)

@@ -18,15 +18,16 @@ from django_scopes import scope
 from unfold.decorators import action
 
 from billing.models import Subscription
+from core.forms import errors_on_form
+from core.spreadsheet import csv_download
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
-from orgs.forms import attempt
 from orgs.models import Member
-from orgs.spreadsheet import csv_download
 from websearch import actions, site_files
-from websearch.explain import Preview, explain_address, useless_allowed_sites
+from websearch.explain import ImportPreview, explain_address, useless_allowed_sites
 from websearch.models import AllowedSite, BlockedSite, Kind, SiteRule
+from websearch.site_tables import UnreadableList
 
 OPENS_THE_WEB = "This removes the last allowed site, which opens the whole web: only blocked sites stay out."
 
@@ -122,7 +123,7 @@ class SitesForm(forms.Form):
         try:
             found = site_files.read_text(text) if text.strip() else []
             found += site_files.read_file(file.read(site_files.MAX_BYTES + 1)) if file else []
-        except site_files.Unreadable as error:
+        except UnreadableList as error:
             raise ValidationError(str(error)) from None
         if not found:
             raise ValidationError("There are no sites in that. Type some, or choose a file.")
@@ -138,13 +139,13 @@ def add_sites(request: MemberRequest, kind: str) -> HttpResponse:
         notes = _confirmed(request)
         # If someone else has filled the list meanwhile, the sites are still here to edit.
         form = SitesForm({"text": "\n".join(notes), "note": request.POST.get("note", "")})
-        with attempt(form):
+        with errors_on_form(form):
             added = actions.add_sites(actor=request.member, kind=kind, sites=notes, notes=notes)
             messages.success(request, f"Added {len(added):,} {kind} site{pluralize(added)}.")
             return redirect(f"admin:websearch_{kind}site_changelist")
     elif form.is_valid():
-        with attempt(form):
-            preview = Preview.of(form.entries(), kind)
+        with errors_on_form(form):
+            preview = ImportPreview.of(form.entries(), kind)
             if preview.over_by and form.cleaned_data["file"]:
                 form = SitesForm(
                     initial={"text": "\n".join(preview.notes), "note": form.cleaned_data["note"]}

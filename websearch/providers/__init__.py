@@ -13,7 +13,7 @@ from websearch.providers.tavily import Tavily
 
 
 @dataclass(frozen=True, slots=True)
-class Service:
+class SearchService:
     name: str
     provider: Provider
     keeps: str
@@ -37,21 +37,21 @@ class Service:
 
 
 PROVIDERS = {
-    "brave": Service(
+    "brave": SearchService(
         "Brave Search",
         Brave(),
         keeps="Brave keeps queries for up to 90 days, unless your contract with it says otherwise.",
         key_setting="BRAVE_API_KEY",
         url_setting="BRAVE_BASE_URL",
     ),
-    "tavily": Service(
+    "tavily": SearchService(
         "Tavily",
         Tavily(),
         keeps="How long Tavily keeps queries is set by its privacy policy and your contract with it.",
         key_setting="TAVILY_API_KEY",
         url_setting="TAVILY_BASE_URL",
     ),
-    "openai": Service(
+    "openai": SearchService(
         "OpenAI web search",
         OpenAI(),
         keeps="OpenAI is asked not to store searches. By default its abuse logs still keep them for up to "
@@ -59,12 +59,14 @@ PROVIDERS = {
         key_setting="OPENAI_SEARCH_API_KEY",
         url_setting="OPENAI_SEARCH_BASE_URL",
     ),
-    "searxng": Service(
+    "searxng": SearchService(
         "SearXNG",
         SearXNG(),
         keeps="SearXNG passes queries on to the search engines that it is set to use. "
         "What is kept is up to them and to whoever runs it.",
         url_setting="SEARXNG_URL",
     ),
-    "offline": Service("the offline index", Offline(), keeps="Queries stay on this server and are not kept."),
+    "offline": SearchService(
+        "the offline index", Offline(), keeps="Queries stay on this server and are not kept."
+    ),
 }

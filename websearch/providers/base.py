@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 import nh3
 
-from orgs.text import one_line, shorten
+from core.text import one_line, shorten
 
 Topic = Literal["general", "news", "finance"]
 TimeRange = Literal["day", "week", "month", "year"]

@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 
 from websearch.providers.base import Hit, ProviderError, Query, make_hit
-from websearch.providers.http import Answer, dig, listed, post
+from websearch.providers.http import ProviderResponse, as_list, dig, post
 
 FRESHNESS = {"day": "pd", "week": "pw", "month": "pm", "year": "py"}
 SPENT = ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED", "CREDIT_EXHAUSTED")
@@ -41,7 +41,7 @@ class Brave:
         return read_answer(answer, news_first=query.topic == "news")
 
 
-def read_answer(answer: Answer, *, news_first: bool = False) -> list[Hit]:
+def read_answer(answer: ProviderResponse, *, news_first: bool = False) -> list[Hit]:
     body = answer.body
     code = dig(body, "error", "code")
     if code == "SUBSCRIPTION_TOKEN_INVALID" or answer.status == 401:
@@ -63,7 +63,7 @@ def read_answer(answer: Answer, *, news_first: bool = False) -> list[Hit]:
         make_hit(
             url=dig(result, "url"),
             title=dig(result, "title"),
-            passages=[dig(result, "description"), *listed(dig(result, "extra_snippets"))],
+            passages=[dig(result, "description"), *as_list(dig(result, "extra_snippets"))],
             age=dig(result, "age") or str(dig(result, "page_age") or "")[:10],
         )
         for block in blocks

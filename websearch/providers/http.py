@@ -16,7 +16,7 @@ MAX_BODY = 5 * 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ProviderResponse:
     status: int
     headers: Mapping[str, str]
     body: Any  # None unless it was JSON
@@ -30,7 +30,7 @@ class Answer:
         return ProviderError("provider_error", f"The provider answered with HTTP {self.status}.")
 
 
-async def post(url: str, **request: Any) -> Answer:
+async def post(url: str, **request: Any) -> ProviderResponse:
     try:
         async with await outbound.post(url, **request) as response:
             raw = await outbound.read_up_to(response, MAX_BODY)
@@ -46,7 +46,7 @@ async def post(url: str, **request: Any) -> Answer:
         body = json.loads(raw)
     except (ValueError, RecursionError):
         body = None
-    return Answer(response.status, response.headers, body)
+    return ProviderResponse(response.status, response.headers, body)
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -56,7 +56,7 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
@@ -66,7 +66,7 @@ def seconds(header: str | None) -> int:
     return int(first) if first.isdecimal() and len(first) < 10 else 0
 
 
-class Pace:
+class CallSpacer:
     """Spaces the calls made with one key, but only while its provider has lately asked for that."""
 
     GAP = 1.1

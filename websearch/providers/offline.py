@@ -6,11 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
+from core.addresses import parse_address
 from documents.ranking import Question, Ranker
 from documents.words import is_vague, stems_of
 from websearch.providers.base import MAX_TITLE, Hit, Query
-from websearch.providers.offline_pages import Page, pages
-from websearch.sites import covering, parse_address
+from websearch.providers.offline_pages import DocPage, pages
+from websearch.sites import covering
 
 COVERS = "the Python standard library and the Python packages installed here, such as Django and Celery"
 SUGGESTED_QUESTIONS = (
@@ -38,7 +39,7 @@ class Offline:
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
-    page: Page
+    page: DocPage
     text: str
     opens_page: bool
     # These three are stems: of the page's name, of what the passage is about, and of all of it.
@@ -105,7 +106,7 @@ def _best(ranker: Ranker, entries: list[_Entry]) -> list[_Entry]:
     return [entry for score, entry in scored if score >= MIN_RELATIVE_SCORE * scored[0][0]]
 
 
-def _is_on(page: Page, sites: tuple[str, ...]) -> bool:
+def _is_on(page: DocPage, sites: tuple[str, ...]) -> bool:
     if not sites:
         return True
     address = parse_address(page.url)

@@ -15,9 +15,9 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from core.addresses import parse_address
+from core.text import one_line
 from documents.sentences import split_sentences
-from orgs.text import one_line
-from websearch.sites import parse_address
 
 PASSAGE_LENGTH = 420
 MAX_SENTENCE = 600
@@ -91,7 +91,7 @@ _DEFINITION = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class DocPassage:
     heading: str
     text: str
     # The page's opening, which says what the package or module is.
@@ -99,11 +99,11 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class DocPage:
     url: str
     title: str
     name: str
-    passages: tuple[Passage, ...]
+    passages: tuple[DocPassage, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,7 @@ class _Block:
     heading_level: int = 0
 
 
-def pages() -> Iterator[Page]:
+def pages() -> Iterator[DocPage]:
     """One page for each address."""
     seen = set()
     for page in _all_pages():
@@ -121,7 +121,7 @@ def pages() -> Iterator[Page]:
             yield page
 
 
-def _all_pages() -> Iterator[Page]:
+def _all_pages() -> Iterator[DocPage]:
     # A half-removed package leaves a folder with no metadata in it.
     installed = filter(None, (each.read_text("METADATA") for each in importlib.metadata.distributions()))
     # By name, so that psycopg and not psycopg-binary gets the address that they share.
@@ -132,7 +132,7 @@ def _all_pages() -> Iterator[Page]:
         yield _module_page(name, _imported_docstrings(name))
 
 
-def package_page(metadata_file: str) -> Page | None:
+def package_page(metadata_file: str) -> DocPage | None:
     """None for a package that has no address of its own."""
     metadata = HeaderParser().parsestr(metadata_file)
     name, url = metadata.get("Name"), _own_address(metadata)
@@ -142,20 +142,22 @@ def package_page(metadata_file: str) -> Page | None:
     text = _HISTORY.split(str(metadata.get_payload()), maxsplit=1)[0]
     is_markdown = "markdown" in metadata.get("Description-Content-Type", "")
     passages = [
-        Passage(heading, passage)
+        DocPassage(heading, passage)
         for heading, paragraphs in _sections(_markdown_blocks(text) if is_markdown else _rst_blocks(text))
         for passage in _passages(paragraphs)
     ]
-    return Page(url, f"{name}: {summary}" if summary else name, name, _with_opening(passages, name, summary))
+    return DocPage(
+        url, f"{name}: {summary}" if summary else name, name, _with_opening(passages, name, summary)
+    )
 
 
-def _with_opening(passages: list[Passage], name: str, summary: str) -> tuple[Passage, ...]:
+def _with_opening(passages: list[DocPassage], name: str, summary: str) -> tuple[DocPassage, ...]:
     """Marks the passage that defines the package. If there is none, its one-line summary is added."""
     defines = re.compile(rf"(?:^|[.!] )(?:The )?{re.escape(name)}(?: [a-z]+)? (?:is an?|provides) ", re.I)
     if opening := next((passage for passage in passages[:3] if defines.search(passage.text)), None):
         return (replace(opening, opens_page=True), *(each for each in passages if each is not opening))
     summaries = _passages([f"{name}: {summary}."])
-    return (*(Passage("", text, opens_page=True) for text in summaries), *passages)
+    return (*(DocPassage("", text, opens_page=True) for text in summaries), *passages)
 
 
 def _own_address(metadata: Message) -> str | None:
@@ -251,17 +253,17 @@ def _is_prose(sentence: str) -> bool:
     )
 
 
-def _module_page(module: str, docstrings: Iterable[tuple[str, str]]) -> Page:
+def _module_page(module: str, docstrings: Iterable[tuple[str, str]]) -> DocPage:
     passages = []
     for member, docstring in docstrings:
         texts = list(_passages(_rst_paragraphs(inspect.cleandoc(docstring))))
         if member:
             # A docstring seldom names its subject, and a quotation has to stand alone.
-            passages += [Passage(member, f"{module}.{member}: {text}") for text in texts[:1]]
+            passages += [DocPassage(member, f"{module}.{member}: {text}") for text in texts[:1]]
         else:
-            passages += [Passage("", text, opens_page=text is texts[0]) for text in texts]
+            passages += [DocPassage("", text, opens_page=text is texts[0]) for text in texts]
     url = f"https://docs.python.org/3/library/{module.lower()}.html"
-    return Page(url, f"{module} (Python standard library)", module, tuple(passages))
+    return DocPage(url, f"{module} (Python standard library)", module, tuple(passages))
 
 
 def _source_docstrings(module: str) -> Iterator[tuple[str, str]]:

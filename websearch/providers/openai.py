@@ -9,8 +9,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from websearch.providers.base import Hit, ProviderError, Query, make_hit, plain
-from websearch.providers.http import Answer, dig, listed, post
-from websearch.providers.prose import Citation, cited_stretches
+from websearch.providers.http import ProviderResponse, as_list, dig, post
+from websearch.providers.prose import Citation, cited_texts
 
 MAX_SITES = 100
 MAX_SOURCES = 10
@@ -43,11 +43,11 @@ class OpenAI:
         return read_answer(answer)
 
 
-def read_answer(answer: Answer) -> list[Hit]:
+def read_answer(answer: ProviderResponse) -> list[Hit]:
     _raise_if_failed(answer)
     output = answer.body["output"]
     messages = [item for item in output if dig(item, "type") == "message"]
-    parts = [part for message in messages for part in listed(message.get("content"))]
+    parts = [part for message in messages for part in as_list(message.get("content"))]
     hits = _hits(*_joined(parts))
     searches = [item for item in output if dig(item, "type") == "web_search_call"]
     if not hits and all(search.get("status") == "failed" for search in searches):
@@ -55,7 +55,7 @@ def read_answer(answer: Answer) -> list[Hit]:
     return hits
 
 
-def _raise_if_failed(answer: Answer) -> None:
+def _raise_if_failed(answer: ProviderResponse) -> None:
     error = dig(answer.body, "error")
     if answer.status == 401:
         raise ProviderError("invalid_key")
@@ -76,7 +76,7 @@ def _joined(parts: list[Any]) -> tuple[str, list[Citation]]:
     for part in parts:
         if not isinstance(dig(part, "text"), str):
             continue
-        notes = [note for note in listed(part.get("annotations")) if dig(note, "type") == "url_citation"]
+        notes = [note for note in as_list(part.get("annotations")) if dig(note, "type") == "url_citation"]
         citations += [_citation(note, offset=len(text), length=len(part["text"])) for note in notes]
         text += part["text"] + "\n"
         if len(text) > MAX_TEXT or len(citations) > MAX_CITATIONS:
@@ -95,7 +95,7 @@ def _citation(note: dict[str, Any], *, offset: int, length: int) -> Citation:
 
 def _hits(text: str, citations: list[Citation]) -> list[Hit]:
     passages: defaultdict[str, dict[str, frozenset[str]]] = defaultdict(dict)
-    for stretch in cited_stretches(text, citations):
+    for stretch in cited_texts(text, citations):
         passage = plain(stretch.text)[:MAX_PASSAGE]
         for url in stretch.cited:
             passages[url][passage] = stretch.drawn_from | passages[url].get(passage, frozenset())

@@ -24,13 +24,13 @@ class Citation:
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class CitedText:
     text: str
     cited: frozenset[str]
     drawn_from: frozenset[str]  # the cited addresses, and any other that the words may come from
 
 
-def cited_stretches(text: str, citations: list[Citation]) -> Iterator[Stretch]:
+def cited_texts(text: str, citations: list[Citation]) -> Iterator[CitedText]:
     """Each cited sentence, with the uncited ones before it on its line. All other text is left out."""
     lead = ""
     earlier: frozenset[str] = frozenset()
@@ -42,9 +42,9 @@ def cited_stretches(text: str, citations: list[Citation]) -> Iterator[Stretch]:
         else:
             if lead.strip() and earlier:
                 # Between two citations, it may as well go on from the first.
-                yield _stretch(lead, cited, also=earlier)
+                yield _cited_text(lead, cited, also=earlier)
                 lead = ""
-            stretch = _stretch(lead + sentence, cited, also=frozenset())
+            stretch = _cited_text(lead + sentence, cited, also=frozenset())
             yield stretch
             lead, earlier = "", stretch.drawn_from
         if sentence.endswith("\n"):
@@ -66,7 +66,7 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
     return pairwise(sorted({*lines, *starts}))
 
 
-def _stretch(markdown: str, cited: frozenset[str], *, also: frozenset[str]) -> Stretch:
+def _cited_text(markdown: str, cited: frozenset[str], *, also: frozenset[str]) -> CitedText:
     linked = {link[2] for link in _LINK.finditer(markdown)}
     words = _MARKDOWN.sub("", _LINK.sub(r"\1", _LINKS_IN_BRACKETS.sub("", markdown)))
-    return Stretch(words.strip(), cited, cited | also | linked)
+    return CitedText(words.strip(), cited, cited | also | linked)

@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from websearch.providers.base import Hit, ProviderError, Query, make_hit
-from websearch.providers.http import Answer, dig, listed, post
+from websearch.providers.http import ProviderResponse, as_list, dig, post
 
 # The sites go into the query, and the engines behind SearXNG ignore the end of a long one.
 MAX_SITES = 10
@@ -20,7 +20,7 @@ class SearXNG:
         return read_answer(await post(f"{settings.SEARXNG_URL}/search", data=_request(query)))
 
 
-def read_answer(answer: Answer) -> list[Hit]:
+def read_answer(answer: ProviderResponse) -> list[Hit]:
     if answer.status == 403:
         raise ProviderError("provider_error", JSON_IS_OFF)
     if answer.status == 429 and "Retry-After" not in answer.headers:
@@ -28,7 +28,7 @@ def read_answer(answer: Answer) -> list[Hit]:
     results = dig(answer.body, "results")
     if answer.status != 200 or not isinstance(results, list):
         raise answer.failure()
-    if not results and listed(dig(answer.body, "unresponsive_engines")):
+    if not results and as_list(dig(answer.body, "unresponsive_engines")):
         raise ProviderError("provider_error", ENGINES_FAILED)
     return [
         make_hit(

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from websearch.providers.base import Hit, ProviderError, Query, make_hit
-from websearch.providers.http import Answer, dig, post
+from websearch.providers.http import ProviderResponse, dig, post
 
 MAX_SITES = 300
 SPENT = (432, 433)
@@ -21,7 +21,7 @@ class Tavily:
         return read_answer(answer)
 
 
-def read_answer(answer: Answer) -> list[Hit]:
+def read_answer(answer: ProviderResponse) -> list[Hit]:
     if answer.status == 401:
         raise ProviderError("invalid_key")
     if answer.status in SPENT:

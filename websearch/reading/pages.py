@@ -12,13 +12,14 @@ from ada_url import join_url
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from orgs.network import tls_context
-from orgs.tunnel import Route, route_to
+from core.addresses import MAX_URL, Address, parse_address
+from core.network import tls_context
+from core.tunnel import Route, route_to
+from documents.base import MAX_BYTES, UnreadableDocument
+from documents.reader import read_in_subprocess
 from websearch.outbound import USER_AGENT, read_up_to
-from websearch.reading.base import MAX_BYTES, Unreadable
-from websearch.reading.documents import read_apart
 from websearch.reading.network import NotPublic, public_addresses
-from websearch.sites import MAX_URL, Address, Rules, parse_address
+from websearch.sites import Rules
 
 MAX_REDIRECTS = 5
 DOWNLOAD_SECONDS = 15
@@ -49,9 +50,11 @@ async def read_page(url: str, rules: Rules) -> Page:
     try:
         # Twice the time to read, as it may have to wait for a free worker first.
         async with asyncio.timeout(2 * READ_SECONDS):
-            document = await read_apart(found.data, content_type=found.content_type, seconds=READ_SECONDS)
+            document = await read_in_subprocess(
+                found.data, content_type=found.content_type, seconds=READ_SECONDS
+            )
     except TimeoutError:
-        raise Unreadable("The reader is busy with other documents. Try again soon.") from None
+        raise UnreadableDocument("The reader is busy with other documents. Try again soon.") from None
     return Page(found.url, found.site, document.title or URL(found.url).name or found.site, document.text)
 
 
@@ -61,15 +64,19 @@ async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Downloa
         async with asyncio.timeout(DOWNLOAD_SECONDS):
             return await _follow(url, rules, limit)
     except TimeoutError:
-        raise Unreadable(f"The site did not send the page within {DOWNLOAD_SECONDS} seconds.") from None
+        raise UnreadableDocument(
+            f"The site did not send the page within {DOWNLOAD_SECONDS} seconds."
+        ) from None
     except NotPublic as reason:
-        raise Unreadable(str(reason)) from None
+        raise UnreadableDocument(str(reason)) from None
     except aiohttp.ClientSSLError:
-        raise Unreadable("A secure connection to the site failed. Its certificate may be invalid.") from None
+        raise UnreadableDocument(
+            "A secure connection to the site failed. Its certificate may be invalid."
+        ) from None
     except aiohttp.ClientConnectorError:
-        raise Unreadable("The site could not be reached.") from None
+        raise UnreadableDocument("The site could not be reached.") from None
     except (aiohttp.ClientError, ValueError):
-        raise Unreadable("The site's answer was broken or cut short.") from None
+        raise UnreadableDocument("The site's answer was broken or cut short.") from None
 
 
 async def _follow(url: str, rules: Rules, limit: int) -> Download:
@@ -80,7 +87,7 @@ async def _follow(url: str, rules: Rules, limit: int) -> Download:
                 content_type = response.headers.get("Content-Type", "")
                 return Download(address.url, address.host, content_type, await _body(response, limit))
             url = join_url(address.url, response.headers["Location"])
-    raise Unreadable(f"The page redirects more than {MAX_REDIRECTS} times.")
+    raise UnreadableDocument(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
 @asynccontextmanager
@@ -98,7 +105,7 @@ async def _get(address: Address) -> AsyncIterator[aiohttp.ClientResponse]:
             )
         except aiohttp.ClientError:
             if route.proxy_refused:
-                raise Unreadable("The network's proxy did not connect to the site.") from None
+                raise UnreadableDocument("The network's proxy did not connect to the site.") from None
             raise
         async with response:
             yield response
@@ -108,31 +115,33 @@ def _permitted(url: str, rules: Rules, *, redirected: bool) -> Address:
     subject = "The page redirects to an address that" if redirected else "The address"
     address = parse_address(url)
     if not address:
-        raise Unreadable(f"{subject} is not a valid http:// or https:// address.")
+        raise UnreadableDocument(f"{subject} is not a valid http:// or https:// address.")
     if len(address.url) > MAX_URL:
-        raise Unreadable(f"{subject} is longer than {MAX_URL:,} characters.")
+        raise UnreadableDocument(f"{subject} is longer than {MAX_URL:,} characters.")
     if not rules.allows(address.host):
-        raise Unreadable(f"{subject} is excluded by the site rules.")
+        raise UnreadableDocument(f"{subject} is excluded by the site rules.")
     return address
 
 
 async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
     if response.status in (401, 403):
-        raise Unreadable(f"The site wants a sign-in or refuses automatic readers (HTTP {response.status}).")
+        raise UnreadableDocument(
+            f"The site wants a sign-in or refuses automatic readers (HTTP {response.status})."
+        )
     if response.status >= 300:
         # Not the site's own phrase: that would be web text in a message that is trusted.
         phrase = next((f" {known.phrase}" for known in HTTPStatus if known == response.status), "")
-        raise Unreadable(f"The site answered with HTTP {response.status}{phrase}.")
+        raise UnreadableDocument(f"The site answered with HTTP {response.status}{phrase}.")
     data = await read_up_to(response, limit + 1)
     if len(data) > limit:
-        raise Unreadable(f"The page is larger than {limit / 2**20:.3g} MB.")
+        raise UnreadableDocument(f"The page is larger than {limit / 2**20:.3g} MB.")
     return data
 
 
 def _session(target: URL, route: Route) -> aiohttp.ClientSession:
     tls = tls_context() if target.scheme == "https" else True
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(resolver=_Pinned(route.addresses), ssl=tls),
+        connector=aiohttp.TCPConnector(resolver=_PinnedResolver(route.addresses), ssl=tls),
         cookie_jar=aiohttp.DummyCookieJar(),
         headers=_HEADERS,
         trust_env=False,
@@ -141,7 +150,7 @@ def _session(target: URL, route: Route) -> aiohttp.ClientSession:
     )
 
 
-class _Pinned(AbstractResolver):
+class _PinnedResolver(AbstractResolver):
     """Answers with the checked addresses. aiohttp skips it for an IP literal, which is its own answer."""
 
     def __init__(self, addresses: list[str]) -> None:

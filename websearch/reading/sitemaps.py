@@ -6,9 +6,10 @@ import zlib
 from io import BytesIO
 from xml.parsers import expat
 
-from websearch.reading.base import MAX_BYTES, MAX_MEGABYTES, Unreadable
+from core.addresses import MAX_URL, parse_address
+from documents.base import MAX_BYTES, MAX_MEGABYTES, UnreadableDocument
 from websearch.reading.pages import download
-from websearch.sites import MAX_URL, Rules, parse_address
+from websearch.sites import Rules
 
 MAX_SITEMAPS = 50
 MAX_DEPTH = 20
@@ -23,7 +24,9 @@ async def sitemap_addresses(url: str, rules: Rules, *, limit: int) -> list[str]:
         async with asyncio.timeout(SECONDS):
             return await _collect(url, rules, limit)
     except TimeoutError:
-        raise Unreadable(f"The sitemaps took over {SECONDS} seconds to read. Use one of them.") from None
+        raise UnreadableDocument(
+            f"The sitemaps took over {SECONDS} seconds to read. Use one of them."
+        ) from None
 
 
 async def _collect(url: str, rules: Rules, limit: int) -> list[str]:
@@ -35,19 +38,23 @@ async def _collect(url: str, rules: Rules, limit: int) -> list[str]:
         found = await download(sitemap, rules)
         site = site or found.site
         if not _same_site(found.site, site):
-            raise Unreadable("A sitemap in the index redirects to another site. Add that one on its own.")
+            raise UnreadableDocument(
+                "A sitemap in the index redirects to another site. Add that one on its own."
+            )
         listing = await asyncio.to_thread(_Listing, found.data, site, rules)
         pages |= listing.pages
         sitemaps += [each for each in listing.sitemaps if each not in sitemaps]
         if len(sitemaps) > MAX_SITEMAPS + 1:
-            raise Unreadable(f"The index lists over {MAX_SITEMAPS} sitemaps. Use one of them.")
+            raise UnreadableDocument(f"The index lists over {MAX_SITEMAPS} sitemaps. Use one of them.")
         if len(pages) > limit:
             number = f"at least {len(pages):,}" if count < len(sitemaps) else f"{len(pages):,}"
-            raise Unreadable(
+            raise UnreadableDocument(
                 f"The sitemap lists {number} pages and the limit is {limit:,}. Use a smaller one."
             )
     if not pages:
-        raise Unreadable("The sitemap lists no pages that are on its own site and pass the site rules.")
+        raise UnreadableDocument(
+            "The sitemap lists no pages that are on its own site and pass the site rules."
+        )
     return list(pages)
 
 
@@ -72,7 +79,7 @@ class _Listing:
             # Many generators print a blank line before the XML declaration.
             parser.Parse(_unzipped(data).lstrip(), True)
         except (expat.ExpatError, OSError, EOFError, zlib.error, ValueError, LookupError):
-            raise Unreadable(NOT_A_SITEMAP) from None
+            raise UnreadableDocument(NOT_A_SITEMAP) from None
 
     def _start(self, tag: str, attributes: object) -> None:
         self.path.append(tag.rpartition(":")[2])
@@ -96,12 +103,12 @@ class _Listing:
             addresses[address.url] = None
 
     def _refuse(self, *details: object) -> None:
-        raise Unreadable(NOT_A_SITEMAP)
+        raise UnreadableDocument(NOT_A_SITEMAP)
 
 
 def _unzipped(data: bytes) -> bytes:
     if data.startswith(b"\x1f\x8b"):
         data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Unreadable(f"The sitemap unpacks to over {MAX_MEGABYTES} MB. Use a smaller one.")
+        raise UnreadableDocument(f"The sitemap unpacks to over {MAX_MEGABYTES} MB. Use a smaller one.")
     return data

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from websearch.screening import checksums, copied, keys, labels, phones, terms
 from websearch.screening.lookalikes import hide_lookalikes
-from websearch.screening.text import Found, Plain, fold
+from websearch.screening.text import Detection, NormalizedText, fold
 
 KINDS = {
     "email": "an e-mail address",
@@ -42,10 +42,10 @@ class Screened:
 
 def screen(query: str, *, private_terms: Sequence[str] = (), confidential: Sequence[str] = ()) -> Screened:
     """`query` without its private details. Screening the result again removes nothing."""
-    documents = copied.Documents(confidential)
+    documents = copied.ConfidentialTexts(confidential)
     text, kinds = query, set[str]()
     for _ in range(MAX_ROUNDS):
-        plain = Plain(text)
+        plain = NormalizedText(text)
         found = _merge(_find(plain.text, private_terms, documents))
         if not found:
             break
@@ -75,7 +75,9 @@ def _readable(label: str) -> str:
     return label
 
 
-def _find(text: str, private_terms: Sequence[str], documents: copied.Documents) -> Iterator[Found]:
+def _find(
+    text: str, private_terms: Sequence[str], documents: copied.ConfidentialTexts
+) -> Iterator[Detection]:
     """The surest findings come first, because the first one in a place gives its kind."""
     yield from documents.find(text)
     yield from keys.find(text)
@@ -90,14 +92,14 @@ def _find(text: str, private_terms: Sequence[str], documents: copied.Documents) 
     yield from terms.find(text, private_terms)
 
 
-def _merge(findings: Iterator[Found]) -> list[Found]:
+def _merge(findings: Iterator[Detection]) -> list[Detection]:
     """Every finding, each under the kind of the first that it overlaps."""
     kind_at: dict[int, str] = {}
     merged = []
     for start, end, kind in findings:
         kind = next((kind_at[at] for at in range(start, end) if at in kind_at), kind)
         kind_at.update(dict.fromkeys(range(start, end), kind))
-        merged.append(Found(start, end, kind))
+        merged.append(Detection(start, end, kind))
     return merged
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from websearch.screening.text import Found
+from websearch.screening.text import Detection
 
 # A shape, and the python-stdnum module that checks it (None where the shape has to do).
 # In a shape, 9 is a digit, A a letter and X either; a space is an optional separator, and - a required one.
@@ -99,37 +99,37 @@ _CARDS = [re.compile(rf"{START}(?=({shape}){END})", _FLAGS) for shape in _CARD_S
 _ISSUED = re.compile(r"4\d{12}|3\d{13,14}|(?:1800|2131)\d{11}|(?:[3-68]\d|2[2-7])\d{14,17}")
 
 
-def find_evident(text: str) -> Iterator[Found]:
+def find_evident(text: str) -> Iterator[Detection]:
     """IBANs and cards, which are told by their start and length as well as their checksum."""
     yield from _ibans(text)
     for pattern in _CARDS:
         for match in pattern.finditer(text):
             number = re.sub(r"\D", "", match[1])
             if _ISSUED.fullmatch(number) and _is_valid("luhn", number):
-                yield Found(*match.span(1), "card")
+                yield Detection(*match.span(1), "card")
 
 
-def find_national(text: str) -> Iterator[Found]:
+def find_national(text: str) -> Iterator[Detection]:
     digits = sum(map(str.isdigit, text))
     for kind, numbers in (("bank", _BANK_NUMBERS), ("national_id", _NATIONAL_IDS)):
         for shape, module in numbers:
             if shape.count("9") <= digits:
-                yield from (Found(*match.span(), kind) for match in _valid(text, shape, module))
+                yield from (Detection(*match.span(), kind) for match in _valid(text, shape, module))
     for match in _LETTERED_ID.finditer(text):
         # Not a short commit hash, nor "in 10 20 30 a".
         if match[0].isupper() or not re.fullmatch(
             r"[a-f\d]+|(?:a[nst]|by|i[fnst]|o[fnr]|to|vs) .*", match[0]
         ):
-            yield Found(*match.span(), "national_id")
+            yield Detection(*match.span(), "national_id")
 
 
-def _ibans(text: str) -> Iterator[Found]:
+def _ibans(text: str) -> Iterator[Detection]:
     """Words after an IBAN look like more of it, so each place where it could end is tried."""
     for match in _IBAN.finditer(text):
         for group in re.finditer(r"\w+", match[1]):
             number = re.sub(r"\W", "", match[1][: group.end()])
             if len(number) >= 15 and _is_valid("iban", number, check_country=False):
-                yield Found(match.start(), match.start() + group.end(), "bank")
+                yield Detection(match.start(), match.start() + group.end(), "bank")
 
 
 def _valid(text: str, shape: str, module: str | None) -> Iterator[re.Match[str]]:

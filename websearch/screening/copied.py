@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from websearch.screening.text import CHINESE_JAPANESE, SOUTHEAST_ASIAN, UNSPACED, Found, squash
+from websearch.screening.text import CHINESE_JAPANESE, SOUTHEAST_ASIAN, UNSPACED, Detection, squash
 
 RUN_WORDS = 12
 
@@ -22,7 +22,7 @@ _PIECE = re.compile(
 _JOINED_WORDS = re.compile(r"[^\W\d]{25}")
 
 
-class Documents:
+class ConfidentialTexts:
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
 
@@ -31,7 +31,7 @@ class Documents:
         """Worked out only for a query that is long enough to hold a run."""
         return "\n".join(map(squash, self.texts))
 
-    def find(self, text: str) -> Iterator[Found]:
+    def find(self, text: str) -> Iterator[Detection]:
         if not self.texts:
             return
         pieces = list(_pieces(text))
@@ -44,7 +44,7 @@ class Documents:
                 # Every run that starts up to the middle holds this half too.
                 first = middle
             elif "".join(folded[first:stop]) in self.letters:
-                yield Found(pieces[first][0], pieces[stop - 1][1], "copied_text")
+                yield Detection(pieces[first][0], pieces[stop - 1][1], "copied_text")
             first += 1
 
 

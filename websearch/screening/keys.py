@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from websearch.screening.text import UNSPACED, Found
+from websearch.screening.text import UNSPACED, Detection
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _LOCAL = rf"(?:{_LETTER}|[.%+'&-])"
@@ -54,26 +54,26 @@ _NAME_IN_CODE = re.compile(
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{7,}", re.I)
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[Detection]:
     for pattern in (_URL_LOGIN, _SHAPED):
-        yield from (Found(*match.span(), "secret") for match in pattern.finditer(text))
-    yield from (Found(*match.span(), "email") for match in _EMAIL.finditer(text))
+        yield from (Detection(*match.span(), "secret") for match in pattern.finditer(text))
+    yield from (Detection(*match.span(), "email") for match in _EMAIL.finditer(text))
     for match in _PREFIXED.finditer(text):
         if _looks_like_key(match[1]):
-            yield Found(*match.span(), "secret")
+            yield Detection(*match.span(), "secret")
     yield from _labelled(text)
     for match in _TOKEN.finditer(text):
         if _is_random(match[0]):
-            yield Found(*match.span(), "secret")
+            yield Detection(*match.span(), "secret")
 
 
-def _labelled(text: str) -> Iterator[Found]:
+def _labelled(text: str) -> Iterator[Detection]:
     at = 0
     while match := _LABELLED.search(text, at):
         value = match["value"]
         is_password = match["password"] and _looks_like_password(value, match["sign"])
         if is_password or (len(value) >= 12 and _looks_like_key(value)):
-            yield Found(*match.span("value"), "secret")
+            yield Detection(*match.span("value"), "secret")
         # The value may itself be a label, as in "secret token: …".
         at = max(match.start("value"), match.end() - 24)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from websearch.screening.lookalikes import PUBLIC_FORM, YEAR
-from websearch.screening.text import Found
+from websearch.screening.text import Detection
 
 # For each kind: the fewest digits that such a number has, and its labels.
 _LABELS = {
@@ -120,7 +120,7 @@ _OLDEST_BIRTH_YEAR = 1920
 ANY_LABEL = re.compile(rf"{_LABEL.pattern}|\b(?:{_BIRTH_LABEL})(?![a-z])", re.I)
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[Detection]:
     yield from _birth_dates(text)
     for label in _LABEL.finditer(text):
         kind = next(kind for kind in _LABELS if label[kind])
@@ -128,8 +128,8 @@ def find(text: str) -> Iterator[Found]:
         if value and _fits(value["value"], kind, label):
             # A phone number's opening bracket is among the signs after the label.
             start = value.start("value")
-            yield Found(start - (text[start - 1] == "(" and ")" in value["value"]), value.end(), kind)
-    yield from (Found(*match.span(), "reference") for match in _PREFIXED.finditer(text))
+            yield Detection(start - (text[start - 1] == "(" and ")" in value["value"]), value.end(), kind)
+    yield from (Detection(*match.span(), "reference") for match in _PREFIXED.finditer(text))
 
 
 def _fits(value: str, kind: str, label: re.Match[str]) -> bool:
@@ -147,11 +147,11 @@ def _fits(value: str, kind: str, label: re.Match[str]) -> bool:
     return digits >= max(_LABELS[kind][0], 3) and len(value) >= 4
 
 
-def _birth_dates(text: str) -> Iterator[Found]:
+def _birth_dates(text: str) -> Iterator[Detection]:
     for pattern in _BIRTH_DATES:
         for match in pattern.finditer(text):
             year = re.search(rf"\b{YEAR}\b", match["date"])
             before = text[max(0, match.start() - 30) : match.start()]
             is_history = (year and int(year[0]) < _OLDEST_BIRTH_YEAR) or _WHO.search(before)
             if not (match["born"] and is_history) and not match[0].startswith("NATO"):
-                yield Found(*match.span("date"), "birth_date")
+                yield Detection(*match.span("date"), "birth_date")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from websearch.screening.checksums import END, START
-from websearch.screening.text import Found
+from websearch.screening.text import Detection
 
 # Where a national number is written without a leading 0. With one, its length is enough.
 _REGIONS = "US ES IT PT PL CZ GR DK NO RU TR HU BR MX AR CO CL IN CN SG HK"
@@ -28,7 +28,7 @@ _NOT_A_PHONE = re.compile(
 )
 
 
-def find_evident(text: str) -> Iterator[Found]:
+def find_evident(text: str) -> Iterator[Detection]:
     """Numbers written as only phone numbers are."""
     for match in _INTERNATIONAL.finditer(text):
         numbers = [number for number in _beginnings(match[1]) if 8 <= len(_digits(number)) <= 16]
@@ -38,18 +38,18 @@ def find_evident(text: str) -> Iterator[Found]:
             valid = numbers[0]
         if valid:
             end = match.end() if valid == match[1] else match.start(1) + len(valid)
-            yield Found(match.start(), end, "phone")
-    yield from (Found(*match.span(), "phone") for match in _NORTH_AMERICAN.finditer(text))
+            yield Detection(match.start(), end, "phone")
+    yield from (Detection(*match.span(), "phone") for match in _NORTH_AMERICAN.finditer(text))
 
 
-def find_national(text: str) -> Iterator[Found]:
+def find_national(text: str) -> Iterator[Detection]:
     at = 0
     while match := _NATIONAL.search(text, at):
         # A short start of a longer list, as in 4070 4080 4090, is too weak a sign.
         numbers = [each for each in _beginnings(match[0]) if each == match[0] or len(_digits(each)) > 8]
         number = next(filter(_is_national, numbers), None)
         if number:
-            yield Found(match.start(), match.start() + len(number), "phone")
+            yield Detection(match.start(), match.start() + len(number), "phone")
         at = match.start() + len(number) if number else _next_start(match)
 
 

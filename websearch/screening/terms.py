@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from websearch.screening.text import UNSPACED, Found, squash
+from websearch.screening.text import UNSPACED, Detection, squash
 
 # Korean endings join the noun, so a term may end after any syllable.
 _SYLLABLE = "[\u1100-\u115e][\u1161-\u11ff]*"
@@ -15,7 +15,7 @@ _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.I)
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
-def find(text: str, terms: Sequence[str]) -> Iterator[Found]:
+def find(text: str, terms: Sequence[str]) -> Iterator[Detection]:
     if not terms:
         return
     spellings, lengths = _index(tuple(terms))
@@ -31,7 +31,7 @@ def find(text: str, terms: Sequence[str]) -> Iterator[Found]:
                 last = word_ending_at.get(start + length)
                 if last and letters[start : start + length] in spellings:
                     end = (_POSSESSIVE.match(text, last.end()) or last).end()
-                    yield Found(word.start(), end, "private_term")
+                    yield Detection(word.start(), end, "private_term")
 
 
 @lru_cache(maxsize=32)

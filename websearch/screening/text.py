@@ -19,13 +19,13 @@ _SPECIAL = {
 }
 
 
-class Found(NamedTuple):
+class Detection(NamedTuple):
     start: int
     end: int
     kind: str
 
 
-class Plain:
+class NormalizedText:
     """Text without accents or invisible characters, and with ASCII digits, dashes and spaces."""
 
     def __init__(self, typed: str) -> None:
@@ -43,7 +43,7 @@ class Plain:
         self.text = "".join(characters)
         self._origins.append(len(typed))
 
-    def without(self, findings: Iterable[Found]) -> str:
+    def without(self, findings: Iterable[Detection]) -> str:
         """The typed text with a space in place of each finding."""
         pieces, at = [], 0
         for start, end, _ in sorted(findings):

@@ -7,7 +7,7 @@ from typing import Any
 from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, ToolCall
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
-from orgs.text import one_line, shorten
+from core.text import one_line, shorten
 
 MAX_LINE_BYTES = 8 * 2**20
 MAX_STREAM_BYTES = 100 * 2**20

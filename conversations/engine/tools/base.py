@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.llm.base import Json, ToolDefinition
+from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.gate import Effect
-from conversations.engine.run import Run, ToolError
 
 __all__ = ["Arguments", "Tool", "ToolError", "schema", "text", "texts"]
 
@@ -39,11 +39,11 @@ class Tool:
     name: str
     description: str
     parameters: Json
-    call: Callable[[Run, Arguments], Awaitable[Json]]
+    call: Callable[[AgentRun, Arguments], Awaitable[Json]]
     # A tool that declares nothing is treated as the most dangerous kind.
     effect: Effect = Effect.CALLS_OUT
     # Puts the call up for approval. A tool that cannot do that is off where it would be held.
-    hold: Callable[[Run, Arguments], Awaitable[Json]] | None = None
+    hold: Callable[[AgentRun, Arguments], Awaitable[Json]] | None = None
     read_only: bool = False
 
     @property

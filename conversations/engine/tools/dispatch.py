@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from agents.llm.base import Json, ToolCall
+from conversations.engine.context import AgentRun
 from conversations.engine.gate import Effect, Verdict
-from conversations.engine.run import Run
 from conversations.engine.tools.base import Arguments, Tool, ToolError
 
 MAX_CALLS_A_STEP = 50
@@ -21,7 +21,7 @@ PHASES = (
 )
 
 
-async def run_calls(run: Run, tools: Mapping[str, Tool], calls: Sequence[ToolCall]) -> list[Json]:
+async def run_calls(run: AgentRun, tools: Mapping[str, Tool], calls: Sequence[ToolCall]) -> list[Json]:
     """The results are in the order of the calls."""
     results = [
         _error("unknown_tool", "You have no such tool.")
@@ -31,7 +31,7 @@ async def run_calls(run: Run, tools: Mapping[str, Tool], calls: Sequence[ToolCal
     ]
 
     async def run_one(place: int) -> None:
-        results[place] = await _past_the_gate(run, tools[calls[place].name], calls[place])
+        results[place] = await _run_gated(run, tools[calls[place].name], calls[place])
 
     known = {
         place: tools[call.name] for place, call in enumerate(calls[:MAX_CALLS_A_STEP]) if call.name in tools
@@ -46,10 +46,10 @@ async def run_calls(run: Run, tools: Mapping[str, Tool], calls: Sequence[ToolCal
     return results
 
 
-async def _past_the_gate(run: Run, tool: Tool, call: ToolCall) -> Json:
+async def _run_gated(run: AgentRun, tool: Tool, call: ToolCall) -> Json:
     try:
         arguments = _arguments(call)
-        match run.turn.gate.verdict(tool.effect, read_only=tool.read_only):
+        match run.message.gate.verdict(tool.effect, read_only=tool.read_only):
             case Verdict.RUN:
                 return await tool.call(run, arguments)
             case Verdict.HOLD if tool.hold:

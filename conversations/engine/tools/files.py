@@ -9,18 +9,19 @@ from django.http import Http404
 from django.utils import timezone
 
 from agents.llm.base import Json
+from conversations.engine import store
+from conversations.engine.context import AgentRun, KnownFile
+from conversations.engine.footnotes import is_prose, with_footnotes
 from conversations.engine.gate import Effect, Exposure
-from conversations.engine.run import Run, Seen
-from conversations.engine.sources import typed_addresses
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
 from conversations.engine.transcript import input_budget
-from conversations.models import FileVersion, Project
-from conversations.projects import access, approvals, files
-from conversations.projects.footnotes import is_prose, with_footnotes
-from conversations.projects.paths import valid_path
-from orgs.errors import Conflict
-from orgs.text import storable
-from orgs.threads import in_org
+from core.addresses import typed_addresses
+from core.errors import Conflict
+from core.text import storable
+from core.threads import in_org
+from projects import access, files
+from projects.models import FileVersion, Project
+from projects.paths import valid_path
 
 T = TypeVar("T")
 
@@ -28,17 +29,17 @@ MOST_LISTED = 500
 HELD = "This reply read the web, so a person has to approve the change."
 
 
-async def _in_project(run: Run, function: Callable[..., T], *args: Any) -> T:
+async def _in_project(run: AgentRun, function: Callable[..., T], *args: Any) -> T:
     """Calls `function(project, ...)` as the asker, who may have been removed since they asked."""
 
     def as_asker() -> T:
-        asker, project_id = run.turn.asker, run.work.conversation.project_id
+        asker, project_id = run.message.asker, run.reply.conversation.project_id
         if not (asker and project_id):
             raise Http404
         return function(access.project(asker, project_id), *args)
 
     try:
-        return await in_org(run.turn.org_id, as_asker)
+        return await in_org(run.message.org_id, as_asker)
     except ValidationError as error:
         raise ToolError("invalid_file", " ".join(error.messages)) from None
     except Conflict as error:
@@ -54,7 +55,7 @@ def _path(arguments: Arguments) -> str:
         raise ToolError("invalid_file", error.messages[0]) from None
 
 
-async def list_files(run: Run, arguments: Arguments) -> Json:
+async def list_files(run: AgentRun, arguments: Arguments) -> Json:
     def listing(project: Project) -> list[Any]:
         folder = storable("".join(arguments.texts("folder"))).strip("./")
         return list(files.inside(project, folder).order_by("path").values_list("path", "named_from_web"))
@@ -64,7 +65,7 @@ async def list_files(run: Run, arguments: Arguments) -> Json:
         step.end("succeeded", "Listed the files")
     shown = found[:MOST_LISTED]
     if any(from_web for _, from_web in shown):
-        run.turn.gate.saw(Exposure.DERIVED)
+        run.message.gate.saw(Exposure.DERIVED)
     if len(found) == len(shown):
         return {"files": [path for path, _ in shown]}
     folders = sorted({path.rpartition("/")[0] for path, from_web in found if not from_web} - {""})[:200]
@@ -72,13 +73,13 @@ async def list_files(run: Run, arguments: Arguments) -> Json:
     return {"files": [path for path, _ in shown], "folders": folders, "note": note}
 
 
-async def read_file(run: Run, arguments: Arguments) -> Json:
+async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     path, start = _path(arguments), arguments.number("offset", default=0)
     with run.draft.step("read_file", f"Reading {path}") as step:
-        seen, from_web = await _in_project(run, _look, path, run.work.files.get(path))
-        run.work.files[path] = seen
+        seen, from_web = await _in_project(run, _look, path, run.reply.files.get(path))
+        run.reply.files[path] = seen
         if from_web:
-            run.turn.gate.saw(Exposure.DERIVED)
+            run.message.gate.saw(Exposure.DERIVED)
         if seen.content is None:
             why = "You have asked for this file to be deleted." if seen.held else "There is no such file."
             raise ToolError("not_found", why)
@@ -88,46 +89,46 @@ async def read_file(run: Run, arguments: Arguments) -> Json:
     if start <= seen.read_up_to:
         seen.read_up_to = max(seen.read_up_to, end)
     result: Json = {"path": path, "content": seen.content[start:end]}
-    run.turn.confidential[seen.content] = None
+    run.message.confidential[seen.content] = None
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
     return result
 
 
-def _look(project: Project, path: str, seen: Seen | None) -> tuple[Seen, bool]:
+def _look(project: Project, path: str, seen: KnownFile | None) -> tuple[KnownFile, bool]:
     """The file and whether it is from the web. A reply sees its own held change until the file moves on."""
     file = files.find(project, path)
     if seen is None or seen.version != (file.version if file else 0):
-        seen = Seen(file.version, file.latest().content, read_up_to=0) if file else Seen(0, None, 0)
+        seen = KnownFile(file.version, file.latest().content, read_up_to=0) if file else KnownFile(0, None, 0)
     return seen, bool(file and file.from_web)
 
 
-async def change_file(run: Run, arguments: Arguments, *, deletes: bool, hold: bool) -> Json:
+async def change_file(run: AgentRun, arguments: Arguments, *, deletes: bool, hold: bool) -> Json:
     path = _path(arguments)
     content = None if deletes else arguments.text("content", may_be_empty=True)
     name, doing, did = (
         ("delete_file", "Deleting", "Deleted") if deletes else ("write_file", "Writing", "Wrote")
     )
     with run.draft.step(name, f"{doing} {path}") as step:
-        seen = run.work.files.get(path)
+        seen = run.reply.files.get(path)
         if seen and not deletes and seen.read_up_to < len(seen.content or ""):
             raise ToolError(
                 "partly_read", "You have read only a part of this file. Writing it would lose the rest."
             )
-        run.work.files[path] = await _in_project(run, _change, run, path, content, hold)
+        run.reply.files[path] = await _in_project(run, _change, run, path, content, hold)
         if hold:
             step.end("held", f"Proposed {doing.lower()} {path}", remark=HELD)
             detail = (
                 f"NOT changed yet. {HELD} Say that it waits for approval, and do not say that it is done."
             )
             return {"status": "held", "path": path, "detail": detail}
-        remark = "Marked “from the web”. The file's history can undo it." if run.turn.gate.from_web else ""
+        remark = "Marked “from the web”. The file's history can undo it." if run.message.gate.from_web else ""
         step.end("succeeded", f"{did} {path}", remark=remark)
     return {"status": "deleted" if deletes else "saved", "path": path}
 
 
-def _change(project: Project, run: Run, path: str, content: str | None, hold: bool) -> Seen:
-    seen = run.work.files.get(path)
+def _change(project: Project, run: AgentRun, path: str, content: str | None, hold: bool) -> KnownFile:
+    seen = run.reply.files.get(path)
     if seen is None:
         seen, _ = _look(project, path, None)
     if content is None and seen.content is None:
@@ -137,12 +138,12 @@ def _change(project: Project, run: Run, path: str, content: str | None, hold: bo
         today = timezone.now().date()
         content = with_footnotes(content, before=seen.content or "", source=sources.numbered, today=today)
     known = typed_addresses([content or ""]) & sources.addresses
-    change = files.Change(path, content, seen.version, run.turn.gate.from_web, known)
+    change = files.Change(path, content, seen.version, run.message.gate.from_web, known)
     if hold:
-        approvals.hold_change(project, change, **run.approval_fields())
-        return Seen(seen.version, content, len(content or ""), held=True)
-    version: FileVersion = files.apply(project, change, author=str(run.turn.asker), agent=run.agent.handle)
-    return Seen(0 if version.deleted else version.number, content, len(content or ""))
+        store.hold_change(project, change, **run.approval_fields())
+        return KnownFile(seen.version, content, len(content or ""), held=True)
+    version: FileVersion = files.apply(project, change, author=str(run.message.asker), agent=run.agent.handle)
+    return KnownFile(0 if version.deleted else version.number, content, len(content or ""))
 
 
 def _changing(name: str, description: str, parameters: Json, *, deletes: bool) -> Tool:

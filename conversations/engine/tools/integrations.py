@@ -4,11 +4,11 @@ from functools import partial
 from agents.integrations.actions import run_tool
 from agents.llm.base import Json
 from agents.models import Integration
-from conversations.engine.run import Run
+from conversations.engine.context import AgentRun
 from conversations.engine.tools.base import Arguments, Tool, ToolError
 from conversations.models import Approval
-from orgs.text import storable
-from orgs.threads import in_org
+from core.text import storable
+from core.threads import in_org
 
 MAX_ARGUMENTS = 100_000
 WAITS = "This conversation holds text from the web, so a person has to approve the call."
@@ -28,32 +28,32 @@ def tools_of(integration: Integration) -> list[Tool]:
     ]
 
 
-async def _call(integration: Integration, tool: str, run: Run, arguments: Arguments) -> Json:
+async def _call(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
     label = integration.label_of(tool)
     with run.draft.step(label, f"Calling {label}") as step:
-        outcome = await run_tool(run.turn.org_id, integration.id, tool, arguments.values)
+        outcome = await run_tool(run.message.org_id, integration.id, tool, arguments.values)
         if outcome.failed:
             raise ToolError("integration_error", outcome.text)
         step.end("succeeded", f"Called {label}")
     return {"result": outcome.text}
 
 
-async def _hold(integration: Integration, tool: str, run: Run, arguments: Arguments) -> Json:
+async def _hold(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
     label, exact = integration.label_of(tool), json.dumps(arguments.values, indent=2, ensure_ascii=False)
     if len(exact) > MAX_ARGUMENTS:
         raise ToolError("invalid_arguments", f"A call's arguments can have {MAX_ARGUMENTS:,} characters.")
     if storable(exact) != exact:
         exact = json.dumps(arguments.values, indent=2)
-    if (label, exact) not in run.work.held_calls:
-        run.work.held_calls.add((label, exact))
+    if (label, exact) not in run.reply.held_calls:
+        run.reply.held_calls.add((label, exact))
         approval = Approval(
-            org_id=run.turn.org_id,
+            org_id=run.message.org_id,
             integration=integration,
             tool=tool,
             label=label,
             arguments=exact,
             **run.approval_fields(),
         )
-        await in_org(run.turn.org_id, approval.save)
+        await in_org(run.message.org_id, approval.save)
         run.draft.step(label, "").end("held", f"Proposed calling {label}", remark=WAITS)
     return {"status": "held", "detail": f"NOT called yet. {WAITS} Say so, and do not say that it is done."}

@@ -2,24 +2,24 @@ from django.template.defaultfilters import pluralize
 
 from agents.knowledge import index
 from agents.llm.base import Json
+from conversations.engine.context import AgentRun
 from conversations.engine.gate import Effect
-from conversations.engine.run import Run
 from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, schema, text
-from orgs.threads import in_org
+from core.threads import in_org
 
 
-async def look_up(run: Run, question: str) -> list[Json]:
+async def look_up(run: AgentRun, question: str) -> list[Json]:
     """The agent's best passages, numbered as sources. One document is one source."""
     with run.draft.step("search_knowledge", "Looking in its own knowledge") as step:
-        findings = await in_org(run.turn.org_id, index.find, run.agent.id, question)
+        findings = await in_org(run.message.org_id, index.find, run.agent.id, question)
         results: dict[int, Json] = {}
         for each in findings:
             source = Source(each.url, "", each.title, passages=[each.text], document=str(each.document_id))
             number = step.gave(run.draft.sources.show(source))
             result = results.setdefault(number, {"number": number, "title": each.title, "passages": []})
             result["passages"].append(each.text)
-            run.turn.confidential[each.text] = None
+            run.message.confidential[each.text] = None
         outcome = f"{len(findings)} passage{pluralize(findings)}" if findings else "nothing found"
         step.end(
             "succeeded",
@@ -29,7 +29,7 @@ async def look_up(run: Run, question: str) -> list[Json]:
     return list(results.values())
 
 
-async def search_knowledge(run: Run, arguments: Arguments) -> Json:
+async def search_knowledge(run: AgentRun, arguments: Arguments) -> Json:
     return {"results": await look_up(run, arguments.text("query"))}
 
 

@@ -9,29 +9,30 @@ from typing import cast, get_args
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
+from conversations.engine.context import AgentRun
 from conversations.engine.draft import Step
 from conversations.engine.gate import Effect, Exposure
-from conversations.engine.run import Run
-from conversations.engine.sources import Source, typed_addresses
+from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
-from orgs.text import one_line
-from websearch.fetch import MAX_A_CALL, Failure, fetch
-from websearch.notices import Refused
+from core.addresses import MAX_URL, parse_address, typed_addresses, with_scheme
+from core.text import one_line
+from websearch.fetch import MAX_A_CALL, FetchFailure, fetch
+from websearch.notices import SearchRefused
 from websearch.providers.base import Depth, TimeRange, Topic
 from websearch.providers.offline import COVERS
-from websearch.search import MAX_RESULTS, Ask, Caller, Found, Result, search
-from websearch.sites import MAX_URL, clean_sites, parse_address, split_sites, with_scheme
+from websearch.search import MAX_RESULTS, SearchContext, SearchOutcome, SearchRequest, SearchResult, search
+from websearch.sites import clean_sites, split_sites
 
 MAX_PAGES_A_REPLY = 15
 NOT_GIVEN = "You can open only an address that a person typed or a search returned."
 _BARE_ADDRESS = re.compile(r"""(?<![^\s(<"'`“])[\w-]++(?:\.[\w-]++)++(?![@.][\w-])[^\s”]*""")
 
 
-def read_ask(arguments: Arguments) -> Ask:
+def parse_search_request(arguments: Arguments) -> SearchRequest:
     query = one_line(arguments.text("query"))
     if not query:
         raise ToolError("invalid_arguments", "`query` is required, as text.")
-    return Ask(
+    return SearchRequest(
         query=query,
         max_results=arguments.number("max_results", default=MAX_RESULTS),
         topic=arguments.choice("topic", get_args(Topic)) or "general",
@@ -53,11 +54,11 @@ def read_urls(arguments: Arguments) -> list[str]:
     return list(dict.fromkeys(with_scheme(url) for url in urls if url))
 
 
-async def web_search(run: Run, arguments: Arguments) -> Json:
-    ask = read_ask(arguments)
+async def web_search(run: AgentRun, arguments: Arguments) -> Json:
+    ask = parse_search_request(arguments)
     step = run.draft.step("web_search", "Searching the web")
-    kept_under = None if run.work.conversation.temporary else (run.work.reply_id, step.data["id"])
-    with _telling_of_refusal(run, step, "Could not search the web"):
+    kept_under = None if run.reply.conversation.temporary else (run.reply.reply_id, step.data["id"])
+    with _reporting_refusal(run, step, "Could not search the web"):
         run.take_search()
         found = await search(_caller(run), replace(ask, depth=cast(Depth, run.agent.depth), step=kept_under))
 
@@ -76,7 +77,7 @@ async def web_search(run: Run, arguments: Arguments) -> Json:
     return answer if count else answer | {"note": _why_nothing(found)}
 
 
-async def web_fetch(run: Run, arguments: Arguments) -> Json:
+async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
     wanted: list[str] = []
     failed = []
     given = _given_addresses(run)
@@ -85,19 +86,19 @@ async def web_fetch(run: Run, arguments: Arguments) -> Json:
         # As it was given: a #fragment of the model's own would carry data in the source's link.
         url = given.get(address.url.partition("#")[0]) if address else None
         if url is None:
-            failed.append(Failure(asked, NOT_GIVEN))
+            failed.append(FetchFailure(asked, NOT_GIVEN))
         elif url in wanted:
             continue
-        elif len(wanted) >= MAX_A_CALL or run.work.pages_read >= MAX_PAGES_A_REPLY:
+        elif len(wanted) >= MAX_A_CALL or run.reply.pages_read >= MAX_PAGES_A_REPLY:
             failed.append(
-                Failure(url, f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_A_REPLY} a reply.")
+                FetchFailure(url, f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_A_REPLY} a reply.")
             )
         else:
             wanted.append(url)
-            run.work.pages_read += 1
+            run.reply.pages_read += 1
 
     step = run.draft.step("web_fetch", f"Reading {len(wanted)} page{pluralize(wanted)}")
-    with _telling_of_refusal(run, step, "Could not read the web"):
+    with _reporting_refusal(run, step, "Could not read the web"):
         pages, unread = await fetch(_caller(run), wanted)
     failed += unread
     results = [_numbered(run, step, page) for page in pages]
@@ -110,50 +111,50 @@ async def web_fetch(run: Run, arguments: Arguments) -> Json:
     return {"results": results, "failed": [asdict(each) for each in failed]}
 
 
-def _given_addresses(run: Run) -> dict[str, str]:
+def _given_addresses(run: AgentRun) -> dict[str, str]:
     """All that may be opened, by page. Otherwise a page could have the agent send data where it chooses."""
     # People often leave out the https://.
-    bare = {word for said in run.work.said for word in _BARE_ADDRESS.findall(said)}
+    bare = {word for said in run.reply.said for word in _BARE_ADDRESS.findall(said)}
     typed = typed_addresses(f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
     return {url.partition("#")[0]: url for url in (*typed, *run.draft.sources.addresses)}
 
 
 @contextmanager
-def _telling_of_refusal(run: Run, step: Step, label: str) -> Iterator[None]:
+def _reporting_refusal(run: AgentRun, step: Step, label: str) -> Iterator[None]:
     try:
         yield
-    except Refused as refused:
+    except SearchRefused as refused:
         step.end("failed", label, error=refused.notice.code)
         errors = [run.refusal(notice) for notice in refused.notices]
         raise ToolError(errors[0].code, " ".join(error.detail for error in errors)) from None
 
 
-def _caller(run: Run) -> Caller:
-    return Caller(
-        org_id=run.turn.org_id,
-        member_id=run.turn.asker.id if run.turn.asker else None,
+def _caller(run: AgentRun) -> SearchContext:
+    return SearchContext(
+        org_id=run.message.org_id,
+        member_id=run.message.asker.id if run.message.asker else None,
         agent=run.agent.handle,
         agent_id=run.agent.id,
         rules=run.rules,
         max_results=min(each.agent.max_results for each in run.chain()),
-        share=run.turn.visitor.searches if run.turn.visitor else None,
-        confidential=tuple(run.turn.confidential),
+        share=run.message.visitor.searches if run.message.visitor else None,
+        confidential=tuple(run.message.confidential),
     )
 
 
-def _numbered(run: Run, step: Step, result: Result) -> Json:
-    run.turn.gate.saw(Exposure.EXPOSED, [result.site])
+def _numbered(run: AgentRun, step: Step, result: SearchResult) -> Json:
+    run.message.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
     return {"number": step.gave(run.draft.sources.show(source)), **result.as_json()}
 
 
-def _removed(run: Run, ask: Ask, count: int) -> str:
+def _removed(run: AgentRun, ask: SearchRequest, count: int) -> str:
     has_own = run.rules.blocked or run.rules.allow_lists or ask.only_sites or ask.never_sites
     whose = "your organization's or this agent's" if has_own else "your organization's"
     return f"{count} result{pluralize(count)} removed by {whose} rules" if count else ""
 
 
-def _why_nothing(found: Found) -> str:
+def _why_nothing(found: SearchOutcome) -> str:
     if found.removed:
         return "The search found nothing on the sites that the rules allow."
     if found.provider == "offline":
@@ -166,7 +167,7 @@ WEB_SEARCH = Tool(
     "Search the web. Returns numbered results with passages from each page.",
     schema(
         {"query": text("A short search query, without confidential details.")},
-        max_results={"type": "integer", "description": "Ask for fewer results than usual."},
+        max_results={"type": "integer", "description": "SearchRequest for fewer results than usual."},
         topic={"type": "string", "enum": list(get_args(Topic)), "description": "Default: general."},
         time_range={"type": "string", "enum": list(get_args(TimeRange)), "description": "Default: any time."},
         only_domains=texts("Search only these sites."),

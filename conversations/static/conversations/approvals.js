@@ -1,4 +1,4 @@
-import { api, element, toast } from "../citewell/api.js";
+import { api, element, toast } from "../core/api.js";
 
 // Ignore the second click of a double click. The first collapses the change that it decides, so the second
 // could land on the next change's button.

@@ -1,5 +1,5 @@
 // The chat page: sends messages and handles the buttons in the thread.
-import { api, request, toast } from "../citewell/api.js";
+import { api, request, toast } from "../core/api.js";
 import "./claims.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";

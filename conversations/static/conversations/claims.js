@@ -1,5 +1,5 @@
 // The passage behind a citation, shown when its marker is hovered, focused or tapped.
-import { element } from "../citewell/api.js";
+import { element } from "../core/api.js";
 
 let preview = null;
 let hideTimer;

@@ -1,5 +1,5 @@
 // The message box: the draft, @mention completion, and who will answer.
-import { element } from "../citewell/api.js";
+import { element } from "../core/api.js";
 
 const form = document.getElementById("composer");
 const { text: textarea, agent: agentSelect } = form.elements;

@@ -1,5 +1,5 @@
 // Fills a running reply from its events. Finished blocks come as the server's HTML; all else is text.
-import { element } from "../citewell/api.js";
+import { element } from "../core/api.js";
 
 function span(className, text = "") {
   return element("span", { className }, String(text));

@@ -1,5 +1,5 @@
 // Keeps a conversation up to date with what is written and decided by others, or in another tab.
-import { fetchFragment } from "../citewell/api.js";
+import { fetchFragment } from "../core/api.js";
 import { renderExchanges, refreshMessage } from "./thread.js";
 
 export async function loadLatest(conversation) {

@@ -1,5 +1,5 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
-import { fetchFragment, formatTimes, toast } from "../citewell/api.js";
+import { fetchFragment, formatTimes, toast } from "../core/api.js";
 import { followReply, withAutoScroll } from "./live.js";
 
 export const thread = document.getElementById("thread");

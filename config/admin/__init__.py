@@ -1,3 +1,0 @@
-from config.admin import data, home, organizations
-
-__all__ = ["data", "home", "organizations"]

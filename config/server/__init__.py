@@ -1,0 +1,1 @@
+"""The web process: its request handler, probes and monitoring."""

@@ -1,0 +1,146 @@
+"""Runs Django's ordinary, synchronous stack in one hop to a long-lived thread.
+
+The stock ASGI handler takes a new thread and database connection for each request and changes thread
+twice for each middleware, which costs more than most views do. Whatever waits, such as an event stream or
+a `DeferredResponse`, is then finished on the event loop, holding neither a thread nor a connection.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Coroutine
+from typing import IO, Any, TypeVar
+
+from django.conf import settings
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+
+from config.server import monitoring
+from core.deferred import DeferredResponse
+from core.errors import is_busy
+from core.logs import request_id
+from core.threads import PAGES, on_thread
+
+log = logging.getLogger(__name__)
+
+WAITS_FOR_ROOM = (0.5, 1.0, 0)
+
+T = TypeVar("T")
+RequestAndResponse = tuple[HttpRequest | None, HttpResponseBase]
+
+
+class TooLarge(Exception):
+    pass
+
+
+class _KeptOpen:
+    """Django closes a body once it has read it, and this one may be read again."""
+
+    def __init__(self, body: IO[bytes]) -> None:
+        self.read, self.readline, self.seek, self.tell, self.seekable = (
+            getattr(body, name) for name in ("read", "readline", "seek", "tell", "seekable")
+        )
+
+    def close(self) -> None:
+        pass
+
+
+class Handler(ASGIHandler):
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            body = await self.read_body(_bounded(receive))
+        except RequestAborted:
+            return
+        except TooLarge:
+            detail = f"The request is larger than {settings.MAX_REQUEST_BYTES // 2**20} MB."
+            refusal = JsonResponse({"detail": detail}, status=413)
+            monitoring.record(None, refusal, 0)
+            return await self.send_response(refusal, send)
+
+        started = time.perf_counter()
+        with body:
+            request, response = await self.respond_when_there_is_room(scope, body)
+        seconds = time.perf_counter() - started
+        try:
+            await self.finish_and_send(request, response, seconds, receive, send)
+        finally:
+            if _outlives_view(response):
+                await on_thread(PAGES, response.close)
+
+    async def respond_when_there_is_room(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
+        """A view that raised Busy has stored nothing, so its request waits here and is replayed."""
+        for wait in WAITS_FOR_ROOM:
+            request, response = await on_thread(PAGES, self.respond, scope, body)
+            if not (wait and is_busy(response)):
+                break
+            await asyncio.sleep(wait)
+        return request, response
+
+    def respond(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
+        body.seek(0)
+        request, refusal = self.create_request(scope, _KeptOpen(body))  # type: ignore[arg-type]
+        response = self.get_response(request) if request else refusal
+        assert response is not None
+        if not _outlives_view(response):
+            response.close()  # Its content is complete, and closing it here saves a second hop.
+        return request, response
+
+    async def finish_and_send(
+        self, request: HttpRequest | None, response: HttpResponseBase, seconds: float, receive: Any, send: Any
+    ) -> None:
+        if isinstance(response, DeferredResponse):
+            finishing = _finished(response)
+            if response.cancel_on_disconnect:
+                response = await _while_connected(finishing, receive) or HttpResponse(status=499)
+            else:
+                response = await finishing
+        monitoring.record(request, response, seconds)
+        if response.streaming:
+            await _while_connected(self.send_response(response, send), receive)
+        else:
+            await self.send_response(response, send)
+
+
+def _outlives_view(response: HttpResponseBase) -> bool:
+    return response.streaming or isinstance(response, DeferredResponse)
+
+
+async def _while_connected(work: Coroutine[Any, Any, T], receive: Any) -> T | None:
+    working, disconnect = asyncio.create_task(work), asyncio.create_task(receive())
+    disconnect.add_done_callback(lambda _: working.cancel())
+    try:
+        return await working
+    except asyncio.CancelledError:
+        return None
+    finally:
+        disconnect.cancel()
+
+
+async def _finished(response: DeferredResponse) -> HttpResponseBase:
+    request_id.set(response.get("X-Request-ID", ""))
+    try:
+        await response.finish()
+    except Exception:
+        log.exception("A request failed.")
+        detail, headers = "Something went wrong in Citewell.", {"X-Request-ID": request_id.get()}
+        return JsonResponse({"detail": detail}, status=500, headers=headers)
+    return response
+
+
+def _bounded(receive: Any) -> Any:
+    size = 0
+
+    async def receive_bounded() -> Any:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > settings.MAX_REQUEST_BYTES:
+            raise TooLarge
+        return message
+
+    return receive_bounded

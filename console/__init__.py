@@ -1,0 +1,1 @@
+"""What spans the apps: the admin's home, the operator's pages, the export, the commands and the demo."""

@@ -1,0 +1,49 @@
+"""Making and deleting an organization, which touch every app, and how long it keeps conversations."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django_scopes import scope
+
+from agents.built_in import add_built_in_agents
+from billing.models import Plan, Subscription
+from orgs.audit import record_change
+from orgs.models import Member, Organization, User
+from websearch.models import SearchSettings
+
+
+@transaction.atomic
+def create_organization(*, slug: str, plan: Plan, name: str = "") -> Organization:
+    org = Organization(slug=slug, name=name or slug.replace("-", " ").title())
+    org.full_clean()
+    org.save()
+    create_org_defaults(org, plan)
+    return org
+
+
+def create_org_defaults(org: Organization, plan: Plan) -> None:
+    with scope(org=org.id):
+        Subscription.objects.create(org=org, plan=plan)
+        SearchSettings.objects.create(org=org)
+        add_built_in_agents(org)
+
+
+@transaction.atomic
+def set_retention(*, actor: Member, days: int | None) -> None:
+    actor.require_admin()
+    record_change(
+        actor, "retention.changed", actor.org, before={"days": actor.org.keep_days}, after={"days": days}
+    )
+    Organization.objects.filter(id=actor.org_id).update(keep_days=days)
+
+
+@transaction.atomic
+def delete_organization(*, actor: Member, typed_slug: str) -> None:
+    actor.require_admin()
+    if typed_slug != actor.org.slug:
+        raise ValidationError({"slug": f"That is not {actor.org.slug}, so nothing was deleted."})
+    people = list(Member.objects.values_list("user_id", flat=True))
+    Organization.objects.filter(id=actor.org_id).delete()
+    with scope(org=None):
+        User.objects.filter(id__in=people, is_superuser=False).exclude(
+            id__in=Member.objects.values("user")
+        ).delete()

@@ -1,0 +1,100 @@
+"""The org admin's home. Counts only: no query and no conversation is read here."""
+
+from calendar import monthrange
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from agents.llm.endpoint import model_is_set
+from billing import tallies
+from billing.allowance import usage
+from billing.models import Month, Tally
+from orgs.admin_site import site
+from orgs.auth import MemberRequest
+from orgs.models import Invitation, Member
+from websearch.cures import cure
+from websearch.keys import find_key
+from websearch.models import SiteRule
+from websearch.policy import Policy, org_rules
+from websearch.providers import PROVIDERS
+from websearch.search import SCREENED_KINDS
+from websearch.sites import covering
+
+MOST = 8
+
+
+@site.page("", needs_org=False)
+def index(request: MemberRequest) -> HttpResponse:
+    if not request.member:
+        return redirect("admin:orgs_organization_changelist")
+    policy, blocked = Policy.current(), org_rules().blocked
+    checklist = _checklist(policy)
+    return site.render(
+        request,
+        "console/home.html",
+        "Home",
+        search=policy.settings,
+        plan=policy.subscription.plan,
+        is_on=not policy.why_off(),
+        usage=usage(),
+        checklist=checklist
+        if any(not done and "optional" not in step for done, step, _ in checklist)
+        else [],
+        days=_days(),
+        by_agent=[
+            (f"@{t.key}" if t.key else "Direct searches", t.count)
+            for t in tallies.top_counts(Tally.AGENT, most=MOST)
+        ],
+        by_member=_by_member(),
+        cited=[
+            (t.key, t.count, covering(t.key, blocked)) for t in tallies.top_counts(Tally.CITED, most=MOST)
+        ],
+        screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.top_counts(Tally.SCREENED)],
+        widgets=[(f"@{t.key}", t.count) for t in tallies.top_counts(Tally.WIDGET, most=MOST)],
+        failures=[_failure(tally) for tally in tallies.top_counts(Tally.FAILURE, most=MOST)],
+    )
+
+
+def _checklist(policy: Policy) -> list[tuple[bool, str, str]]:
+    search, page = policy.settings, reverse("admin:web_search")
+    has_company = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
+    return [
+        (model_is_set(), "Have the operator set a model (LLM_BASE_URL and LLM_MODEL)", ""),
+        (
+            search.service.works_with(find_key(search.provider)),
+            "Choose a search provider and give it a key",
+            page,
+        ),
+        (not policy.why_off(), "Read what is sent, and switch Web Search on", page),
+        (Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
+        (
+            SiteRule.objects.exists(),
+            "Block or allow sites (optional)",
+            reverse("admin:add_sites", args=["blocked"]),
+        ),
+        (has_company, "Invite your colleagues", reverse("admin:invite")),
+    ]
+
+
+def _days() -> dict[str, Any]:
+    month = tallies.this_month()
+    counts = {int(tally.key): tally.count for tally in tallies.top_counts(Tally.DAY)}
+    days = range(1, monthrange(month.year, month.month)[1] + 1)
+    return {
+        "most": max(counts.values(), default=0),
+        "bars": [(month.replace(day=d), counts.get(d, 0)) for d in days],
+    }
+
+
+def _by_member() -> list[tuple[str, int]]:
+    counts = tallies.top_counts(Tally.MEMBER, most=MOST)
+    members = Member.objects.filter(id__in=[tally.key for tally in counts if tally.key])
+    emails = {str(id): email for id, email in members.values_list("id", "user__email")}
+    return [(emails.get(tally.key, "Widget visitors"), tally.count) for tally in counts]
+
+
+def _failure(tally: Tally) -> dict[str, Any]:
+    provider, code, hint = tally.key.split(" ", 2)
+    return {"count": tally.count, "last_at": tally.last_at, "cure": cure(code, PROVIDERS[provider], hint)}

@@ -1,0 +1,118 @@
+"""The operator's list of organizations: making one, its plan, and entering it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.core.exceptions import PermissionDenied
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+from django_scopes import scope
+from unfold import widgets
+
+from billing.actions import set_plan
+from billing.models import Month, Plan, Subscription
+from billing.tallies import this_month
+from console.actions import create_org_defaults
+from orgs.accounts import password_link
+from orgs.actions import add_member, set_role
+from orgs.admin_base import BaseAdmin
+from orgs.admin_site import ENTERED_ORG, site
+from orgs.audit import record_change
+from orgs.models import Member, Organization, Role, User
+
+
+class OrganizationAdminForm(forms.ModelForm):
+    plan = forms.ModelChoiceField(Plan.objects.all(), widget=widgets.UnfoldAdminSelectWidget)
+    allowance = forms.IntegerField(
+        label="Searches a month",
+        help_text="Leave empty for the plan's number.",
+        required=False,
+        min_value=0,
+        max_value=2_000_000_000,
+        widget=widgets.UnfoldAdminIntegerFieldWidget,
+    )
+    admin = forms.EmailField(
+        label="Add an org admin",
+        help_text="You get a link for them to set their password with.",
+        max_length=254,
+        widget=widgets.UnfoldAdminEmailInputWidget,
+    )
+
+    class Meta:
+        model = Organization
+        fields = ["name", "slug"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        with scope(org=self.instance.id):
+            if subscription := Subscription.objects.first():
+                self.initial.update(plan=subscription.plan_id, allowance=subscription.allowance_override)
+                self.fields["admin"].required = False
+
+
+@admin.register(Organization, site=site)
+class OrganizationAdmin(BaseAdmin):
+    operator_only = can_add = can_change = True
+    form = OrganizationAdminForm
+    list_display = ["name", "slug", "plan_name", "searches", "manage"]
+    list_before_template = "console/entered.html"
+    search_fields = ["name", "slug"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Organization]:
+        with scope(org=None):
+            subscription = Subscription.objects.filter(org=OuterRef("id"))
+            month = Month.objects.filter(org=OuterRef("id"), start=this_month())
+        return Organization.objects.annotate(
+            plan_name=Subquery(subscription.values("plan__name")), searches=Subquery(month.values("used"))
+        )
+
+    @admin.display(description="Plan", ordering="plan_name")
+    def plan_name(self, org: Any) -> str:
+        return org.plan_name
+
+    @admin.display(description="Searches this month", ordering="searches")
+    def searches(self, org: Any) -> str:
+        return intcomma(org.searches or 0)
+
+    @admin.display(description="")
+    def manage(self, org: Organization) -> str:
+        button = '<button class="button" formaction="{}" name="org" value="{}">Manage</button>'
+        return format_html(f'<span class="citewell">{button}</span>', reverse("admin:enter"), org.id)
+
+    def save_model(self, request: Any, obj: Organization, form: Any, change: bool) -> None:
+        values, operator = form.cleaned_data, Member.operator(obj, request.user)
+        obj.save()
+        if not change:
+            create_org_defaults(obj, values["plan"])
+        with scope(org=obj.id):
+            if change:
+                names = {"name": obj.name, "slug": obj.slug}
+                record_change(operator, "organization.renamed", obj, before=form.initial, after=names)
+            set_plan(actor=operator, plan=values["plan"], allowance=values["allowance"])
+            if values["admin"]:
+                member = add_member(actor=operator, email=values["admin"], role=Role.ADMIN)
+                set_role(actor=operator, member=member, role=Role.ADMIN)
+                messages.info(request, _how_to_sign_in(member.user))
+
+
+def _how_to_sign_in(user: User) -> str:
+    if user.has_usable_password():
+        return f"{user} already has an account, and can switch to this organization."
+    return f"{user} can set a password here: {password_link(user)}"
+
+
+@site.page("enter/", needs_org=False)
+@require_POST
+def enter(request: Any) -> HttpResponse:
+    """Enters one organization or, with none given, leaves it."""
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    chosen = request.POST.get("org")
+    request.session[ENTERED_ORG] = str(get_object_or_404(Organization, id=chosen).id) if chosen else None
+    return redirect("admin:index")

@@ -1,0 +1,55 @@
+"""The admin's sidebar."""
+
+from typing import Any
+
+from django.urls import reverse
+
+# Title, icon, the page's name, and whether the operator can open it for all organizations at once.
+ORGANIZATION = {
+    "Knowledge & skills": [
+        ("Skills", "bolt", "agents_skill_changelist", True),
+        ("Blocked sites", "block", "websearch_blockedsite_changelist", True),
+        ("Allowed sites", "check_circle", "websearch_allowedsite_changelist", True),
+        ("Test an address", "travel_explore", "test_address", False),
+        ("Private terms", "visibility_off", "private_terms", False),
+        ("Agents", "smart_toy", "agents_agent_changelist", True),
+        ("Integrations", "cable", "agents_integration_changelist", True),
+    ],
+    "Organization": [
+        ("People", "group", "orgs_member_changelist", True),
+        ("Invitations", "mail", "orgs_invitation_changelist", True),
+        ("Plan and allowance", "speed", "allowance", False),
+        ("Audit log", "history", "orgs_auditevent_changelist", True),
+        ("Your data", "database", "your_data", False),
+    ],
+}
+OPERATOR = {
+    "Operator": [
+        ("Organizations", "apartment", "orgs_organization_changelist", True),
+        ("Plans", "sell", "billing_plan_changelist", True),
+        ("Accounts", "key", "orgs_user_changelist", True),
+    ]
+}
+
+
+def org_name(request: Any) -> str:
+    return str(request.member.org) if request.member else "All organizations"
+
+
+def menu(request: Any) -> list[dict[str, Any]]:
+    top = [
+        {"title": "Back to conversations", "icon": "arrow_back", "link": "/", "active": False},
+        {"title": "Home", "icon": "home", "link": reverse("admin:index")},
+    ]
+    groups = ORGANIZATION | (OPERATOR if request.user.is_superuser else {})
+    return [{"items": top}] + [
+        {
+            "title": group,
+            "items": [
+                {"title": title, "icon": icon, "link": reverse(f"admin:{name}")}
+                for title, icon, name, for_all in items
+                if request.member or for_all
+            ],
+        }
+        for group, items in groups.items()
+    ]

@@ -1,0 +1,26 @@
+"""Django's JSON Lines format, for `dump` and `load`. It also reads what earlier releases wrote."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.serializers import jsonl
+
+MOVED_MODELS = {
+    "conversations.project": "projects.project",
+    "conversations.projectmember": "projects.projectmember",
+    "conversations.file": "projects.file",
+    "conversations.fileversion": "projects.fileversion",
+    "conversations.widget": "gateways.widget",
+}
+RENAMED_FIELDS = {("conversations.conversation", "door"): "channel"}
+
+Serializer = jsonl.Serializer
+
+
+class Deserializer(jsonl.Deserializer):
+    def _handle_object(self, row: Any) -> Iterator[Any]:
+        match row:
+            case {"model": str(label), "fields": dict(fields)}:
+                row["model"] = MOVED_MODELS.get(label, label)
+                row["fields"] = {RENAMED_FIELDS.get((label, name), name): fields[name] for name in fields}
+        return super()._handle_object(row)  # type: ignore[misc]

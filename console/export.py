@@ -1,0 +1,76 @@
+"""An organization's data as a zip file, without personal conversations and without secrets."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import F, Q, QuerySet
+from django.utils.text import slugify
+
+from agents.models import Agent, Document, Integration
+from billing.models import Month, Subscription, Tally
+from conversations.export import as_markdown
+from conversations.models import Approval, Channel, Conversation, Message, Reply
+from gateways.models import Widget
+from orgs.models import AuditEvent, Member, Organization
+from projects.models import File, FileVersion, Project, ProjectMember
+from websearch.models import SearchSettings, SiteRule
+
+
+def _shared_conversations() -> QuerySet[Conversation]:
+    is_shared = Q(project__isnull=False) | Q(channel__in=(Channel.PLAYGROUND, Channel.WIDGET))
+    return Conversation.objects.filter(is_shared, temporary=False)
+
+
+def _tables() -> Iterator[tuple[str, Any]]:
+    shared = _shared_conversations()
+    yield "organization", Organization.objects.filter(id__in=Subscription.objects.values("org")).values()
+    yield "members", Member.objects.values("id", "user__email", "role", "is_active", "created_at")
+    # Not the address: many MCP servers take their secret in its path or query.
+    yield "integrations", Integration.objects.values("id", "name", "tools", "read_only")
+    yield "agent_helpers", Agent.objects.exclude(helpers=None).values("id", "helpers")
+    yield "agent_integrations", Agent.objects.exclude(integrations=None).values("id", "integrations")
+    yield "project_agents", Project.objects.exclude(agents=None).values("id", "agents")
+    yield "counts", Tally.objects.exclude(kind=Tally.TODAY).values()
+    yield "conversations", shared.values()
+    yield "messages", Message.objects.filter(conversation__in=shared).values()
+    yield "replies", Reply.objects.filter(message__conversation__in=shared).values()
+    yield "approvals", Approval.objects.filter(reply__message__conversation__in=shared).values()
+    whole: dict[str, Any] = {
+        "subscription": Subscription,
+        "months": Month,
+        "web_search": SearchSettings,
+        "sites": SiteRule,
+        "agents": Agent,
+        "knowledge": Document,
+        "widgets": Widget,
+        "projects": Project,
+        "project_members": ProjectMember,
+        "files": File,
+        "file_versions": FileVersion,
+        "audit_log": AuditEvent,
+    }
+    yield from ((name, model.objects.values()) for name, model in whole.items())
+
+
+def write_archive(target: IO[bytes]) -> None:
+    """Every table as JSON lines, for programs, and the files and conversations as people read them."""
+    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        for name, rows in _tables():
+            with archive.open(f"data/{name}.jsonl", "w", force_zip64=True) as table:
+                for row in rows.iterator(chunk_size=50):
+                    table.write(json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False).encode() + b"\n")
+        latest = FileVersion.objects.filter(number=F("file__version"), deleted=False)
+        for version in latest.select_related("file__project").iterator(chunk_size=50):
+            project = version.file.project
+            archive.writestr(f"files/{_name(project.name, project.id)}/{version.file.path}", version.content)
+        for conversation in _shared_conversations().iterator():
+            archive.writestr(
+                f"conversations/{_name(conversation.title, conversation.id)}.md", as_markdown(conversation)
+            )
+
+
+def _name(title: str, id: object) -> str:
+    return f"{slugify(title, allow_unicode=True)[:50]}-{id}".lstrip("-")

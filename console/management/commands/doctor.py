@@ -1,0 +1,118 @@
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.core.management import CommandError
+from django.db import DatabaseError, connection
+
+from agents.llm.endpoint import Endpoint, installation_endpoint, model_is_set
+from agents.llm.errors import TELL_THE_OPERATOR, ModelError
+from console.management import base
+from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_round_trip
+from websearch import outbound
+from websearch.probe import problem_with
+from websearch.providers import PROVIDERS, SearchService
+
+
+class Command(base.Command):
+    help = "Tries the database, Redis, the models and the search keys, and names the cure for each failure."
+    needs_tables = False
+
+    def handle(self, **options: Any) -> None:
+        services = [each for each in PROVIDERS.values() if each.is_set_up and each.url]
+        self.checks = self.failures = 0
+        logging.getLogger("agents.llm").setLevel(logging.ERROR)  # Each failure is printed in full below.
+        self.report("Database", database)
+        self.report("Redis", redis)
+        for name in dict.fromkeys([settings.LLM_MODEL, *settings.LLM_MODELS]):
+            self.try_model(installation_endpoint(name), "" if name == settings.LLM_MODEL else f" ({name})")
+        for service in services:
+            self.report(service.name, partial(search, service))
+        if not services:
+            self.report("Search", no_search)
+        if self.failures:
+            raise CommandError(f"{self.failures} of {self.checks} checks failed.")
+
+    def try_model(self, endpoint: Endpoint, suffix: str) -> None:
+        if self.report(f"Model{suffix}", partial(model, check_answers, endpoint)):
+            self.report(f"Tool calling{suffix}", partial(model, check_round_trip, endpoint))
+            self.report(f"Context{suffix}", partial(model, check_context, endpoint))
+
+    def report(self, name: str, check: Callable[[], str]) -> bool:
+        """Prints the outcome, and returns whether it passed."""
+        self.checks += 1
+        try:
+            self.stdout.write(f"ok    {name}: {check()}")
+        except CheckSkipped as note:
+            self.stdout.write(f"-     {name}: {note}")
+        except CheckFailed as error:
+            self.stdout.write(f"FAIL  {name}: {error}")
+            self.failures += 1
+        else:
+            return True
+        return False
+
+
+def _run(check: Awaitable[str]) -> str:
+    async def then_close() -> str:
+        try:
+            return await check
+        finally:
+            await outbound.close()
+
+    return asyncio.run(then_close())
+
+
+def database() -> str:
+    try:
+        if base.has_pending_migrations():
+            raise CheckFailed("it is not prepared. Run `citewell migrate`.")
+    except DatabaseError:
+        raise CheckFailed(
+            "it cannot be opened. Check DATABASE_URL, and that its server is running."
+        ) from None
+    return f"{connection.display_name}, up to date."
+
+
+def redis() -> str:
+    if not settings.REDIS_URL:
+        raise CheckSkipped("not set. One process needs none.")
+    try:
+        cache.set("doctor", 1, 1)
+    except Exception as error:
+        raise CheckFailed(
+            f"{type(error).__name__}. Check REDIS_URL, and that its server is running."
+        ) from None
+    return "it answers."
+
+
+def model(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpoint) -> str:
+    if not model_is_set():
+        raise CheckSkipped("not set, so replies quote passages. Set LLM_BASE_URL, LLM_MODEL and LLM_API_KEY.")
+    try:
+        return _run(check(endpoint))
+    except ModelError as error:
+        lines = [f"{str(error).removesuffix(TELL_THE_OPERATOR)} {error.cure}".strip()]
+        if words := error.server_message(endpoint.key):
+            lines.append(f"{f'HTTP {error.status}' if error.status else 'The error'}: {words}")
+        lines.append(
+            f"LLM_BASE_URL is {base.without_password(endpoint.url) or 'empty'}, on the {endpoint.api} API."
+        )
+        raise CheckFailed("\n      ".join(lines)) from None
+
+
+def search(service: SearchService) -> str:
+    async def try_it() -> str:
+        if problem := await problem_with(service, service.installation_key):
+            raise CheckFailed(problem)
+        return "a test search worked."
+
+    return _run(try_it())
+
+
+def no_search() -> str:
+    raise CheckSkipped("no key is set, so only the offline index works. Set BRAVE_API_KEY.")

@@ -1,0 +1,130 @@
+"""Tries a model as replies use it. Each check returns what it saw, or raises with the cure."""
+
+import random
+import secrets
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UserTurn
+from agents.llm.client import ModelClient
+from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
+from agents.llm.errors import Cause, ModelError
+from agents.llm.fallbacks import WithoutTools
+from conversations.engine.citations import prose_markers
+from conversations.engine.prompt import CITING
+from conversations.engine.tools.web import WEB_SEARCH
+from conversations.engine.transcript import Transcript, input_budget
+
+QUESTION = "Search the web: how tall is the Brindlemoor lighthouse?"
+# Made up, so that the model cannot answer without it.
+RESULT = {
+    "number": 1,
+    "title": "Brindlemoor lighthouse",
+    "site": "lighthouses.example",
+    "url": "https://lighthouses.example/brindlemoor",
+    "passages": ["The Brindlemoor lighthouse is 47 metres tall."],
+}
+MAX_SEARCH_STEPS = 3
+FILLER_WORDS = ("river", "stone", "house", "green", "table", "light", "water", "paper", "bread", "horse")
+
+
+class CheckFailed(Exception):
+    """Says what is wrong and names the cure."""
+
+
+class CheckSkipped(Exception):
+    """Says why there is no verdict."""
+
+
+@dataclass(slots=True)
+class _UsageLog:
+    calls: list[TokenUsage] = field(default_factory=list)
+
+    def show_progress(self, label: str) -> None:
+        pass
+
+    def add_usage(self, model: str, usage: TokenUsage) -> None:
+        self.calls.append(usage)
+
+
+async def check_answers(endpoint: Endpoint) -> str:
+    await _ask(endpoint, Prompt("Be brief.", [UserTurn("Reply with the one word: ready")]))
+    return f"{endpoint.model or 'the default model'} answers, on the {endpoint.api} API."
+
+
+async def check_round_trip(endpoint: Endpoint) -> str:
+    client = ModelClient(endpoint, _UsageLog())
+    model: Model = client if endpoint.calls_tools else WithoutTools(client)
+    system = f"Search before you answer. {CITING}"
+    budget = input_budget(endpoint.context_tokens)
+    transcript = Transcript(system, [], [UserTurn(QUESTION)], budget, [WEB_SEARCH.definition])
+
+    turn = await _turn(model, transcript.prompt())
+    if not turn.calls:
+        cure = "Choose one that can call tools, or set LLM_TOOLS=false."
+        raise CheckFailed(f"the model did not search. {cure if endpoint.calls_tools else 'Choose another.'}")
+    for steps_left in reversed(range(MAX_SEARCH_STEPS)):
+        transcript.add_step(turn, [{"results": [RESULT], "removed": 0} for _ in turn.calls])
+        turn = await _turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
+        if not turn.calls:
+            break
+    if "</think>" in turn.text:
+        raise CheckFailed(
+            "the model's reasoning arrives as its answer. Turn on the server's reasoning parser."
+        )
+    if not any(RESULT["number"] in numbers for _, numbers in prose_markers(turn.text)):
+        raise CheckFailed(
+            "the model searched, but did not cite the result, so its replies would have no sources. "
+            "Choose a more capable one."
+        )
+    how = "called the search tool" if endpoint.calls_tools else "wrote a query (LLM_TOOLS=false)"
+    return f"the model {how}, read the result and cited it."
+
+
+async def check_context(endpoint: Endpoint) -> str:
+    """A server that drops part of a long prompt shows it in its count, or in what the model can recall."""
+    words = input_budget(min(endpoint.context_tokens, DEFAULT_CONTEXT_TOKENS)) // len("river ")
+    recalled_short, short = await _recall(endpoint, 20)
+    try:
+        recalled_long, long = await _recall(endpoint, words)
+    except ModelError as error:
+        if error.cause is not Cause.TOO_LONG:
+            raise
+        raise CheckSkipped(
+            f"the server refuses {words:,} tokens, so long replies have to be sent twice. {error.cure}"
+        ) from None
+
+    is_counted = not long.estimated and long.input_tokens > short.input_tokens
+    if recalled_long or (is_counted and long.input_tokens >= words):
+        rest = ", of which the rest is untested" if endpoint.context_tokens > DEFAULT_CONTEXT_TOKENS else ""
+        return (
+            f"it read {words:,} words whole. Prompts are fitted to {endpoint.context_tokens:,} tokens{rest}."
+        )
+    if not (is_counted or recalled_short):
+        raise CheckSkipped(
+            "the server counts no tokens and the model recalls too little, so this is untested."
+        )
+    read = f"only {long.input_tokens:,} tokens" if is_counted else "only a part"
+    raise CheckFailed(
+        f"the server silently truncates: of {words:,} words it read {read}, so answers would miss their "
+        f"sources. Give it a context of {endpoint.context_tokens:,} tokens (OLLAMA_CONTEXT_LENGTH, for "
+        "Ollama), or set LLM_CONTEXT_TOKENS to what it has."
+    )
+
+
+async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
+    # A new code each time, so that no cache answers and shortens the count.
+    code, filler = secrets.token_hex(3), " ".join(random.choices(FILLER_WORDS, k=words))
+    question = f"The code is {code}.\n\n{filler}\n\nReply with the code from the start of this message."
+    turn, usage = await _ask(endpoint, Prompt("Be brief.", [UserTurn(question)]))
+    return code in turn.text, usage
+
+
+async def _ask(endpoint: Endpoint, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
+    log = _UsageLog()
+    return await _turn(ModelClient(endpoint, log), prompt), log.calls[-1]
+
+
+async def _turn(model: Model, prompt: Prompt) -> ModelTurn:
+    async with aclosing(model.stream(prompt)) as parts:
+        return [part async for part in parts if isinstance(part, ModelTurn)][-1]

@@ -1,0 +1,73 @@
+"""What the gate held, and a person's decision on it."""
+
+import json
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.integrations.actions import run_tool
+from agents.integrations.client import CallOutcome
+from conversations import access, live
+from conversations.models import Approval, Conversation, Message
+from core.errors import Conflict
+from core.threads import in_org
+from orgs.audit import record
+from orgs.models import Member
+from projects import files
+
+
+def visible_to(member: Member) -> QuerySet[Approval]:
+    return Approval.objects.filter(access.visible(member, "reply__message__conversation__"))
+
+
+def waiting_for(member: Member) -> QuerySet[Approval]:
+    return visible_to(member).filter(decision=Approval.PENDING, expires_at__gt=timezone.now())
+
+
+@transaction.atomic
+def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
+    """Only one decision wins. A file change is applied with it; a call is then made by `make_call`."""
+    pending = Approval.objects.filter(
+        id=approval.id, decision=Approval.PENDING, expires_at__gt=timezone.now()
+    )
+    if not pending.update(decision=decision, decided_by=str(actor)):
+        current = Approval.objects.filter(id=approval.id).first()
+        status = current.status if current else "replaced by a later change"
+        raise Conflict("This has expired." if status == Approval.EXPIRED else f"This was already {status}.")
+    message = Message.objects.select_related("conversation__project").get(replies=approval.reply_id)
+    project = message.conversation.project
+    if decision == Approval.APPROVED and project and approval.path:
+        content = None if approval.deletes else approval.content
+        change = files.Change(approval.path, content, approval.base_version, True, approval.addresses)
+        files.apply(project, change, author=approval.asked_by, agent=approval.agent, approved_by=str(actor))
+    where = f" in {project}" if project else ""
+    record(
+        actor,
+        f"approval.{decision}",
+        f"{approval}{where}",
+        before={"status": "pending"},
+        after={"status": decision},
+    )
+    live.changed(message.conversation, message.id)
+    approval.decision, approval.decided_by = decision, str(actor)
+    return approval
+
+
+async def make_call(*, actor: Member, approval: Approval) -> Approval:
+    """At most once: the approval is spent before the call, and nothing repeats it."""
+    outcome = await run_tool(
+        actor.org_id, approval.integration_id, approval.tool, json.loads(approval.arguments)
+    )
+    await in_org(actor.org_id, _report, actor, approval, outcome)
+    return approval
+
+
+@transaction.atomic
+def _report(actor: Member, approval: Approval, outcome: CallOutcome) -> None:
+    approval.outcome = f"{'It failed' if outcome.failed else 'It answered'}: {outcome.text}"
+    if Approval.objects.filter(id=approval.id).update(outcome=approval.outcome):
+        conversation = Conversation.objects.get(messages__replies=approval.reply_id)
+        text = f"{approval.label} was approved and called. {approval.outcome}"
+        report = conversation.messages.create(org_id=actor.org_id, author=actor, text=text, is_report=True)
+        live.changed(conversation, report.id)

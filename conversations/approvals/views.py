@@ -1,0 +1,26 @@
+"""The inbox, and one approval on a page of its own."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from conversations.approvals import actions
+from core.paging import page_of
+from orgs.auth import MemberRequest, member_page
+
+
+@member_page
+def inbox(request: MemberRequest) -> HttpResponse:
+    waiting = actions.waiting_for(request.member).select_related("reply__message__conversation__project")
+    light = waiting.defer("content", "diff", "reply__html", "reply__text", "reply__message__text")
+    return render(
+        request, "conversations/inbox.html", {"page": page_of(request, light.order_by("-created_at"))}
+    )
+
+
+@member_page
+def approval(request: MemberRequest, id: UUID) -> HttpResponse:
+    found = get_object_or_404(actions.visible_to(request.member), id=id)
+    context = {"approvals": [found], "whole": True, "conversation": found.reply.message.conversation}
+    return render(request, "conversations/approval.html", context)

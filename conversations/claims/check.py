@@ -1,0 +1,60 @@
+"""Checks each cited sentence of a reply against the text that its sources gave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from conversations.claims.cited import CitedSentence, cited_sentences
+from conversations.claims.doubts import reason_to_doubt
+from conversations.claims.passage import best_excerpt
+from conversations.claims.source import Comparison, IndexedSource
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    title: str
+    passages: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    sources: tuple[int, ...]
+    markers: int  # how many marker tokens the sentence holds
+    support: Literal["found", "doubtful"]
+    reason: str  # empty unless doubtful
+    passage: str  # empty if the sources share no word with the claim
+    passage_source: int | None
+    marks: tuple[tuple[int, int], ...]  # where the matching words are in the passage
+
+
+def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
+    """One claim for each sentence of the Markdown that has a marker. `[n]` cites `sources[n - 1]`."""
+    sentences = cited_sentences(text, len(sources))
+    cited = {number for sentence in sentences for number in sentence.markers}
+    prepared = {
+        number: IndexedSource(sources[number - 1].title, sources[number - 1].passages) for number in cited
+    }
+    return [_check(sentence, prepared) for sentence in sentences]
+
+
+def doubt_about(claim: str, passages: Sequence[str]) -> str:
+    """For one plain sentence and the passages that it cites. Empty if there is none."""
+    return reason_to_doubt(Comparison(claim, [IndexedSource("", passages)]))
+
+
+def _check(sentence: CitedSentence, prepared: dict[int, IndexedSource]) -> Claim:
+    numbers = tuple(dict.fromkeys(sentence.markers))
+    comparison = Comparison(sentence.text, [prepared[number] for number in numbers])
+    reason = reason_to_doubt(comparison)
+    passage = best_excerpt(comparison)
+    return Claim(
+        text=sentence.text,
+        sources=numbers,
+        markers=len(sentence.markers),
+        support="doubtful" if reason else "found",
+        reason=reason,
+        passage=passage.text,
+        passage_source=None if passage.source is None else numbers[passage.source],
+        marks=passage.marks,
+    )

@@ -1,0 +1,133 @@
+"""Which tools an agent is given, and the one among them that sets another agent to work."""
+
+import re
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from agents.llm.base import Json, definition_size
+from agents.llm.errors import ModelError
+from agents.models import Agent, Skill
+from conversations.engine import prompt, store
+from conversations.engine.context import AgentRun, Visitor
+from conversations.engine.gate import Effect
+from conversations.engine.loop import final_answer
+from conversations.engine.tools import integrations
+from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
+from conversations.engine.tools.files import FILE_TOOLS
+from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
+from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH
+from conversations.engine.transcript import Transcript
+from conversations.engine.verify import verified_answer
+from conversations.mentions import MENTION
+from core.threads import in_org
+
+# OpenAI refuses a request with more.
+MAX_TOOLS = 128
+MAX_DEPTH = 2
+MAX_HELPER_CALLS = 10
+MAX_ANSWER = 20_000
+
+
+async def prepare_tools(run: AgentRun, transcript: Transcript, question: str) -> dict[str, Tool]:
+    """Gives the agent its tools and its best passages, before its first step."""
+    tools = _own_tools(run)
+    tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
+    by_name = {tool.name: tool for tool in tools}
+    transcript.tools = [tool.definition for tool in by_name.values()]
+    if run.profile.has_knowledge:
+        transcript.knowledge = await look_up(run, re.sub(MENTION, " ", question))
+    return by_name
+
+
+def _own_tools(run: AgentRun) -> list[Tool]:
+    skills, tools = run.agent.skills, []
+    if Skill.WEB_SEARCH in skills:
+        tools.append(WEB_SEARCH)
+    if Skill.WEB_FETCH in skills:
+        tools.append(WEB_FETCH)
+    if run.profile.has_knowledge:
+        tools.append(SEARCH_KNOWLEDGE)
+    if Skill.FILES in skills and run.reply.conversation.project_id:
+        tools += FILE_TOOLS
+    if helpers := _helpers(run):
+        tools.append(_ask_agent_tool(helpers))
+    return tools
+
+
+def _integration_tools(run: AgentRun, *, count: int, size: int) -> list[Tool]:
+    """As many as fit. The integrations take turns, so that a large one does not crowd out the others."""
+    lists = [_open_to(run.message.visitor, integrations.tools_of(each)) for each in run.profile.integrations]
+    kept, left_out = set[str](), []
+    for tool in filter(None, chain.from_iterable(zip_longest(*lists))):
+        if len(kept) < count and (needed := definition_size(tool.definition)) <= size:
+            kept.add(tool.name)
+            size -= needed
+        else:
+            left_out.append(tool.name)
+    if left_out:
+        run.report_left_out(left_out, f"An agent can have {MAX_TOOLS} tools, in half of its model's context.")
+    return [tool for tool in chain.from_iterable(lists) if tool.name in kept]
+
+
+def _open_to(visitor: Visitor | None, tools: list[Tool]) -> list[Tool]:
+    """A visitor has only the published ones, and nobody to approve a call that would be held."""
+    return [replace(tool, hold=None) for tool in tools if tool.name in visitor.tools] if visitor else tools
+
+
+def _helpers(run: AgentRun) -> dict[str, Agent]:
+    at_work = [each.agent for each in run.chain()]
+    if len(at_work) > MAX_DEPTH:
+        return {}
+    return {helper.handle: helper for helper in run.profile.helpers if helper not in at_work}
+
+
+def _ask_agent_tool(helpers: dict[str, Agent]) -> Tool:
+    names = ", ".join(f"{handle} ({helper.name})" for handle, helper in helpers.items())
+    return Tool(
+        "ask_agent",
+        f"Ask another agent, which sees only your question. You can ask: {names}.",
+        schema(
+            {
+                "handle": {"type": "string", "enum": list(helpers)},
+                "question": text("With all that it needs to know."),
+            }
+        ),
+        ask_agent,
+        Effect.ASKS_AGENT,
+    )
+
+
+async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
+    helper = _helpers(run).get(arguments.text("handle").removeprefix("@").lower())
+    question = arguments.text("question")
+    if helper is None:
+        raise ToolError("unknown_agent", "That agent is not one that you can ask.")
+    run.message.helper_calls += 1
+    if run.message.helper_calls > MAX_HELPER_CALLS:
+        raise ToolError("helper_limit", f"Agents can be asked {MAX_HELPER_CALLS} times for one message.")
+
+    sources = run.draft.sources
+    known = len(sources.shown)
+    with run.draft.step("ask_agent", f"Asking {helper}") as step:
+        profile = await in_org(run.message.org_id, store.profile_of, helper)
+        if profile.search_off:
+            raise run.refusal(profile.search_off)
+        answer = await _answer_of(AgentRun(run.message, run.reply, profile, caller=run), question)
+        step.end("succeeded", f"Asked {helper}")
+    # The helper numbered its sources in this reply's own list, so its markers are the caller's too.
+    found = [{"number": number, "title": s.title, "url": s.url} for number, s in enumerate(sources.shown, 1)]
+    return {"answer": answer[:MAX_ANSWER], "sources": found[known:]}
+
+
+async def _answer_of(run: AgentRun, question: str) -> str:
+    transcript = prompt.for_question(run.profile, question)
+    tools = await prepare_tools(run, transcript, question)
+    try:
+        if not run.agent.hold_unsupported:
+            return await final_answer(run, transcript, tools)
+        answer, problems = await verified_answer(run, transcript, tools)
+    except ModelError as error:
+        raise ToolError("model_error", str(error)) from None
+    if problems:
+        raise ToolError("held", f"{run.agent} found no answer that its sources support.")
+    return answer

@@ -1,1 +1,0 @@
-"""Projects, their files, and the approvals that guard them."""

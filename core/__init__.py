@@ -1,0 +1,1 @@
+"""What knows no subject: threads, logs, errors, forms, addresses and the network."""

@@ -1,0 +1,103 @@
+"""Short messages between web processes, over Redis. Without Redis there is one process, and nobody to tell.
+
+Nothing is stored and a message may be lost, so whoever needs an answer asks again or reads the database.
+"""
+
+import asyncio
+import json
+import logging
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from typing import Any
+
+from django.conf import settings
+
+log = logging.getLogger(__name__)
+
+EVERYONE = "all"
+
+
+class Bus:
+    def __init__(self) -> None:
+        self.name = secrets.token_hex(8)
+        self.handlers: dict[str, Callable[..., None]] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._outbox: asyncio.Queue[tuple[str, str]] | None = None
+
+    def send(self, to: str, topic: str, **fields: Any) -> None:
+        if self._outbox:
+            with suppress(asyncio.QueueFull):
+                self._outbox.put_nowait((f"citewell:{to}", json.dumps([self.name, topic, fields])))
+
+    def tell_everyone(self, topic: str, **fields: Any) -> None:
+        """From any thread. This process is told too."""
+
+        def tell() -> None:
+            self.handlers[topic](**fields)
+            self.send(EVERYONE, topic, **fields)
+
+        self.soon(tell)
+
+    def soon(self, function: Callable[..., object], *args: Any) -> None:
+        """From any thread to the event loop, in a fresh context so that it inherits no request's scope."""
+        if not self._loop:
+            raise RuntimeError("This process has no event loop for the bus: it is not serving requests.")
+        self._loop.call_soon_threadsafe(function, *args, context=Context())
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        self._loop = asyncio.get_running_loop()
+        if not settings.REDIS_URL:
+            yield
+            return
+        from redis.asyncio import Redis
+
+        redis = Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, health_check_interval=10)
+        self._outbox = asyncio.Queue(10_000)
+        tasks = [asyncio.create_task(_for_ever(job, redis)) for job in (self._listen, self._publish)]
+        try:
+            yield
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._outbox.join(), 1)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            self._outbox = None
+            await redis.aclose()
+
+    async def _listen(self, redis: Any) -> None:
+        async with redis.pubsub(ignore_subscribe_messages=True) as channel:
+            await channel.subscribe(f"citewell:{EVERYONE}", f"citewell:{self.name}")
+            while True:
+                if message := await channel.get_message(timeout=4):
+                    sender, topic, fields = json.loads(message["data"])
+                    if sender != self.name and topic in self.handlers:
+                        self.handlers[topic](**fields)
+
+    async def _publish(self, redis: Any) -> None:
+        while self._outbox:
+            batch = [await self._outbox.get()]
+            batch += [self._outbox.get_nowait() for _ in range(self._outbox.qsize())]
+            pipeline = redis.pipeline(transaction=False)
+            for channel, message in batch:
+                pipeline.publish(channel, message)
+            try:
+                await pipeline.execute()
+            finally:
+                for _ in batch:
+                    self._outbox.task_done()
+
+
+async def _for_ever(job: Callable[[Any], Any], redis: Any) -> None:
+    while True:
+        try:
+            await job(redis)
+        except Exception as error:
+            log.warning("Redis cannot be reached (%s). Trying again.", type(error).__name__)
+            await asyncio.sleep(1)
+
+
+bus = Bus()

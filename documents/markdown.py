@@ -1,0 +1,129 @@
+"""The one renderer: Markdown with [n] markers, to HTML in which only known addresses are links."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from core.addresses import Address, find_addresses, parse_address
+
+NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
+
+_MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]")
+
+
+def _read_marker(state: StateInline, silent: bool) -> bool:
+    match = _MARKER.match(state.src, state.pos, state.posMax)
+    if not match or int(match[1]) > state.env.get("markers", 0):
+        return False
+    if not silent:
+        state.push("marker", "", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+def new_parser() -> MarkdownIt:
+    options = {"html": False, "breaks": True}
+    return (
+        MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(["reference", "image"])
+    )
+
+
+_markdown = new_parser()
+_markdown.inline.ruler.before("link", "marker", _read_marker)
+parse = _markdown.parse
+
+
+def render(
+    text: str,
+    sources: Sequence[dict[str, Any]] = (),
+    addresses: Collection[str] = (),
+    claims: Sequence[dict[str, Any]] = (),
+) -> str:
+    tokens = parse(text, {"markers": len(sources)})
+    known = {*addresses, *(source["url"] for source in sources)}
+    # The claims hold the markers between them, in the order of the text.
+    of_marker = iter([(index, claim) for index, claim in enumerate(claims) for _ in range(claim["markers"])])
+    for token in tokens:
+        if token.children:
+            for marker in (child for child in token.children if child.type == "marker"):
+                marker.meta["index"], marker.meta["claim"] = next(of_marker, (None, None))
+            token.children = list(_with_links(token.children, sources, known))
+        elif alignment := token.attrs.pop("style", None):
+            # The content security policy allows no style attribute.
+            token.attrs["class"] = str(alignment).replace("text-align:", "align-")
+        elif token.type == "table_open":
+            token.attrs["tabindex"] = "0"
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+    return html.replace("<pre>", '<pre tabindex="0">')
+
+
+def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: set[str]) -> Iterator[Token]:
+    target: str | None = None
+    label: list[Token] = []
+    for token in tokens:
+        if token.type == "link_open":
+            target, label = str(token.attrs["href"]), []
+        elif token.type == "link_close":
+            yield from _link(label, target or "", known)
+            target = None
+        elif target is not None:
+            label.append(_html(f"[{token.content}]") if token.type == "marker" else token)
+        elif token.type == "marker":
+            yield _marker(sources[int(token.content) - 1], **token.meta)
+        elif token.type == "text" and "://" in token.content:
+            yield _html(link_addresses(token.content, known))
+        else:
+            yield token
+
+
+def _marker(source: dict[str, Any], index: int | None, claim: dict[str, Any] | None) -> Token:
+    number, is_doubtful = source["number"], claim and claim["support"] == "doubtful"
+    name = f"Source {number}: {source['title']} ({source['site'] or 'own knowledge'})"
+    name += ". It may not say this." if is_doubtful else ""
+    url = (claim and claim["passage_source"] == number and claim["link"]) or source["url"]
+    attributes = [
+        'class="cite doubtful"' if is_doubtful else 'class="cite"',
+        f'href="{escape(url)}" {NEW_TAB}' if url else 'role="button" tabindex="0"',
+        f'aria-label="{escape(name)}"',
+        *([f'data-claim="{index}"'] if claim else []),
+    ]
+    return _html(f"<a {' '.join(attributes)}>{number}</a>")
+
+
+def _link(label: list[Token], target: str, known: set[str]) -> list[Token]:
+    address = _known(target, known)
+    is_bare = "".join(token.content for token in label) == target
+    if not address:
+        return label if is_bare else [*label, _html(escape(f" ({target})"))]
+    if is_bare:
+        return [_html(_bare_link(address))]
+    host = f' <span class="host">({escape(address.host)})</span>'
+    return [_html(f'<a href="{escape(address.url)}" {NEW_TAB}>'), *label, _html(f"{host}</a>")]
+
+
+def link_addresses(text: str, known: Collection[str]) -> str:
+    """Plain text as HTML, with the known addresses as links."""
+    html, position = "", 0
+    for start, found in find_addresses(text):
+        if address := _known(found, known):
+            html += escape(text[position:start]) + _bare_link(address)
+            position = start + len(found)
+    return html + escape(text[position:])
+
+
+def _known(url: str, known: Collection[str]) -> Address | None:
+    address = parse_address(url)
+    return address if address and address.url in known else None
+
+
+def _bare_link(address: Address) -> str:
+    return f'<a href="{escape(address.url)}" {NEW_TAB}>{escape(address.url)}</a>'
+
+
+def _html(content: str) -> Token:
+    return Token("html_inline", "", 0, content=content)

@@ -1,0 +1,39 @@
+"""The program that `workers.py` starts. It reads documents until its pipe closes."""
+
+import json
+import logging
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from multiprocessing.connection import Connection
+
+from documents.base import UnreadableDocument
+from documents.reader import read_document
+
+MAX_MEMORY = 2 * 2**30
+
+
+def serve(pipe: Connection) -> None:
+    while True:
+        data, hints, seconds = pipe.recv()
+        # The server keeps the deadline. This ends a hung parser if the server has died.
+        signal.alarm(int(seconds) + 5)
+        try:
+            answer = asdict(read_document(data, **hints))
+        except UnreadableDocument as reason:
+            answer = {"refused": str(reason)}
+        signal.alarm(0)
+        pipe.send_bytes(json.dumps(answer, ensure_ascii=False).encode())
+
+
+if __name__ == "__main__":
+    logging.disable()  # The parsers log parts of what they read.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is meant for the server.
+    os.nice(5)  # Replies come first.
+    with suppress(ValueError):  # macOS has no such limit, and an operator may have set a lower one.
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])))

@@ -1,0 +1,1 @@
+"""The chat widget for a customer's website."""

@@ -1,0 +1,118 @@
+"""Setting a widget up, and what its visitors can do."""
+
+import re
+from contextlib import suppress
+from ipaddress import ip_network
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from rest_framework.exceptions import Throttled
+
+from agents.access import require_editable
+from agents.models import Agent
+from billing import tallies
+from billing.allowance import DailyShare
+from billing.models import Subscription, Tally
+from conversations import actions
+from conversations.engine.context import MessageContext, Visitor
+from conversations.models import Channel, Conversation, Message, Reply
+from core.addresses import parse_address, with_scheme
+from gateways.models import Widget
+from orgs.actions import lock_organization
+from orgs.audit import record_change
+from orgs.models import Member
+from websearch.sites import split_sites
+
+MAX_ORIGINS = 50
+MAX_MESSAGE = 4000
+
+
+def widget_of(agent: Agent) -> Widget:
+    return Widget.objects.filter(agent=agent).first() or Widget(org_id=agent.org_id, agent=agent)
+
+
+@transaction.atomic
+def change_widget(*, actor: Member, agent: Agent, **fields: Any) -> Widget:
+    require_editable(actor, agent)
+    lock_organization(actor)
+    widget = widget_of(agent)
+    before = {name: getattr(widget, name) for name in fields}
+    for name, value in fields.items():
+        setattr(widget, name, value)
+    widget.clean_fields()
+    if widget.published and not widget.origins:
+        raise ValidationError({"origins": "List the sites that may show the widget before you publish it."})
+    widget.save()
+    record_change(actor, "widget.changed", agent, before=before, after=fields)
+    return widget
+
+
+def valid_origins(typed: str) -> list[str]:
+    origins: dict[str, None] = {}
+    for entry in split_sites(typed):
+        address = parse_address(with_scheme(entry))
+        parts = urlsplit(address.url if address else "")
+        # They go into a header, where anything but a plain host could say more.
+        if not re.fullmatch(r"[a-z0-9.-]+(:[0-9]+)?", parts.netloc):
+            raise ValidationError(
+                f"Not a site's address: {entry[:100]}. Write it like https://www.example.com."
+            )
+        origins[f"{parts.scheme}://{parts.netloc}"] = None
+    if len(origins) > MAX_ORIGINS:
+        raise ValidationError(f"A widget can be on {MAX_ORIGINS} sites.")
+    return list(origins)
+
+
+def valid_contact(typed: str) -> str:
+    if "@" in typed and "://" not in typed:
+        validate_email(typed.removeprefix("mailto:"))
+        return f"mailto:{typed.removeprefix('mailto:')}"
+    address = parse_address(with_scheme(typed))
+    if typed and not (address and "." in address.host):
+        raise ValidationError("Give a web address or an e-mail address.")
+    return address.url if typed and address else ""
+
+
+def send_visitor_message(
+    widget: Widget, conversation: Conversation | None, text: str, *, address: str, temporary: bool
+) -> Reply:
+    """Raises Throttled once the visitor, or all visitors together, have had their day's messages."""
+    text = actions.valid_text(text, limit=MAX_MESSAGE)
+    searches = widget.daily_searches
+    if searches is None:
+        searches = max(Subscription.current().allowance // 100, 1)
+    visitor = Visitor(frozenset(widget.tools), DailyShare(str(widget.id), searches))
+    context = MessageContext(widget.org_id, None, searches_left=widget.searches_a_reply, visitor=visitor)
+
+    def new_message() -> Message:
+        _count_message(widget, address)
+        chat = conversation or Conversation.objects.create(
+            org_id=widget.org_id, channel=Channel.WIDGET, agent=widget.agent, temporary=temporary
+        )
+        return Message(org_id=widget.org_id, conversation=chat, text=text)
+
+    _, [reply] = actions.start_replies(context, [widget.agent], new_message)
+    return reply
+
+
+def _count_message(widget: Widget, address: str) -> None:
+    limits = {str(widget.id): widget.daily_messages, _visitor_key(widget, address): widget.visitor_messages}
+    for key, limit in limits.items():
+        if not tallies.take_today(widget.org_id, f"messages {key}", limit):
+            raise Throttled
+    tallies.add(widget.org_id, [(Tally.WIDGET, widget.agent.handle, 1)])
+
+
+def _visitor_key(widget: Widget, address: str) -> str:
+    """A visitor can start any number of chats, so the limit goes by network address, which is not kept."""
+    if ":" in address and "." not in address:
+        with suppress(ValueError):
+            address = str(ip_network((address, 64), strict=False))  # One household has a whole /64.
+    return salted_hmac(
+        f"visitor {widget.id} {timezone.now().date()}", address, algorithm="sha256"
+    ).hexdigest()[:24]

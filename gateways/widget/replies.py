@@ -1,0 +1,84 @@
+"""A reply as a visitor sees it: no markers, no steps, no causes, and a line of links."""
+
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.html import strip_tags
+
+from conversations.engine.events import Event
+from conversations.engine.follow import follow
+from conversations.models import Reply, Status
+from core.threads import in_org
+from gateways.models import Widget
+
+MOST_LINKS = 3
+
+# The renderer escapes all text, so this matches only the markers that it made.
+_MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>')
+_NO_FAILURE = ("query_screened", "reply_limit", "model_error", "held")
+
+
+@dataclass(frozen=True, slots=True)
+class VisitorReply:
+    reply: Reply
+    html: str
+    from_web: bool
+    web: list[dict[str, Any]]
+    own: list[dict[str, Any]]
+    could_not_look_up: bool
+    went_wrong: bool
+
+
+def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
+    html = _MARKER.sub("", reply.html)
+    if not strip_tags(html).strip():
+        html = ""
+    uses = Counter(number for claim in reply.claims for number in claim["sources"])
+    most_cited = sorted(reply.sources, key=lambda source: -uses[source["number"]]) if html else []
+    web = [source for source in most_cited if source["kind"] == "web"][:MOST_LINKS]
+    own = [source for source in most_cited if source["kind"] != "web"][:MOST_LINKS]
+    codes = {notice["code"] for notice in reply.notices}
+    return VisitorReply(
+        reply=reply,
+        html=html,
+        from_web=bool(web or (html and reply.exposed)),
+        web=web,
+        own=own if widget.show_sources else [],
+        could_not_look_up=bool(codes.difference(_NO_FAILURE)),
+        went_wrong=reply.status in (Status.FAILED, Status.HELD) or bool(codes - {"query_screened"}),
+    )
+
+
+def as_html(widget: Widget, exchanges: Iterable[tuple[str, Iterable[Reply]]]) -> str:
+    thread = [(said, [for_visitor(reply, widget) for reply in replies]) for said, replies in exchanges]
+    with translation.override(widget.language):
+        return render_to_string("gateways/thread.html", {"widget": widget, "exchanges": thread})
+
+
+async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> AsyncIterator[list[Event]]:
+    def finished() -> dict[str, Any]:
+        return {"html": as_html(widget, [("", Reply.objects.filter(id=reply.id))])}
+
+    async for batch in follow(reply, after=after):
+        public = [
+            Event(event.id, event.kind, data) for event in batch if (data := _public(event)) is not None
+        ]
+        if batch and batch[-1].kind == "done":
+            public.append(Event(batch[-1].id, "done", await in_org(reply.org_id, finished)))
+        yield public
+
+
+def _public(event: Event) -> dict[str, Any] | None:
+    match event.kind:
+        case "delta":
+            return event.data
+        case "block":
+            return {"html": _MARKER.sub("", event.data["html"]), "open": event.data["open"]}
+        case "step" if event.data["tool"] in ("web_search", "web_fetch"):
+            return {"searching": event.data["status"] == "running"}
+    return None

@@ -1,0 +1,33 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from orgs.models import Member
+from projects.models import Project, ProjectMember
+
+
+def project_ids(member: Member) -> Any:
+    return ProjectMember.objects.filter(member=member).values("project_id")
+
+
+def projects(member: Member) -> QuerySet[Project]:
+    return Project.objects.filter(people__member=member)
+
+
+def project(member: Member, project_id: UUID) -> Project:
+    return get_object_or_404(projects(member), id=project_id)
+
+
+def is_admin(member: Member, project_id: UUID) -> bool:
+    """Where every admin has left the organization, each member may step in."""
+    admins = ProjectMember.objects.filter(project_id=project_id, is_admin=True, member__is_active=True)
+    admin_ids = set(admins.values_list("member_id", flat=True))
+    return member.id in admin_ids or not admin_ids
+
+
+def require_admin(member: Member, project_id: UUID) -> None:
+    if not is_admin(member, project_id):
+        raise PermissionDenied("Only an admin of this project can do this.")

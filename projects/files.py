@@ -1,0 +1,137 @@
+"""Every change to a file is a new version, so none loses anything."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+from django.http import Http404
+
+from core.addresses import typed_addresses
+from core.errors import Conflict
+from orgs.models import Member
+from projects.actions import lock
+from projects.models import File, FileVersion, Project
+from projects.paths import folders_of, valid_path
+
+MAX_BYTES = 1024 * 1024
+MAX_FILES = 5000
+
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    content: str | None  # None deletes
+    # The version that it was made from: 0 for no file, None for whichever there is.
+    base: int | None = None
+    from_web: bool = False
+    # Of the addresses that it adds, those that may be links. None for a person's own text: all.
+    addresses: Collection[str] | None = None
+
+
+def find(project: Project, path: str) -> File | None:
+    return project.files.filter(path=valid_path(path), deleted=False).first()
+
+
+def get(project: Project, path: str) -> File:
+    if file := find(project, path):
+        return file
+    raise Http404("There is no such file.")
+
+
+def check(project: Project, change: Change) -> File:
+    """The file, saved or new, if the change can be made to it now."""
+    path = valid_path(change.path)
+    file = project.files.filter(path=path).first() or File(org_id=project.org_id, project=project, path=path)
+    if change.base is not None and change.base != (0 if file.deleted else file.version):
+        now = "been deleted" if file.deleted else f"changed (it is now at version {file.version})"
+        raise Conflict(
+            f"{path} has {now} since, so nothing was overwritten."
+            if change.base
+            else f"{path} exists already."
+        )
+    if change.content is None:
+        if file.deleted:
+            raise Http404("There is no such file.")
+        return file
+
+    if _NOT_TEXT.search(change.content):
+        raise ValidationError({"content": "This is not text: it has a NUL or a broken character."})
+    if (size := len(change.content.encode())) > MAX_BYTES:
+        raise ValidationError(
+            {"content": f"A file can be 1 MB ({MAX_BYTES:,} bytes). This is {size:,} bytes."}
+        )
+    if file.deleted:
+        _check_room(project, path)
+    return file
+
+
+def _check_room(project: Project, path: str) -> None:
+    present = project.files.filter(deleted=False)
+    if in_the_way := present.filter(path__in=folders_of(path)).first():
+        raise ValidationError({"path": f"{in_the_way} is a file, so it cannot be a folder too."})
+    if inside(project, path).exists():
+        raise ValidationError({"path": f"{path} is a folder, so it cannot be a file too."})
+    if present.count() >= MAX_FILES:
+        raise ValidationError({"path": f"A project can have {MAX_FILES:,} files. Delete one first."})
+
+
+def inside(project: Project, folder: str) -> QuerySet[File]:
+    """The files in a folder and below it. Not `startswith`, which ignores case on SQLite."""
+    present = project.files.filter(deleted=False)
+    return present.alias(head=Left("path", len(folder) + 1)).filter(head=f"{folder}/") if folder else present
+
+
+@transaction.atomic
+def apply(project: Project, change: Change, *, author: str, **credits: str) -> FileVersion:
+    """The caller has checked that the author is in the project."""
+    file = check(lock(project), change)
+    last = None if file.deleted else file.latest()
+    if last and last.content == change.content and (last.from_web or not change.from_web):
+        return last
+    if last is None:
+        file.named_from_web = change.from_web and "agent" in credits
+    from_web = change.from_web or bool(last and last.from_web)
+    return _add_version(file, change.content, from_web, _links(change, last), author=author, **credits)
+
+
+def _links(change: Change, last: FileVersion | None) -> list[str]:
+    present = typed_addresses([change.content or ""])
+    added = present - typed_addresses([last.content] if last else [])
+    kept = present.intersection(last.addresses if last else ())
+    return sorted(kept | (added if change.addresses is None else present.intersection(change.addresses)))
+
+
+@transaction.atomic
+def restore(*, actor: Member, file: File, number: int, base: int | None = None) -> FileVersion:
+    """Makes an earlier version the latest again, as it was: from the web or not. Version 0 is no file."""
+    old = file.versions.filter(number=number).first()
+    if old is None and number != 0:
+        raise Http404("There is no such version.")
+    content = None if old is None or old.deleted else old.content
+    file = check(lock(file.project), Change(file.path, content, base))
+    from_web, addresses = (old.from_web, old.addresses) if old else (False, [])
+    remark = f"Restored version {number}" if number else "Undid version 1"
+    return _add_version(file, content, from_web, addresses, author=str(actor), remark=remark)
+
+
+def _add_version(
+    file: File, content: str | None, from_web: bool, addresses: list[str], **credits: str
+) -> FileVersion:
+    file.version += 1
+    file.deleted, file.from_web, file.size = content is None, from_web, len((content or "").encode())
+    file.save()
+    return file.versions.create(
+        org_id=file.org_id,
+        number=file.version,
+        content=content or "",
+        deleted=file.deleted,
+        from_web=from_web,
+        addresses=addresses,
+        **credits,
+    )

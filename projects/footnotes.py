@@ -1,0 +1,22 @@
+"""Footnotes in a rendered Markdown file."""
+
+import re
+
+_LABEL = r"\[\^([\w-]{1,40})\]"
+# In the renderer's HTML: what is to be left alone, a note at the start of a line, or a marker.
+_RENDERED = re.compile(rf"<code.*?</code>|<a .*?</a>|<[^>]*>|(?:(?<=<p>)|^){_LABEL}:|{_LABEL}", re.S | re.M)
+
+
+def link_footnotes(html: str) -> str:
+    """Makes each marker in a rendered file a link to its note. One without a note stays as it is."""
+    labels = {match[1] for match in _RENDERED.finditer(html) if match[1]}
+
+    def linked(match: re.Match[str]) -> str:
+        note, label = match.groups()
+        if note:
+            return f'<span class="cite footnote" id="note-{note}">{note}</span>'
+        if label in labels:
+            return f'<a class="cite" href="#note-{label}" aria-label="Footnote {label}">{label}</a>'
+        return match[0]
+
+    return _RENDERED.sub(linked, html)

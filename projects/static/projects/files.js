@@ -1,0 +1,29 @@
+// Uploads on the file and knowledge pages, and the buttons on an approval's own page.
+import { element, request } from "../core/api.js";
+import { decide } from "../conversations/approvals.js";
+
+const picker = document.getElementById("upload");
+picker?.addEventListener("change", async () => {
+  const report = document.getElementById("uploads");
+  report.replaceChildren();
+  for (const file of picker.files) {
+    const line = report.appendChild(element("p", { className: "note info" }, `Uploading ${file.name}…`));
+    const body = new FormData();
+    body.set("file", file);
+    body.set("in", picker.dataset.in);
+    try {
+      if (file.size > 20 * 2 ** 20) throw new Error("It is larger than 20 MB.");
+      await request(picker.dataset.url, { method: "POST", body });
+      Object.assign(line, { className: "note success", textContent: `${file.name} is uploaded.` });
+    } catch (error) {
+      Object.assign(line, { className: "note error", textContent: `${file.name}: ${error.message}` });
+    }
+  }
+  picker.value = "";
+  htmx.trigger("#entries", "uploaded");
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.dataset.choose) document.getElementById(target.dataset.choose).click();
+  if (target.dataset.decide && (await decide(target))) location.reload();
+});

@@ -1,0 +1,18 @@
+"""Diffs, and text in which no character is invisible."""
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from projects import diffs
+
+register = template.Library()
+
+
+@register.filter
+def diff_html(diff: str) -> SafeString:
+    return mark_safe(diffs.as_html(diff))
+
+
+@register.filter
+def nothing_hidden(text: str) -> SafeString:
+    return mark_safe(diffs.visible(text))

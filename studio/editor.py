@@ -1,0 +1,160 @@
+"""The list of agents, and the editor with its Web search card and playground."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from agents import actions
+from agents.built_in import SKILLS
+from agents.models import Agent, Skill
+from conversations import actions as chat_actions
+from conversations.models import Channel, Conversation
+from conversations.views import chat_context
+from core.forms import errors_on_form
+from orgs import keys
+from orgs.auth import MemberRequest, member_page
+from studio.base import agent_page
+from studio.forms import AgentForm, NewAgentForm, WebSearchForm
+from studio.site_advice import useless_entries, whole_sites
+from websearch import probe
+from websearch.fetch import PAGES_OFF
+from websearch.keys import key_name
+from websearch.models import SearchSettings
+from websearch.policy import Policy
+
+
+@member_page
+def agents(request: MemberRequest) -> HttpResponse:
+    request.member.require_author()
+    form = NewAgentForm(request.POST or None)
+    if form.is_valid():
+        with errors_on_form(form):
+            return redirect(actions.create_agent(actor=request.member, **form.cleaned_data))
+    listed = Agent.objects.defer("instructions", "guardrails").order_by("archived", "-built_in", "handle")
+    return render(request, "studio/agents.html", {"form": form, "all_agents": listed})
+
+
+@agent_page
+def editor(request: MemberRequest, agent: Agent) -> HttpResponse:
+    latest = Conversation.objects.filter(agent=agent, channel=Channel.PLAYGROUND, owner=request.member)
+    context = chat_context(request, latest.order_by("-updated_at").first())
+    context |= {"agents": [{"handle": agent.handle, "name": agent.name}], "usual_agent": agent.handle}
+    context |= _settings(agent) | _card(agent) | _key(agent) | {"tab": "settings", "has_researcher": False}
+    return render(request, "studio/editor.html", context)
+
+
+def _settings(agent: Agent, data: Any = None) -> dict[str, Any]:
+    policy = Policy.current()
+    off = policy.why_off()
+    reasons = {
+        Skill.WEB_SEARCH: off and off.detail,
+        Skill.WEB_FETCH: off.detail if off else not policy.settings.read_pages and PAGES_OFF,
+    }
+    names = {Skill.WEB_SEARCH: "Search the web"}
+    return {
+        "agent": agent,
+        "form": AgentForm(data, agent=agent, initial=actions.values_of(agent, AgentForm.base_fields)),
+        "skills": [
+            (slug, names.get(slug, name), about, reasons.get(slug)) for slug, (name, about) in SKILLS.items()
+        ],
+        "no_tools": not settings.LLM_TOOLS,
+    }
+
+
+@require_POST
+@agent_page
+def save_settings(request: MemberRequest, agent: Agent) -> HttpResponse:
+    context = _settings(agent, request.POST)
+    if context["form"].is_valid():
+        with errors_on_form(context["form"]):
+            agent = actions.change_agent(actor=request.member, agent=agent, **context["form"].cleaned_data)
+            context = _settings(agent) | {"saved": True}
+    return render(request, "studio/settings.html", context)
+
+
+def _card(agent: Agent, data: Any = None) -> dict[str, Any]:
+    card = WebSearchForm(data, initial=actions.values_of(agent, WebSearchForm.base_fields))
+    card.is_valid()
+    values = card.cleaned_data if card.is_bound else card.initial
+    useless = useless_entries(values.get("only_domains", []), values.get("never_domains", []))
+    rows = [(field, whole_sites(field), useless.get(field.name, [])) for field in card]
+    return {"agent": agent, "card": card, "rows": rows}
+
+
+@require_POST
+@agent_page
+def save_card(request: MemberRequest, agent: Agent) -> HttpResponse:
+    """With ?check it only says what is wrong, while the author types."""
+    context = _card(agent, request.POST)
+    if "check" in request.GET:
+        return render(request, "studio/card_check.html", context)
+    if context["card"].is_valid():
+        with errors_on_form(context["card"]):
+            agent = actions.change_agent(actor=request.member, agent=agent, **context["card"].cleaned_data)
+            context = _card(agent) | {"saved": True}
+    return render(request, "studio/card.html", context)
+
+
+def _key(agent: Agent) -> dict[str, Any]:
+    search = SearchSettings.objects.get()
+    return {
+        "agent": agent,
+        "provider": search.provider,
+        "service": search.service,
+        "has_key": keys.is_stored(key_name(search.provider, agent.id)),
+    }
+
+
+@require_POST
+@agent_page
+def save_key(request: MemberRequest, agent: Agent) -> HttpResponse:
+    provider, typed = SearchSettings.objects.get().provider, request.POST.get("key", "").strip()
+    if request.POST.get("provider") != provider:
+        # The key was meant for the provider that the page showed, and must not go to another.
+        messages.error(request, "Your organization has changed its search provider, so the key was not used.")
+        return HttpResponseClientRefresh()
+    if "test" in request.GET:
+        return probe.key_test_response(request.member, provider, typed=typed, agent_id=agent.id)
+    problem, removes = "", request.POST.get("do") == "remove_key"
+    try:
+        if not (typed or removes):
+            raise ValidationError("Paste the key first.")
+        actions.set_agent_key(
+            actor=request.member, agent=agent, provider=provider, secret="" if removes else typed
+        )
+    except ValidationError as error:
+        problem = error.messages[0]
+    return render(request, "studio/key.html", _key(agent) | {"problem": problem})
+
+
+@require_POST
+@agent_page
+def duplicate(request: MemberRequest, agent: Agent) -> HttpResponse:
+    try:
+        agent = actions.duplicate_agent(actor=request.member, agent=agent)
+        messages.success(request, "This is the copy. Give it a name and a handle of its own.")
+    except ValidationError as error:
+        messages.error(request, error.messages[0])
+    return redirect(agent)
+
+
+@require_POST
+@agent_page
+def archive(request: MemberRequest, agent: Agent) -> HttpResponse:
+    return redirect(
+        actions.change_agent(actor=request.member, agent=agent, archived="restore" not in request.POST)
+    )
+
+
+@require_POST
+@agent_page
+def start_playground(request: MemberRequest, agent: Agent) -> HttpResponse:
+    return JsonResponse(
+        {"id": chat_actions.start_playground(actor=request.member, agent=agent).id}, status=201
+    )

@@ -1,0 +1,117 @@
+"""The Knowledge tab."""
+
+from collections.abc import Awaitable, Callable
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from agents.access import require_editable
+from agents.knowledge import actions
+from agents.models import Agent, Document
+from core.deferred import DeferredResponse
+from core.forms import errors_on_form, note_response
+from core.paging import page_of
+from core.text import one_line
+from core.threads import in_org
+from orgs.auth import MemberRequest
+from studio.base import agent_page
+from studio.forms import PagesForm, QuestionAnswerForm, TextForm
+
+FORMS = {Document.Kind.TEXT: TextForm, Document.Kind.QA: QuestionAnswerForm}
+
+
+@agent_page
+def knowledge(request: MemberRequest, agent: Agent) -> HttpResponse:
+    sent = request.POST.get("kind")
+    forms = {
+        kind.value: form(request.POST if sent == kind else None, auto_id=f"{kind}_%s")
+        for kind, form in FORMS.items()
+    }
+    if sent in forms and forms[sent].is_valid():
+        with errors_on_form(forms[sent]):
+            actions.add_text(actor=request.member, agent=agent, kind=sent, **forms[sent].cleaned_data)
+            return redirect(request.path)
+    words = one_line(request.GET.get("q", ""))
+    documents = agent.documents.defer("text").filter(title__icontains=words).order_by("-created_at")
+    counts = agent.documents.aggregate(
+        all=Count("id"),
+        done=Count("id", filter=~Q(status=Document.Status.WAITING)),
+        pages=Count("id", filter=Q(kind=Document.Kind.PAGE)),
+    )
+    context = {
+        "forms": forms,
+        "pages_form": PagesForm(),
+        "page": page_of(request, documents),
+        "counts": counts,
+    }
+    return render(
+        request, "studio/knowledge.html", {"agent": agent, "tab": "knowledge", "words": words, **context}
+    )
+
+
+def _then_reload(
+    request: MemberRequest, agent: Agent, work: Callable[[], Awaitable[None]]
+) -> DeferredResponse:
+    require_editable(request.member, agent)
+
+    async def answer() -> HttpResponse:
+        try:
+            await work()
+        except ValidationError as error:
+            response = note_response("error", " ".join(error.messages))
+            # Pages may have been queued before a sitemap failed.
+            response["HX-Trigger"] = "partly-added"
+            return response
+        return HttpResponseClientRefresh()
+
+    return DeferredResponse(answer)
+
+
+@require_POST
+@agent_page
+def add_pages(request: MemberRequest, agent: Agent) -> HttpResponse:
+    form, actor = PagesForm(request.POST), request.member
+    typed = [each.strip(",;") for each in form.cleaned_data["addresses"].split()] if form.is_valid() else []
+    sitemaps = [url for url in typed if url.partition("?")[0].lower().endswith((".xml", ".xml.gz"))]
+
+    async def add() -> None:
+        if not typed or len(sitemaps) > 10:
+            raise ValidationError("Give the addresses of up to 500 pages, or of up to 10 sitemaps.")
+        pages = [url for url in typed if url and url not in sitemaps]
+        await in_org(actor.org_id, actions.add_pages, actor=actor, agent=agent, urls=pages)
+        for sitemap in sitemaps:
+            await actions.add_sitemap(actor=actor, agent=agent, url=sitemap)
+
+    return _then_reload(request, agent, add)
+
+
+@require_POST
+@agent_page
+def refresh_pages(request: MemberRequest, agent: Agent) -> HttpResponse:
+    return _then_reload(request, agent, lambda: actions.refresh_pages(actor=request.member, agent=agent))
+
+
+@agent_page
+def document(request: MemberRequest, agent: Agent, document_id: UUID) -> HttpResponse:
+    found = get_object_or_404(agent.documents, id=document_id)
+    if "remove" in request.POST:
+        actions.remove_document(actor=request.member, document=found)
+        return redirect("knowledge", agent.id)
+    form_class = FORMS.get(Document.Kind(found.kind))
+    form = (
+        form_class(request.POST or None, initial={"title": found.title, "text": found.text})
+        if form_class
+        else None
+    )
+    if form and form.is_valid():
+        with errors_on_form(form):
+            actions.change_text(actor=request.member, document=found, **form.cleaned_data)
+            return redirect("knowledge", agent.id)
+    return render(
+        request, "studio/document.html", {"agent": agent, "tab": "knowledge", "document": found, "form": form}
+    )

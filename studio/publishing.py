@@ -1,0 +1,153 @@
+"""The Publish and Appearance tabs."""
+
+from typing import Any
+
+from csp.decorators import csp_update
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import translation
+from django.utils.html import escape
+from django.utils.translation import gettext
+
+from agents.access import require_editable
+from agents.models import Agent, Integration
+from billing import tallies
+from billing.models import Tally
+from conversations.engine.toolset import MAX_DEPTH
+from conversations.models import Reply, Status
+from core.forms import errors_on_form
+from core.headers import framed_by
+from gateways.models import Widget
+from gateways.widget.actions import change_widget, valid_contact, valid_origins, widget_of
+from gateways.widget.replies import for_visitor
+from orgs.accounts import site_address
+from orgs.auth import MemberRequest
+from studio.base import agent_page
+
+
+class PublishForm(forms.ModelForm):
+    origins = forms.CharField(
+        label="Sites that may show it",
+        help_text="One on each line. https://example.com and https://www.example.com are two sites.",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 3, "placeholder": "https://www.example.com"}),
+    )
+    tools = forms.MultipleChoiceField(
+        label="Integration tools that visitors may use",
+        help_text="Anyone can have it call these, with any arguments. Its helpers get no others either.",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = Widget
+        fields = [
+            "published",
+            "origins",
+            "searches_a_reply",
+            "visitor_messages",
+            "daily_messages",
+            "daily_searches",
+            "tools",
+        ]
+
+    def __init__(self, data: Any, *, instance: Widget) -> None:
+        super().__init__(data, instance=instance, initial={"origins": "\n".join(instance.origins)})
+        labels = [
+            each.label_of(tool["name"]) for each in _integrations(instance.agent) for tool in each.tools
+        ]
+        self.fields["tools"].choices = [(label, label) for label in labels]  # type: ignore[attr-defined]
+        if not labels:
+            # Still saved, as empty, or an integration that is given back would be public at once.
+            self.fields["tools"].widget, self.initial["tools"] = forms.MultipleHiddenInput(), []
+
+    def clean_origins(self) -> list[str]:
+        return valid_origins(self.cleaned_data["origins"])
+
+
+def _integrations(agent: Agent) -> list[Integration]:
+    """Its own, and those of the helpers that it can reach."""
+    reached, links = {agent.id}, Agent.helpers.through.objects
+    for _ in range(MAX_DEPTH):
+        reached |= set(links.filter(from_agent__in=reached).values_list("to_agent", flat=True))
+    return list(
+        Integration.objects.filter(id__in=Agent.objects.filter(id__in=reached).values("integrations"))
+    )
+
+
+class AppearanceForm(forms.ModelForm):
+    class Meta:
+        model = Widget
+        fields = ["colour", "greeting", "language", "show_sources", "contact_url"]
+        widgets = {"colour": forms.TextInput({"type": "color"})}
+
+    def clean_contact_url(self) -> str:
+        return valid_contact(self.cleaned_data["contact_url"])
+
+
+def _tab(
+    request: MemberRequest, agent: Agent, form: forms.ModelForm, tab: str, **context: Any
+) -> HttpResponse:
+    require_editable(request.member, agent)
+    if form.is_valid():
+        with errors_on_form(form):
+            change_widget(actor=request.member, agent=agent, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect(request.path)
+    return render(request, f"studio/{tab}.html", {"agent": agent, "tab": tab, "form": form, **context})
+
+
+@agent_page
+def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
+    widget = widget_of(agent)
+    site = site_address(request)
+    script = f'<script src="{site}{reverse("widget_loader", args=[widget.id])}" async></script>'
+    answered = sum(tally.count for tally in tallies.top_counts(Tally.WIDGET) if tally.key == agent.handle)
+    context = {"script": script if widget.published else "", "answered": answered}
+    return _tab(request, agent, PublishForm(request.POST or None, instance=widget), "publish", **context)
+
+
+@csp_update({"frame-src": ["'self'"]})
+@agent_page
+def appearance(request: MemberRequest, agent: Agent) -> HttpResponse:
+    return _tab(request, agent, AppearanceForm(request.POST or None, instance=widget_of(agent)), "appearance")
+
+
+@agent_page
+def preview(request: MemberRequest, agent: Agent) -> HttpResponseBase:
+    """The widget with the values that are being typed, and a sample reply."""
+    form = AppearanceForm(request.GET or None, instance=widget_of(agent))
+    form.full_clean()
+    # A half-typed value keeps its saved one, and the others still show.
+    widget = widget_of(agent)
+    for name, value in getattr(form, "cleaned_data", {}).items():
+        setattr(widget, name, value)
+    with translation.override(widget.language):
+        sources = [
+            {
+                "number": 1,
+                "kind": "web",
+                "title": gettext("A page on the web"),
+                "url": "https://example.com/",
+                "site": "example.com",
+            },
+            {
+                "number": 2,
+                "kind": "knowledge",
+                "title": gettext("One of your documents"),
+                "url": "",
+                "site": "",
+            },
+        ]
+        text = gettext("This is how a reply looks.")
+        sample = Reply(status=Status.DONE, text=text, html=f"<p>{escape(text)}</p>", sources=sources)
+        exchanges = [(gettext("A visitor's question"), [for_visitor(sample, widget)])]
+        page = render(
+            request, "gateways/widget.html", {"widget": widget, "exchanges": exchanges, "preview": True}
+        )
+    return framed_by(["'self'"], page)

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.conversations.projects.helpers import with_clerk
-
-
-@pytest.fixture
-def project(admin, member):
-    return with_clerk(admin, member)

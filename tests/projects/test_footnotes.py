@@ -1,0 +1,79 @@
+from datetime import date
+
+import pytest
+from django.utils import timezone
+
+from conversations.engine.footnotes import with_footnotes
+from conversations.engine.sources import Source
+from documents.markdown import render
+from projects.footnotes import link_footnotes
+from tests.fakes.model import search
+from tests.projects.helpers import read, write
+
+
+def note(number, host):
+    return f"[^{number}]: Title of {host}/tea, <https://{host}/tea>, retrieved {timezone.now():%Y-%m-%d}.\n"
+
+
+@pytest.fixture
+def approve(project, admin):
+    return lambda: admin.ok("POST", f"approvals/{project.ask()['approvals'][0]}/approve/")
+
+
+def test_citations_become_footnotes_that_survive_later_edits(project, model, brave, approve):
+    model.will(search(), write("a.md", "Tea is old [2]. Made up [9].\n"), "Done.")
+    approve()
+    first = "Tea is old[^1]. Made up.\n"
+    assert project.get("a.md")["content"] == f"{first}\n{note(1, 'b.example')}"
+
+    project.put("a.md", "# Tea\n" + project.get("a.md")["content"])
+    project.start_afresh()
+    brave.will(["c.example/tea", "b.example/tea"])
+    # The model's numbers now mean other pages, and it leaves the notes out.
+    model.will([search(), read("a.md")], write("a.md", f"# Tea\n{first}It is hot [1][2].\n"), "Done.")
+    approve()
+
+    notes = note(1, "b.example") + note(2, "c.example")
+    assert project.get("a.md")["content"] == f"# Tea\n{first}It is hot[^2][^1].\n\n{notes}"
+
+
+@pytest.mark.parametrize("path", ["tea.md", "Tea v1.2"])
+def test_saved_reply_has_footnotes_and_is_from_the_web(project, member, path):
+    reply = project.ask("@researcher tea?")
+
+    saved = member.ok("POST", f"replies/{reply['id']}/save/", path=path)
+
+    assert saved["content"] == f"Tea is a drink[^1].\n\n{note(1, 'a.example')}" and saved["from_web"]
+    assert member.request("POST", f"replies/{reply['id']}/save/", path=path).status_code == 409
+
+
+def test_brackets_in_code_and_data_stay(project, model, approve):
+    for path, text in {"a.json": "[1]", "a.md": "`rows[1]`\n\n```\n[2]\n```\n"}.items():
+        model.will(search(), write(path, text), "Done.")
+        approve()
+        assert project.get(path)["content"] == text
+
+
+def test_title_cannot_bring_markup_into_a_footnote():
+    source = Source("https://a.example/", "a.example", "[Click](https://b.example) <b>")
+
+    text = with_footnotes("Tea [1]", before="", source={1: source}.get, today=date(2026, 1, 2))
+
+    assert "[Click](https://b.example) &lt;b&gt;" in render(text)
+
+
+def test_page_links_markers_to_notes_and_only_real_addresses(project, admin, model, approve):
+    model.will(search(), write("a.md", "Tea [1]. See https://made-up.example/x"), "Done.")
+    approve()
+
+    page = admin.pages().get(f"{project.page}file/a.md").text
+
+    assert 'href="#note-1"' in page and 'id="note-1"' in page and "[^1]" not in page
+    assert 'href="https://a.example/tea"' in page and 'href="https://made-up' not in page
+
+
+@pytest.mark.parametrize(
+    "text", ["`[^1]`\n\n[^1]: Note", "A[^1]\n\n```\n[^1]: Note\n```", "A[^2]\n\n[^1]: B"]
+)
+def test_marker_in_code_or_without_a_note_is_no_link(text):
+    assert "<a " not in link_footnotes(render(text))
