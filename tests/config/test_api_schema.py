@@ -122,7 +122,7 @@ def test_the_promised_defaults_hold(new_org):
 
 
 def test_a_long_list_is_walked_by_next(admin, monkeypatch):
-    monkeypatch.setattr("orgs.api.Pages.page_size", 2)
+    monkeypatch.setattr("orgs.api.Pagination.page_size", 2)
     made = [admin.conversation() for _ in range(3)]
     first = admin.ok("GET", "conversations/")
     last = http.get(first["next"], headers=admin.headers).json()

@@ -115,7 +115,7 @@ def test_an_answer_that_waits_is_logged_with_its_final_status(member, brave, log
 
 
 def test_a_failed_reply_is_logged_under_the_id_of_its_message(member, model, logs):
-    model.will(web.Response(status=500))
+    model.will(web.Response(status=400))
 
     sent = member.request("POST", f"conversations/{member.conversation()}/messages/", text="Tea?")
     member.wait(sent.json()["reply"])

@@ -10,7 +10,7 @@ from tests.people import http
 from tests.visitors import FROM_THE_WEB, LIMITS, SHOP, Published
 
 crm = mcp_server.crm
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -122,7 +122,11 @@ def test_preview_shows_the_valid_values_while_another_is_half_typed(widget):
 
 
 def messages_in_use():
-    sources = [*ROOT.glob("templates/gateways/**/*.*"), *ROOT.glob("gateways/**/*.py")]
+    sources = [
+        *ROOT.glob("templates/gateways/*"),
+        *ROOT.glob("gateways/**/*.py"),
+        ROOT / "studio/publishing.py",
+    ]
     marked = r"""(?:translate |gettext\(\s*)(["'])(.+?)\1"""
     return {text for source in sources for _, text in re.findall(marked, source.read_text())}
 

@@ -64,7 +64,7 @@ def test_provider_that_never_answers(org, model, brave, monkeypatch):
 
 
 def test_endless_rate_limit_is_tried_a_bounded_number_of_times(org, model, brave, monkeypatch):
-    monkeypatch.setattr("websearch.providers.http.Pace.hold", lambda *_: None)
+    monkeypatch.setattr("websearch.providers.http.CallSpacer.hold", lambda *_: None)
     brave.otherwise = lambda _: error(429, "RATE_LIMITED")
 
     assert_failed_gently(org, model, "rate_limited")

@@ -38,7 +38,7 @@ def test_query_is_in_no_table_log_or_event(member, model, brave, caplog, monkeyp
         case "provider echoes":
             brave.otherwise = echo
         case "model echoes":
-            model.will(echo)
+            model.otherwise = echo
         case "adapter crashes":
             monkeypatch.setattr("websearch.providers.brave.make_hit", lambda **_: crash())
         case "we crash":
