@@ -1,1 +1,1 @@
-"""What knows no subject: threads, logs, errors, forms, addresses and the network."""
+"""Utilities with no product logic: threads, logs, errors, forms, URLs and the network."""

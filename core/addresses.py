@@ -1,4 +1,4 @@
-"""Web addresses, read as a browser reads them, and found in running text."""
+"""Parses URLs as a browser does, and finds them in text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ def with_scheme(typed: str) -> str:
 
 
 def find_addresses(text: str) -> Iterator[tuple[int, str]]:
-    """Where each address in running text starts, and the address without the punctuation after it."""
+    """Yields (offset, URL) for each URL in the text, without trailing punctuation."""
     for match in _ADDRESS.finditer(text):
         address = match[0][:MAX_URL]
         while address[-1] in ".,;:!?'*_" or any(

@@ -1,7 +1,8 @@
-"""Starts a Celery task on a worker or, where there is none, on a thread of this process."""
+"""Starts a Celery task on a worker or, without Celery, on a thread of this process."""
 
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,8 +14,8 @@ _THREADS = ThreadPoolExecutor(2, "background")
 
 
 def after_commit(task: Any, *args: str) -> None:
-    start = task.delay if settings.BACKGROUND == "celery" else lambda *args: on_a_thread(task, *args)
-    # If the broker is down, the schedule finds the work later.
+    start = task.delay if settings.BACKGROUND == "celery" else partial(on_a_thread, task)
+    # robust: if the broker is down, a scheduled task picks up the work later.
     transaction.on_commit(lambda: start(*args), robust=True)
 
 

@@ -1,6 +1,6 @@
-"""Short messages between web processes, over Redis. Without Redis there is one process, and nobody to tell.
+"""Redis pub/sub between web processes. Without Redis there is only one process, so nothing is sent.
 
-Nothing is stored and a message may be lost, so whoever needs an answer asks again or reads the database.
+Messages are not stored and may be lost: a caller that needs an answer retries or reads the database.
 """
 
 import asyncio
@@ -32,16 +32,16 @@ class Bus:
                 self._outbox.put_nowait((f"citewell:{to}", json.dumps([self.name, topic, fields])))
 
     def tell_everyone(self, topic: str, **fields: Any) -> None:
-        """From any thread. This process is told too."""
+        """Runs the topic's handler in every process, including this one. Thread-safe."""
 
-        def tell() -> None:
+        def broadcast() -> None:
             self.handlers[topic](**fields)
             self.send(EVERYONE, topic, **fields)
 
-        self.soon(tell)
+        self.soon(broadcast)
 
     def soon(self, function: Callable[..., object], *args: Any) -> None:
-        """From any thread to the event loop, in a fresh context so that it inherits no request's scope."""
+        """Schedules a call on the event loop, from any thread. It inherits no request's context or scope."""
         if not self._loop:
             raise RuntimeError("This process has no event loop for the bus: it is not serving requests.")
         self._loop.call_soon_threadsafe(function, *args, context=Context())
@@ -56,7 +56,7 @@ class Bus:
 
         redis = Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, health_check_interval=10)
         self._outbox = asyncio.Queue(10_000)
-        tasks = [asyncio.create_task(_for_ever(job, redis)) for job in (self._listen, self._publish)]
+        tasks = [asyncio.create_task(_retry_forever(job, redis)) for job in (self._listen, self._publish)]
         try:
             yield
             with suppress(TimeoutError):
@@ -91,7 +91,7 @@ class Bus:
                     self._outbox.task_done()
 
 
-async def _for_ever(job: Callable[[Any], Any], redis: Any) -> None:
+async def _retry_forever(job: Callable[[Any], Any], redis: Any) -> None:
     while True:
         try:
             await job(redis)

@@ -1,4 +1,4 @@
-"""Actions raise Django's own errors. This gives them the API's shape."""
+"""Turns the Django exceptions that actions raise into API error responses."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ class Busy(exceptions.APIException):
 
 
 def mark_busy(response: HttpResponseBase) -> None:
-    """For the response to a `Busy`, and no other."""
+    """Marks the request as safe to replay. Use it only on the response to a `Busy` error."""
     response["Retry-After"] = "5"
     response.is_busy = True  # type: ignore[attr-defined]
 

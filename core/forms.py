@@ -9,7 +9,7 @@ from django.utils.html import format_html
 
 @contextmanager
 def errors_on_form(form: BaseForm) -> Iterator[None]:
-    """Puts an action's refusal on the form, which is then shown again with what was typed."""
+    """Adds a ValidationError to the form's errors, so that the view can show the bound form again."""
     try:
         yield
     except ValidationError as error:
@@ -19,6 +19,6 @@ def errors_on_form(form: BaseForm) -> Iterator[None]:
                 form.add_error(name if name in form.fields else None, message)
 
 
-def note_response(kind: str, words: str) -> HttpResponse:
-    """The answer to a form that htmx sent: one line, as an `error` or a `success`."""
-    return HttpResponse(format_html('<p class="note {}">{}</p>', kind, words))
+def note_response(kind: str, message: str) -> HttpResponse:
+    """A one-line response to an htmx form. `kind` is "error" or "success"."""
+    return HttpResponse(format_html('<p class="note {}">{}</p>', kind, message))

@@ -1,4 +1,4 @@
-"""Log lines: with a request id, and without anything that a person or a model wrote."""
+"""Log formatting: adds the request id, and leaves out any text written by a person or a model."""
 
 import json
 import logging
@@ -11,16 +11,16 @@ from django.db import OperationalError
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
-# These tell of the machine. Any other error's message may quote a query or a message.
-_SAFE_TO_QUOTE = (OperationalError, ConnectionError, ImproperlyConfigured, ImportError)
+# These errors describe the infrastructure. Any other error's text may quote a query or a chat message.
+_SAFE_TO_LOG = (OperationalError, ConnectionError, ImproperlyConfigured, ImportError)
 
 
 def describe(error: BaseException) -> str:
-    """What went wrong, and where."""
+    """The error's type and traceback, with its message only if that is safe to log."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    words = f": {error}" if isinstance(error, _SAFE_TO_QUOTE) else ""
-    return f"{type(error).__name__}{words}\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()
+    detail = f": {error}" if isinstance(error, _SAFE_TO_LOG) else ""
+    return f"{type(error).__name__}{detail}\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()
 
 
 def has_error(record: logging.LogRecord) -> bool:
@@ -28,10 +28,10 @@ def has_error(record: logging.LogRecord) -> bool:
 
 
 def _message(record: logging.LogRecord) -> str:
-    # Django names the path, which can hold a one-time link. The line with the route follows.
+    # Django logs the path, which can hold a one-time token. Our own request log line gives the route.
     if record.name == "django.request" or record.name.startswith("django.security"):
         return "A request failed or was refused."
-    # These two put the error's own words into theirs.
+    # These loggers include the exception's text in their message.
     if record.name in ("asyncio", "celery.app.trace") and has_error(record):
         return "A task failed."
     return record.getMessage()

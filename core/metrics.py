@@ -1,4 +1,4 @@
-"""What Prometheus is shown. No label holds anything that a person typed, or names an organization."""
+"""Prometheus metrics. No label holds user input or identifies an organization."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""A company's network: which proxy a request goes through, and which certificates are trusted."""
+"""Corporate network support: which proxy a request goes through, and which certificates are trusted."""
 
 import ssl
 from contextlib import suppress
@@ -19,7 +19,7 @@ def proxy_for(url: str, *addresses: str) -> str | None:
         return None
     hosts = [target.hostname or "", *addresses]
     port = target.port or (443 if target.scheme == "https" else 80)
-    return None if any(is_loopback(host) or _is_exempt(host, port) for host in hosts) else proxy
+    return None if any(is_loopback(host) or _bypasses_proxy(host, port) for host in hosts) else proxy
 
 
 def is_loopback(host: str) -> bool:
@@ -29,7 +29,7 @@ def is_loopback(host: str) -> bool:
     return f".{host}".rstrip(".").endswith(".localhost")
 
 
-def _is_exempt(host: str, port: int) -> bool:
+def _bypasses_proxy(host: str, port: int) -> bool:
     if "*" in settings.NO_PROXY:
         return True
     for entry in settings.NO_PROXY:
@@ -44,13 +44,13 @@ def tls_context() -> ssl.SSLContext:
     return _shared_tls_context(settings.SSL_CERT_FILE)
 
 
-def new_tls_context(extra_authorities: str) -> ssl.SSLContext:
-    """Trusts the system's authorities, and those in that file."""
+def new_tls_context(ca_file: str) -> ssl.SSLContext:
+    """Trusts the system's certificate authorities, plus those in `ca_file`."""
     try:
-        context = ssl.create_default_context(cafile=extra_authorities or None)
+        context = ssl.create_default_context(cafile=ca_file or None)
     except OSError:
-        raise ImproperlyConfigured(f"SSL_CERT_FILE has a damaged certificate: {extra_authorities}") from None
-    if extra_authorities:
+        raise ImproperlyConfigured(f"SSL_CERT_FILE has a damaged certificate: {ca_file}") from None
+    if ca_file:
         system = ssl.get_default_verify_paths()
         with suppress(OSError):
             context.load_verify_locations(system.openssl_cafile)

@@ -12,5 +12,5 @@ def page_of(request: HttpRequest, rows: Any) -> "Page[Any]":
 
 
 def whole_number(text: str | None, default: int) -> int:
-    """A number from an address or a header, where anything else counts as not given."""
+    """Parses a non-negative integer from a URL or a header. Anything else gives `default`."""
     return int(text) if text and text.isdecimal() and len(text) <= 15 else default

@@ -10,10 +10,10 @@ def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[objec
     response.write("\ufeff")  # Without it, Excel does not read the file as UTF-8.
     writer = csv.writer(response)
     writer.writerow(header)
-    writer.writerows([_as_text(str(cell)) for cell in row] for row in rows)
+    writer.writerows([_escape_formula(str(cell)) for cell in row] for row in rows)
     return response
 
 
-def _as_text(cell: str) -> str:
+def _escape_formula(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

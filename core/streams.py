@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from django.http import StreamingHttpResponse
 
-# A comment, so that proxies do not close a quiet stream.
+# An SSE comment line, sent so that proxies do not close an idle stream.
 KEEP_ALIVE = b": waiting\n\n"
 
 

@@ -1,4 +1,4 @@
-"""Making outside text fit to store and show."""
+"""Cleans untrusted text for storage and display."""
 
 import re
 

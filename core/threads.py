@@ -1,4 +1,4 @@
-"""The two ways between the event loop and Django's synchronous code."""
+"""Runs Django's synchronous code on thread pools, for callers on the event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from django_scopes import scope
 
 T = TypeVar("T")
 
-# Apart, so that slow pages cannot hold up replies that are being written.
+# Separate pools, so that slow pages cannot block the database calls of running replies.
 PAGES = ThreadPoolExecutor(8, "page")
 LONG_JOBS = ThreadPoolExecutor(1, "long-job")
 _DATABASE = ThreadPoolExecutor(4, "database")
@@ -29,7 +29,7 @@ async def on_thread(pool: ThreadPoolExecutor, function: Callable[..., T], *args:
 
 
 async def in_org(org_id: UUID | None, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-    """How async code reaches the ORM: a whole function, in the organization's scope (None: all of them)."""
+    """Runs ORM code for an async caller, in the organization's scope (None: all organizations)."""
 
     def scoped() -> T:
         with scope(org=org_id):

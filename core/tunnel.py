@@ -1,8 +1,8 @@
-"""Reaching a checked IP address through the company's proxy.
+"""Connects to an already validated IP address through the corporate proxy.
 
-The proxy is never given the name, which it could resolve to another address. Nor is it given a plain request
-for the IP address: it would replace the Host header, and another site on that server would answer. So it is
-always asked to CONNECT. Neither HTTP client does that for http://, so both are led through a local relay.
+The proxy never gets the host name, which it could resolve to another address. Nor does it get a plain request
+for the IP address: it would replace the Host header, and another site on that server would answer. So we
+always use CONNECT. Neither of our HTTP clients does that for http://, so both go through a local relay.
 """
 
 import asyncio
@@ -27,33 +27,33 @@ class Route:
 
 
 @asynccontextmanager
-async def route_to(url: str, checked: list[str], port: int) -> AsyncIterator[Route]:
-    if not (proxy := proxy_for(url, *checked)):
-        yield Route(checked, port)
+async def route_to(url: str, checked_ips: list[str], port: int) -> AsyncIterator[Route]:
+    if not (proxy := proxy_for(url, *checked_ips)):
+        yield Route(checked_ips, port)
         return
-    route, relays = Route(["127.0.0.1"], 0, is_relayed=True), []
+    route, relay_tasks = Route(["127.0.0.1"], 0, is_relayed=True), []
 
     async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            for ip in checked:
-                if tunnel := await _open_tunnel(
-                    URL(proxy), f"[{ip}]:{port}" if ":" in ip else f"{ip}:{port}"
-                ):
-                    await asyncio.gather(_pipe(reader, tunnel[1]), _pipe(tunnel[0], writer))
+            for ip in checked_ips:
+                target = f"[{ip}]:{port}" if ":" in ip else f"{ip}:{port}"
+                if tunnel := await _open_tunnel(URL(proxy), target):
+                    proxy_reader, proxy_writer = tunnel
+                    await asyncio.gather(_pipe(reader, proxy_writer), _pipe(proxy_reader, writer))
                     return
             route.proxy_refused = True
         finally:
             writer.close()
 
     server = await asyncio.start_server(
-        lambda *streams: relays.append(asyncio.create_task(relay(*streams))), "127.0.0.1", 0
+        lambda *streams: relay_tasks.append(asyncio.create_task(relay(*streams))), "127.0.0.1", 0
     )
     route.port = server.sockets[0].getsockname()[1]
     try:
         yield route
     finally:
         server.close()
-        for task in relays:
+        for task in relay_tasks:
             task.cancel()
 
 
@@ -62,13 +62,13 @@ async def _open_tunnel(proxy: URL, target: str) -> tuple[asyncio.StreamReader, a
     if proxy.user:
         credentials = b64encode(f"{proxy.user}:{proxy.password or ''}".encode()).decode()
         lines.append(f"Proxy-Authorization: Basic {credentials}")
-    with suppress(OSError, EOFError, asyncio.LimitOverrunError), ExitStack() as unless_open:
+    with suppress(OSError, EOFError, asyncio.LimitOverrunError), ExitStack() as cleanup:
         tls = tls_context() if proxy.scheme == "https" else None
         reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=tls)
-        unless_open.callback(writer.close)
+        cleanup.callback(writer.close)
         writer.write("\r\n".join([*lines, "", ""]).encode())
         if (await reader.readuntil(b"\r\n\r\n")).partition(b" ")[2].startswith(b"2"):
-            unless_open.pop_all()
+            cleanup.pop_all()
             return reader, writer
     return None
 

@@ -7,7 +7,7 @@ MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
 
 
 class UnreadableDocument(Exception):
-    """The text gives the cause and the cure, fit for a user."""
+    """The message is shown to the user. It says what went wrong and how to fix it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The one renderer: Markdown with [n] markers, to HTML in which only known addresses are links."""
+"""Renders Markdown with [n] citation markers as HTML. Only known URLs become links."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -27,10 +27,8 @@ def _read_marker(state: StateInline, silent: bool) -> bool:
 
 
 def new_parser() -> MarkdownIt:
-    options = {"html": False, "breaks": True}
-    return (
-        MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(["reference", "image"])
-    )
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    return parser.enable(["table", "strikethrough"]).disable(["reference", "image"])
 
 
 _markdown = new_parser()
@@ -46,12 +44,12 @@ def render(
 ) -> str:
     tokens = parse(text, {"markers": len(sources)})
     known = {*addresses, *(source["url"] for source in sources)}
-    # The claims hold the markers between them, in the order of the text.
-    of_marker = iter([(index, claim) for index, claim in enumerate(claims) for _ in range(claim["markers"])])
+    # Claims are in text order, and each one owns the next claim["markers"] markers.
+    marker_claims = iter([(i, claim) for i, claim in enumerate(claims) for _ in range(claim["markers"])])
     for token in tokens:
         if token.children:
             for marker in (child for child in token.children if child.type == "marker"):
-                marker.meta["index"], marker.meta["claim"] = next(of_marker, (None, None))
+                marker.meta["index"], marker.meta["claim"] = next(marker_claims, (None, None))
             token.children = list(_with_links(token.children, sources, known))
         elif alignment := token.attrs.pop("style", None):
             # The content security policy allows no style attribute.
@@ -74,29 +72,32 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
         elif target is not None:
             label.append(_html(f"[{token.content}]") if token.type == "marker" else token)
         elif token.type == "marker":
-            yield _marker(sources[int(token.content) - 1], **token.meta)
+            yield _marker_link(sources[int(token.content) - 1], **token.meta)
         elif token.type == "text" and "://" in token.content:
             yield _html(link_addresses(token.content, known))
         else:
             yield token
 
 
-def _marker(source: dict[str, Any], index: int | None, claim: dict[str, Any] | None) -> Token:
+def _marker_link(source: dict[str, Any], index: int | None, claim: dict[str, Any] | None) -> Token:
     number, is_doubtful = source["number"], claim and claim["support"] == "doubtful"
     name = f"Source {number}: {source['title']} ({source['site'] or 'own knowledge'})"
-    name += ". It may not say this." if is_doubtful else ""
-    url = (claim and claim["passage_source"] == number and claim["link"]) or source["url"]
+    if is_doubtful:
+        name += ". It may not say this."
+    passage_link = claim and claim["passage_source"] == number and claim["link"]
+    url = passage_link or source["url"]
     attributes = [
         'class="cite doubtful"' if is_doubtful else 'class="cite"',
         f'href="{escape(url)}" {NEW_TAB}' if url else 'role="button" tabindex="0"',
         f'aria-label="{escape(name)}"',
-        *([f'data-claim="{index}"'] if claim else []),
     ]
+    if claim:
+        attributes.append(f'data-claim="{index}"')
     return _html(f"<a {' '.join(attributes)}>{number}</a>")
 
 
 def _link(label: list[Token], target: str, known: set[str]) -> list[Token]:
-    address = _known(target, known)
+    address = _known_address(target, known)
     is_bare = "".join(token.content for token in label) == target
     if not address:
         return label if is_bare else [*label, _html(escape(f" ({target})"))]
@@ -110,13 +111,13 @@ def link_addresses(text: str, known: Collection[str]) -> str:
     """Plain text as HTML, with the known addresses as links."""
     html, position = "", 0
     for start, found in find_addresses(text):
-        if address := _known(found, known):
+        if address := _known_address(found, known):
             html += escape(text[position:start]) + _bare_link(address)
             position = start + len(found)
     return html + escape(text[position:])
 
 
-def _known(url: str, known: Collection[str]) -> Address | None:
+def _known_address(url: str, known: Collection[str]) -> Address | None:
     address = parse_address(url)
     return address if address and address.url in known else None
 

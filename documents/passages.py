@@ -11,7 +11,7 @@ def split_passages(text: str) -> Iterator[str]:
     """Whole lines where they fit, else whole sentences. A Markdown heading starts a new passage."""
     passage = ""
     for line in filter(str.strip, text.splitlines()):
-        for piece in _pieces(line):
+        for piece in _split_line(line):
             is_heading = piece.startswith("#") and len(passage) > 100
             if passage and (is_heading or len(passage) + len(piece.rstrip()) > MAX_PASSAGE_LENGTH):
                 yield passage.strip()
@@ -22,8 +22,8 @@ def split_passages(text: str) -> Iterator[str]:
         yield passage.strip()
 
 
-def _pieces(line: str) -> list[str]:
-    """They add up to the line."""
+def _split_line(line: str) -> list[str]:
+    """Splits a long line at sentence starts. No text between the pieces is dropped."""
     if len(line) <= MAX_PASSAGE_LENGTH:
         return [line]
     starts = [start for start, _ in split_sentences(line, max_length=MAX_PASSAGE_LENGTH)]

@@ -8,16 +8,16 @@ from math import log
 from documents.words import is_stop_word, is_vague, stems_of
 
 MAX_QUESTION_LENGTH, MAX_TERMS = 4000, 24
-K1, B, USUAL_LENGTH = 1.2, 0.75, 120
+K1, B, AVERAGE_LENGTH = 1.2, 0.75, 120
 TITLE_BONUS, PHRASE_BONUS, VAGUE_WEIGHT = 1.0, 0.3, 0.5
 
 
 class Question:
     def __init__(self, text: str) -> None:
-        self.text = "".join(_both_ends(text, MAX_QUESTION_LENGTH))
+        self.text = "".join(_head_and_tail(text, MAX_QUESTION_LENGTH))
         stems = stems_of(self.text)
         # The stems to search for.
-        self.terms = _both_ends(key_terms(stems), MAX_TERMS)
+        self.terms = _head_and_tail(key_terms(stems), MAX_TERMS)
         self.pairs = set(pairwise(stems))
 
 
@@ -26,35 +26,34 @@ class Ranker:
         """`counts` says how many of the `total` passages have each of the question's terms."""
         self.phrases = {pair for pair in question.pairs if set(pair).issubset(question.terms)}
         self.weights = {term: term_weight(term, counts[term], total) for term in question.terms}
-        # Terms that make a match by themselves. In a large collection, one that most passages have does not.
+        # Terms that are enough for a match alone: not vague, nor in most passages of a large collection.
         self.distinctive = {t for t in question.terms if not is_vague(t) and counts[t] <= max(20, total / 2)}
 
     def score(self, title: Sequence[str], passage: Sequence[str]) -> float:
-        """Both are stems, and the passage's include the title's. Zero if it has too little to do with it."""
+        """Takes stems; `passage` includes the title's. Returns 0 if the passage does not match."""
         counts = Counter(stem for stem in passage if stem in self.weights)
         title_terms = key_terms(title)
         in_title = [stem for stem in counts if stem in title_terms]
         if not self._is_match(set(counts), in_title):
             return 0
-        damping = K1 * (1 - B + B * len(passage) / USUAL_LENGTH)
-        score = sum(self.weights[stem] * n * (K1 + 1) / (n + damping) for stem, n in counts.items())
+        length_norm = K1 * (1 - B + B * len(passage) / AVERAGE_LENGTH)
+        score = sum(self.weights[stem] * n * (K1 + 1) / (n + length_norm) for stem, n in counts.items())
         share_of_title = len(in_title) / (len(title_terms) or 1)
         score += TITLE_BONUS * share_of_title * sum(self.weights[stem] for stem in in_title)
         phrases = sorted(self.phrases.intersection(pairwise(passage)))
         return score + PHRASE_BONUS * sum(self.weights[a] + self.weights[b] for a, b in phrases)
 
     def coverage(self, stems: Sequence[str]) -> float:
-        """The share of the question's weight that these stems have."""
-        return sum(weight for term, weight in self.weights.items() if term in stems) / sum(
-            self.weights.values()
-        )
+        """The fraction of the question's total term weight that these stems cover."""
+        covered = sum(weight for term, weight in self.weights.items() if term in stems)
+        return covered / sum(self.weights.values())
 
     def _is_match(self, shared: set[str], in_title: list[str]) -> bool:
         if shared & self.distinctive or len(in_title) == len(self.weights):
             return True
-        # Other words count only together, and as most of the question.
-        meant = [stem for stem in shared if not is_stop_word(stem)]
-        return len(meant) > len(self.weights) / 2 and (len(meant) > 1 or not is_vague(meant[0]))
+        # With no distinctive term, over half of the terms must match, and one vague term is not enough.
+        matched = [stem for stem in shared if not is_stop_word(stem)]
+        return len(matched) > len(self.weights) / 2 and (len(matched) > 1 or not is_vague(matched[0]))
 
 
 def key_terms(stems: Sequence[str]) -> list[str]:
@@ -64,10 +63,10 @@ def key_terms(stems: Sequence[str]) -> list[str]:
 
 
 def term_weight(term: str, count: int, total: int) -> float:
-    rarity = log((total + 1) / (min(count, total) + 0.5))
-    return rarity * VAGUE_WEIGHT if is_vague(term) else rarity
+    idf = log((total + 1) / (min(count, total) + 0.5))
+    return idf * VAGUE_WEIGHT if is_vague(term) else idf
 
 
-def _both_ends(whole: Sequence[str], limit: int) -> list[str]:
+def _head_and_tail(items: Sequence[str], limit: int) -> list[str]:
     """A long message tends to have its question at the start or at the end."""
-    return list(whole) if len(whole) <= limit else [*whole[: limit // 2], *whole[-limit // 2 :]]
+    return list(items) if len(items) <= limit else [*items[: limit // 2], *items[-limit // 2 :]]

@@ -1,4 +1,4 @@
-"""Turns a file into text. Its content decides how, as names and content types are often wrong."""
+"""Extracts a file's text. The format is detected from content: names and content types are often wrong."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head)\b", re.I | re.S
 )
 _PDF_START = re.compile(rb"^\W{0,8}%PDF-\d", re.M)
-_REFUSED = {
+_UNSUPPORTED_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "This is an old Office file, such as a .doc, or one locked with a password. "
     "Save it as .docx or PDF without a password.",
     rb"\{\\rtf": "This is an RTF file. Save it as .docx or PDF.",
@@ -25,24 +25,24 @@ _REFUSED = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF[\s\S]{4}WEBP|\0{3}[\s\S]ftyp(?:hei|avif|mif1)"
     rb"|(?:<\?xml[^>]*>\s*)?<svg\b": "This is an image. Run text recognition (OCR) on it and use the result.",
 }
-# Text has next to none of these. It may have tabs, page breaks and a terminal's colours.
+# Control characters that text hardly ever has. Tabs, page breaks and ANSI escapes are not counted.
 _BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_ANSI_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_document(data: bytes, *, name: str = "", content_type: str = "") -> DocumentText:
     """The title is the document's own, or else its name. A server calls `read_in_subprocess` instead."""
     _check_size(data)
-    path = PureWindowsPath(name)  # It knows both kinds of slash.
-    found = _read(data, path.suffix.lower(), content_type.lower())
-    text = _tidy(found.text)
+    path = PureWindowsPath(name)  # It handles both / and \.
+    document = _read(data, path.suffix.lower(), content_type.lower())
+    text = _tidy(document.text)
     if not text:
         raise UnreadableDocument("The file has no text in it. Check that it is the right one.")
     if len(text) > MAX_CHARACTERS:
         raise UnreadableDocument(
             f"The file has over {MAX_CHARACTERS:,} characters. Split it into smaller files."
         )
-    return DocumentText(shorten(one_line(found.title) or one_line(path.stem), MAX_TITLE), text)
+    return DocumentText(shorten(one_line(document.title) or one_line(path.stem), MAX_TITLE), text)
 
 
 async def read_in_subprocess(
@@ -54,7 +54,7 @@ async def read_in_subprocess(
 
 
 def _tidy(text: str) -> str:
-    lines = unicodedata.normalize("NFC", _COLOUR.sub("", text)).replace("\xa0", " ").splitlines()
+    lines = unicodedata.normalize("NFC", _ANSI_COLOUR.sub("", text)).replace("\xa0", " ").splitlines()
     return storable("\n".join(line.rstrip(" ") for line in lines)).strip()
 
 
@@ -73,8 +73,8 @@ def _read(data: bytes, suffix: str, content_type: str) -> DocumentText:
 
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return word.read(data)
-    for start, reason in _REFUSED.items():
-        if re.match(start, data):
+    for signature, reason in _UNSUPPORTED_FORMATS.items():
+        if re.match(signature, data):
             raise UnreadableDocument(reason)
     if _PDF_START.search(data[:1024]):
         return pdf.read(data)

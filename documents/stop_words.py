@@ -25,11 +25,11 @@ _LISTS = {
 }
 STOP_WORDS_BY_LANGUAGE = {language: frozenset(words.split()) for language, words in _LISTS.items()}
 
-# Each has a meaning in another of the languages, or is a common abbreviation.
+# Not treated as stop words: each has a meaning in another language, or is a common abbreviation.
 _MEANINGFUL = "ar att av com die door dos ha hat med met os pa po roku son till van w y z"
 STOP_WORDS = frozenset().union(*STOP_WORDS_BY_LANGUAGE.values()).difference(_MEANINGFUL.split())
 
-# These count in a ranking, but find no passage by themselves.
+# These add to a passage's score, but are not enough for a match alone.
 VAGUE_WORDS = """
     again ask back best come day even explain find first get give go going good got hello help hey hi know
     last let like long look made make many may might must need new next now off ok one only out over possible

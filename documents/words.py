@@ -10,12 +10,12 @@ import Stemmer
 
 from documents.stop_words import STOP_WORDS, STOP_WORDS_BY_LANGUAGE, VAGUE_WORDS
 
-# Stems are stored. Raise this with any change to them, and knowledge is indexed again by itself.
+# Stems are stored. Increment this whenever stemming changes: knowledge is then reindexed automatically.
 STEMS_VERSION = 1
-# This also matches a German compound with its first part: "Versandkosten" and "Versand".
+# Truncating stems also matches a German compound with its first part: "Versandkosten" and "Versand".
 MAX_STEM_LENGTH = 7
 
-# Scripts written without spaces, or with endings joined on, are compared by overlapping pairs of characters.
+# Scripts without spaces, or with attached endings (Korean), are compared by character bigrams.
 _UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _VOWEL_SIGNS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 WORD = re.compile(
@@ -28,7 +28,7 @@ _PARTICLE = re.compile("[的了吗呢吧是我你您么\u3040-\u309f]")
 
 # A question is too short to tell its language, so every word goes through all three.
 _STEMMERS = [Stemmer.Stemmer(language, 0) for language in ("english", "german", "french")]
-_stemming = threading.Lock()  # PyStemmer is not thread-safe.
+_stemmer_lock = threading.Lock()  # PyStemmer is not thread-safe.
 
 
 def words_of(text: str) -> list[str]:
@@ -41,9 +41,8 @@ def stems_of(text: str) -> list[str]:
 
 def fold(word: str) -> str:
     """Without case or accents."""
-    return unicodedata.normalize(
-        "NFC", _NOT_IN_A_STEM.sub("", unicodedata.normalize("NFKD", word).casefold())
-    )
+    decomposed = unicodedata.normalize("NFKD", word).casefold()
+    return unicodedata.normalize("NFC", _NOT_IN_A_STEM.sub("", decomposed))
 
 
 @lru_cache(maxsize=50_000)
@@ -52,7 +51,7 @@ def stem_of(word: str) -> str:
     stem = folded = fold(word)
     if folded in STOP_WORDS or not folded.isalpha():
         return folded
-    with _stemming:
+    with _stemmer_lock:
         for stemmer in _STEMMERS:
             stem = stemmer.stemWord(stem)
     stem = stem[:MAX_STEM_LENGTH]
@@ -69,7 +68,7 @@ def is_vague(stem: str) -> bool:
 
 
 def language_of(words: list[str]) -> str:
-    """A code for a language in Latin letters, else the script's name. English if the words do not tell."""
+    """A language code for Latin-script text, else the script's name. Defaults to English."""
     scripts = Counter(_script(word[0]) for word in words if not word[0].isdigit())
     # Text in other scripts is full of names in Latin letters, but not the other way round.
     if scripts.pop("LATIN", 0) < 2 * scripts.total():

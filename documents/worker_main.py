@@ -19,7 +19,7 @@ MAX_MEMORY = 2 * 2**30
 def serve(pipe: Connection) -> None:
     while True:
         data, hints, seconds = pipe.recv()
-        # The server keeps the deadline. This ends a hung parser if the server has died.
+        # The server enforces the timeout. This alarm ends a hung parser if the server has died.
         signal.alarm(int(seconds) + 5)
         try:
             answer = asdict(read_document(data, **hints))
@@ -32,7 +32,7 @@ def serve(pipe: Connection) -> None:
 if __name__ == "__main__":
     logging.disable()  # The parsers log parts of what they read.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is meant for the server.
-    os.nice(5)  # Replies come first.
+    os.nice(5)  # Chat replies get the CPU first.
     with suppress(ValueError):  # macOS has no such limit, and an operator may have set a lower one.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     with suppress(EOFError, ConnectionError):

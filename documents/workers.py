@@ -1,7 +1,7 @@
 """The processes that parse documents: started at first use, two at most, ended when idle.
 
-They are plain subprocesses, because multiprocessing refuses to start one inside a Celery worker, and threads
-drive them, because they outlive the event loops that use them.
+They are plain subprocesses, because multiprocessing refuses to start one inside a Celery worker.
+Threads manage them, because a process outlives the event loops that use it.
 """
 
 import asyncio
@@ -33,26 +33,26 @@ async def read(data: bytes, hints: dict[str, str], seconds: float) -> DocumentTe
 
 class Worker:
     def __init__(self) -> None:
-        self.pipe, theirs = Pipe()
-        # It parses what strangers wrote, so it is given none of the server's keys.
+        self.pipe, child_pipe = Pipe()
+        # The worker parses untrusted files, so it gets none of the server's secrets.
         env = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_"))}
-        with theirs:
+        with child_pipe:
             self.process = subprocess.Popen(
-                [*COMMAND, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                [*COMMAND, str(child_pipe.fileno())],
+                pass_fds=[child_pipe.fileno()],
                 stdin=subprocess.DEVNULL,
                 env=env | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
 
     def ask(self, data: bytes, hints: dict[str, str], seconds: float) -> dict[str, Any]:
-        deadline = _after(seconds, self.process.kill)
+        kill_timer = _start_timer(seconds, self.process.kill)
         try:
             self.pipe.send((data, hints, seconds))
-            # JSON on the way back: unpickling would run whatever a subverted parser sent.
+            # The result is JSON, not pickle, so that a compromised parser cannot run code here.
             return json.loads(self.pipe.recv_bytes())
         except (EOFError, OSError):
             self.stop()
-            if deadline.finished.wait(0.1):
+            if kill_timer.finished.wait(0.1):
                 raise UnreadableDocument(
                     f"Reading it took over {seconds:g} seconds. Try a smaller part."
                 ) from None
@@ -60,7 +60,7 @@ class Worker:
                 "The file is damaged or too complex to read. Save it again, or split it."
             ) from None
         finally:
-            deadline.cancel()
+            kill_timer.cancel()
 
     def stop(self) -> None:
         self.process.kill()
@@ -75,23 +75,23 @@ class Pool:
         self.idle: dict[Worker, threading.Timer] = {}
 
     def ask(self, data: bytes, hints: dict[str, str], seconds: float) -> dict[str, Any]:
-        worker = self._take()
+        worker = self._acquire()
         answer = worker.ask(data, hints, seconds)
         with self.lock:
-            self.idle[worker] = _after(IDLE_SECONDS, lambda: self._retire(worker))
+            self.idle[worker] = _start_timer(IDLE_SECONDS, lambda: self._stop_if_idle(worker))
         return answer
 
-    def _take(self) -> Worker:
+    def _acquire(self) -> Worker:
         with self.lock:
             while self.idle:
-                worker, retirement = self.idle.popitem()
-                retirement.cancel()
+                worker, idle_timer = self.idle.popitem()
+                idle_timer.cancel()
                 if worker.process.poll() is None:
                     return worker
                 worker.stop()
         return Worker()
 
-    def _retire(self, worker: Worker) -> None:
+    def _stop_if_idle(self, worker: Worker) -> None:
         with self.lock:
             if self.idle.pop(worker, None):
                 worker.stop()
@@ -103,7 +103,7 @@ def _pool(process_id: int) -> Pool:
     return Pool()
 
 
-def _after(seconds: float, action: Callable[[], None]) -> threading.Timer:
+def _start_timer(seconds: float, action: Callable[[], None]) -> threading.Timer:
     timer = threading.Timer(seconds, action)
     timer.daemon = True
     timer.start()

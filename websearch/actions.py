@@ -21,23 +21,23 @@ MAX_TERM = 100
 
 
 def valid_sites(typed: Iterable[str], *, limit: int | None = None) -> list[str]:
-    """The one validator of site lists. Raises ValidationError, naming each entry that it refuses."""
+    """Cleans a site list. Raises ValidationError, naming the invalid entries."""
     sites, refused = clean_sites(typed)
     if refused:
         raise ValidationError([str(error) for error in refused[:MAX_ERRORS_SHOWN]])
     if limit is not None:
-        require_room(len(sites), limit)
+        _require_within_limit(len(sites), limit)
     return sites
 
 
-def require_room(total: int, limit: int) -> None:
+def _require_within_limit(total: int, limit: int) -> None:
     if total > limit:
         raise ValidationError(f"That makes {total:,} sites, {total - limit:,} over the limit of {limit:,}.")
 
 
 @transaction.atomic
 def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
-    """`enabled=True` is the consent, to the provider that results."""
+    """`enabled=True` records consent to the provider that is selected after the change."""
     actor.require_admin()
     lock_organization(actor)
     current = SearchSettings.objects.get()
@@ -67,15 +67,14 @@ def change_settings(*, actor: Member, **changes: Any) -> SearchSettings:
 def _set_private_terms(actor: Member, current: SearchSettings, typed: list[str]) -> None:
     terms = list({term.casefold(): term for term in map(one_line, typed) if term}.values())
     if len(terms) > MAX_TERMS:
-        problem = (
-            f"That makes {len(terms):,} terms, {len(terms) - MAX_TERMS:,} over the limit of {MAX_TERMS:,}."
-        )
+        excess = len(terms) - MAX_TERMS
+        problem = f"That makes {len(terms):,} terms, {excess:,} over the limit of {MAX_TERMS:,}."
         raise ValidationError({"private_terms": problem})
-    if odd := next((t for t in terms if len(t) > MAX_TERM or not any(map(str.isalnum, t))), None):
-        problem = f"Not a term: {odd[:50]} (a term has a letter or digit, and up to {MAX_TERM} characters)."
+    if bad := next((t for t in terms if len(t) > MAX_TERM or not any(map(str.isalnum, t))), None):
+        problem = f"Not a term: {bad[:50]} (a term has a letter or digit, and up to {MAX_TERM} characters)."
         raise ValidationError({"private_terms": problem})
     if terms != current.private_terms:
-        # Only how many, so that an exported audit log gives none away.
+        # Record only the counts, so that an exported audit log reveals no term.
         counts = {"before": {"terms": len(current.private_terms)}, "after": {"terms": len(terms)}}
         record(actor, "search.private_terms_changed", current, **counts)
         current.private_terms = terms
@@ -83,13 +82,13 @@ def _set_private_terms(actor: Member, current: SearchSettings, typed: list[str])
 
 @transaction.atomic
 def add_sites(*, actor: Member, kind: str, sites: Iterable[str], notes: Mapping[str, str] = {}) -> list[str]:
-    """Adds all of them or, past the plan's limit, none. Returns those that were new."""
+    """Adds all the sites, or none if that would exceed the plan's limit. Returns the new ones."""
     actor.require_admin()
     lock_organization(actor)
     present = set(SiteRule.sites(kind))
     new = [site for site in valid_sites(sites) if site not in present]
     if new:
-        require_room(len(present) + len(new), Subscription.current().plan.max_sites)
+        _require_within_limit(len(present) + len(new), Subscription.current().plan.max_sites)
         now = timezone.now()
         shared = {"org_id": actor.org_id, "kind": kind, "added_by": str(actor)}
         SiteRule.objects.bulk_create(
@@ -97,10 +96,10 @@ def add_sites(*, actor: Member, kind: str, sites: Iterable[str], notes: Mapping[
             SiteRule(
                 site=site,
                 note=one_line(notes.get(site, ""))[:200],
-                created_at=now + timedelta(microseconds=place),
+                created_at=now + timedelta(microseconds=index),
                 **shared,
             )
-            for place, site in enumerate(new)
+            for index, site in enumerate(new)
         )
         record(actor, "sites.added", f"{kind} sites", after={kind: new})
     return new
@@ -110,9 +109,9 @@ def add_sites(*, actor: Member, kind: str, sites: Iterable[str], notes: Mapping[
 def remove_sites(*, actor: Member, kind: str, sites: Iterable[str]) -> None:
     actor.require_admin()
     lock_organization(actor)
-    if gone := sorted(set(sites).intersection(SiteRule.sites(kind))):
-        SiteRule.objects.filter(kind=kind, site__in=gone).delete()
-        record(actor, "sites.removed", f"{kind} sites", before={kind: gone})
+    if removed := sorted(set(sites).intersection(SiteRule.sites(kind))):
+        SiteRule.objects.filter(kind=kind, site__in=removed).delete()
+        record(actor, "sites.removed", f"{kind} sites", before={kind: removed})
 
 
 @transaction.atomic

@@ -132,15 +132,15 @@ class SearchView(OrgAPIView):
 
         Under the organization's rules. It uses one search of the allowance, unless it fails.
         """
-        ask = SearchRequest(self.validated_data()["query"])
+        search_request = SearchRequest(self.validated_data()["query"])
         throttle(self.member)
         caller = SearchContext(self.member.org_id, self.member.id)
 
         async def answer() -> HttpResponse:
             try:
-                found = await search(caller, ask)
+                outcome = await search(caller, search_request)
             except SearchRefused as refused:
                 return JsonResponse(asdict(refused.notice), status=refused.notice.http_status)
-            return JsonResponse(found.as_json())
+            return JsonResponse(outcome.as_json())
 
         return DeferredResponse(answer)

@@ -1,8 +1,8 @@
-"""For whoever runs Citewell: the likely cause of each failure, and its cure."""
+"""Troubleshooting messages for operators: the likely cause of each search failure, and how to fix it."""
 
 from websearch.providers import SearchService
 
-_CURES = {
+_MESSAGES = {
     "not_configured": "{name} is not set up. Set {key}.",
     "invalid_key": "{name} refused the key: it is mistyped, revoked or for another product. Replace {key}.",
     "provider_quota": "The quota or credit at {name} is used up. Raise it in your account there.",
@@ -13,9 +13,7 @@ _CURES = {
 
 
 def cure(code: str, service: SearchService, hint: str = "") -> str:
-    key = (
-        f"the key in the Web Search settings, or {service.key_setting}"
-        if service.key_setting
-        else service.url_setting
-    )
-    return f"{_CURES[code].format(name=service.name, key=key, url=service.url_setting)} {hint}".strip()
+    key = service.url_setting
+    if service.key_setting:
+        key = f"the key in the Web Search settings, or {service.key_setting}"
+    return f"{_MESSAGES[code].format(name=service.name, key=key, url=service.url_setting)} {hint}".strip()

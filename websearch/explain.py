@@ -1,4 +1,4 @@
-"""The site rules put into words, for admins and authors."""
+"""Explains the effect of the site rules to admins and agent authors."""
 
 import json
 import re
@@ -32,8 +32,8 @@ def explain_address(typed: str) -> AddressVerdict:
     if own := covering(host, frozenset(own_sites())):
         reason = f"{host} is under {own}, one of this installation's own sites."
     elif blocked_by := covering(host, rules.blocked):
-        wins = f" A block wins over the allowed site {allowed_by}." if allowed_by else ""
-        reason = f"The blocked site {blocked_by} covers {host}.{wins}"
+        precedence = f" A block wins over the allowed site {allowed_by}." if allowed_by else ""
+        reason = f"The blocked site {blocked_by} covers {host}.{precedence}"
     elif allowed_by:
         reason = f"The allowed site {allowed_by} covers {host}, and no block does."
     elif rules.allow_lists:
@@ -44,11 +44,11 @@ def explain_address(typed: str) -> AddressVerdict:
 
 
 def blocked_among(sites: Iterable[str], rules: Rules) -> list[tuple[str, str]]:
-    """Each site that a block covers, with that block."""
+    """(site, blocking rule) for each of the sites that is blocked."""
     return [(site, block) for site in sorted(sites) if (block := covering(site, rules.blocked))]
 
 
-def useless_allowed_sites() -> list[tuple[str, str]]:
+def blocked_allowed_sites() -> list[tuple[str, str]]:
     rules = org_rules()
     return blocked_among(frozenset().union(*rules.allow_lists), rules)
 
@@ -72,16 +72,17 @@ class ImportPreview:
         for entry in entries:
             if not entry.site:
                 preview.refused.append(entry)
-            elif by := covering(entry.site, present):
-                preview.covered.append((entry, by))
+            elif covered_by := covering(entry.site, present):
+                preview.covered.append((entry, covered_by))
             elif entry.site not in seen:
                 seen.add(entry.site)
                 preview.added.append(entry)
         preview.total = len(present) + len(seen)
         preview.closes_the_web = kind == Kind.ALLOWED and not present
 
-        after = org_rules().narrowed(never=seen if kind == Kind.BLOCKED else ())
-        preview.useless = blocked_among(seen if kind == Kind.ALLOWED else SiteRule.sites(Kind.ALLOWED), after)
+        new_rules = org_rules().narrowed(never=seen if kind == Kind.BLOCKED else ())
+        allowed = seen if kind == Kind.ALLOWED else SiteRule.sites(Kind.ALLOWED)
+        preview.useless = blocked_among(allowed, new_rules)
         return preview
 
     @property

@@ -14,7 +14,7 @@ from websearch.sites import Rules
 
 MAX_A_CALL = 5
 MAX_TEXT = 20_000
-CUT = f"[The page was cut at {MAX_TEXT:,} characters.]"
+TRUNCATION_NOTE = f"[The page was cut at {MAX_TEXT:,} characters.]"
 PAGES_OFF = f"Reading web pages is off. An org admin can turn it on under {SWITCH_PATH}."
 
 
@@ -25,16 +25,16 @@ class FetchFailure:
 
 
 async def fetch(caller: SearchContext, urls: Sequence[str]) -> tuple[list[SearchResult], list[FetchFailure]]:
-    """Reads the pages side by side. Raises SearchRefused if the organization's switches are off."""
-    rules = await in_org(caller.org_id, _rules_if_on) & caller.rules
+    """Reads the pages concurrently. Raises SearchRefused if Web Search or page reading is off."""
+    rules = await in_org(caller.org_id, _rules_if_enabled) & caller.rules
     outcomes = await asyncio.gather(*(_read(url, rules) for url in urls[:MAX_A_CALL]))
     outcomes += [FetchFailure(url, f"One call reads {MAX_A_CALL} addresses.") for url in urls[MAX_A_CALL:]]
-    return [o for o in outcomes if isinstance(o, SearchResult)], [
-        o for o in outcomes if isinstance(o, FetchFailure)
-    ]
+    pages = [outcome for outcome in outcomes if isinstance(outcome, SearchResult)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, FetchFailure)]
+    return pages, failures
 
 
-def _rules_if_on() -> Rules:
+def _rules_if_enabled() -> Rules:
     policy = Policy.current()
     policy.require_on()
     if not policy.settings.read_pages:
@@ -47,5 +47,5 @@ async def _read(url: str, rules: Rules) -> SearchResult | FetchFailure:
         page = await read_page(url, rules)
     except UnreadableDocument as error:
         return FetchFailure(url, str(error))
-    passages = (page.text,) if len(page.text) <= MAX_TEXT else (page.text[:MAX_TEXT], CUT)
+    passages = (page.text,) if len(page.text) <= MAX_TEXT else (page.text[:MAX_TEXT], TRUNCATION_NOTE)
     return SearchResult(page.url, page.site, page.title or page.site, "", passages)

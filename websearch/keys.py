@@ -18,7 +18,7 @@ def find_key(provider: str, *, agent_id: UUID | None = None) -> str:
     try:
         return keys.first_stored(key_name(provider, agent_id), key_name(provider)) or service.installation_key
     except keys.CannotDecrypt:
-        # Not the next level's key: queries would go to an account that nobody chose.
+        # Do not fall back to the next key: queries would go to an account that nobody chose.
         return ""
 
 

@@ -1,10 +1,10 @@
-"""What the server tells the reader and the agent when a search did not happen."""
+"""Notices that tell the user and the agent why a search did not happen."""
 
 from dataclasses import dataclass
 
 SWITCH_PATH = "Org settings → Knowledge & skills → Skills → Web Search"
 
-# For each code: the HTTP status of a direct search, and the usual words.
+# For each code: the HTTP status that the search endpoint returns, and the default message.
 _CODES = {
     "search_off": (403, f"Web Search is off. An org admin can turn it on under {SWITCH_PATH}."),
     "plan_lacks_search": (403, "Your organization's plan does not include Web Search."),
@@ -43,5 +43,5 @@ class SearchRefused(Exception):
     def __init__(self, code: str, detail: str = "", *, screened: Notice | None = None) -> None:
         super().__init__(code)
         self.notice = Notice.of(code, detail)
-        # All that there is to tell: private details may have been removed before it came to this.
+        # Include the screening notice: private details may have been removed before the failure.
         self.notices = [self.notice, screened] if screened else [self.notice]

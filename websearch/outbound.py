@@ -27,7 +27,7 @@ def _session() -> aiohttp.ClientSession:
         _sessions[loop] = aiohttp.ClientSession(
             # Each running reply holds a connection, so a limit here would be a hidden queue.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-            # Every organization shares this client, so it must remember nothing.
+            # Every organization shares this client, so it must keep no cookies.
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": USER_AGENT},
             timeout=aiohttp.ClientTimeout(sock_connect=10),
@@ -44,5 +44,5 @@ async def read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
     """The decompressed body, cut at `limit` bytes."""
     try:
         return await response.content.readexactly(limit)
-    except asyncio.IncompleteReadError as whole:
-        return whole.partial
+    except asyncio.IncompleteReadError as short_read:
+        return short_read.partial

@@ -1,4 +1,4 @@
-"""An organization's say over the web, as it stands at this moment."""
+"""An organization's current web policy: whether it may search, and its site rules."""
 
 from dataclasses import dataclass
 
@@ -44,10 +44,10 @@ def own_sites() -> list[str]:
 
 
 def org_rules(*, with_own_sites: bool = False) -> Rules:
-    """`with_own_sites` is for an agent's knowledge, which is often just those."""
+    """`with_own_sites` leaves the installation's own sites unblocked: agent knowledge often uses them."""
     listed = list(SiteRule.objects.values_list("kind", "site"))
-    return Rules().narrowed(
-        never=([] if with_own_sites else own_sites())
-        + [site for kind, site in listed if kind == Kind.BLOCKED],
-        only=[site for kind, site in listed if kind == Kind.ALLOWED],
-    )
+    blocked = [site for kind, site in listed if kind == Kind.BLOCKED]
+    allowed = [site for kind, site in listed if kind == Kind.ALLOWED]
+    if not with_own_sites:
+        blocked += own_sites()
+    return Rules().narrowed(never=blocked, only=allowed)

@@ -1,4 +1,4 @@
-"""The Test button and `doctor`: one search for a fixed word, which uses no allowance."""
+"""Tests a provider, for the Test button and `doctor`: one fixed search, which uses no allowance."""
 
 from uuid import UUID
 
@@ -16,11 +16,11 @@ from websearch.providers import PROVIDERS, SearchService
 from websearch.providers.base import ProviderError, Query
 from websearch.search import ask_provider
 
-TESTS_AN_HOUR = 30
+MAX_TESTS_PER_HOUR = 30
 
 
 async def problem_with(service: SearchService, key: str) -> str:
-    """The cause and its cure, or "" if it works."""
+    """What is wrong and how to fix it, or "" if the search works."""
     if not service.works_with(key):
         return cure("not_configured", service)
     try:
@@ -33,13 +33,13 @@ async def problem_with(service: SearchService, key: str) -> str:
 def key_test_response(
     actor: Member, provider: str, *, typed: str, agent_id: UUID | None = None
 ) -> HttpResponse:
-    """Tries the key that is being typed, else the one that a search would use."""
+    """Tests the key typed in the form or, if there is none, the key that a search would use."""
     try:
         key = keys.clean(typed) or find_key(provider, agent_id=agent_id)
     except ValidationError as error:
         return note_response("error", error.messages[0])
-    if count(f"key-tests:{actor.org_id}", seconds=3600) > TESTS_AN_HOUR:
-        return note_response("error", f"You can make {TESTS_AN_HOUR} tests an hour.")
+    if count(f"key-tests:{actor.org_id}", seconds=3600) > MAX_TESTS_PER_HOUR:
+        return note_response("error", f"You can make {MAX_TESTS_PER_HOUR} tests an hour.")
 
     async def answer() -> HttpResponse:
         service = PROVIDERS[provider]

@@ -1,4 +1,4 @@
-"""`search()`, the only way to a provider."""
+"""`search()`, the entry point for web searches: policy, screening, allowance and the provider call."""
 
 import asyncio
 import logging
@@ -27,18 +27,18 @@ from websearch.sites import Rules
 log = logging.getLogger(__name__)
 
 DEADLINE = 15.0
-ATTEMPTS = 5
+MAX_ATTEMPTS = 5
 MAX_QUERY = 400
 MAX_TYPED_QUERY = 2000
 MAX_RESULTS = 20
 SCREENED_KINDS = KINDS | {"site": "a site name with a private detail"}
 
-_paces: defaultdict[tuple[str, str], CallSpacer] = defaultdict(CallSpacer)
+_call_spacers: defaultdict[tuple[str, str], CallSpacer] = defaultdict(CallSpacer)
 
 
 @dataclass(frozen=True, slots=True)
 class SearchContext:
-    """Who asks, and the limits that they bring."""
+    """Who is searching, and the limits that apply to them."""
 
     org_id: UUID
     member_id: UUID | None = None
@@ -53,7 +53,7 @@ class SearchContext:
 
 @dataclass(frozen=True, slots=True)
 class SearchRequest:
-    """One search, as a model or a person words it."""
+    """One search as a model or a person requested it, before screening."""
 
     query: str = field(repr=False)
     max_results: int = MAX_RESULTS
@@ -75,13 +75,7 @@ class SearchResult:
     passages: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "url": self.url,
-            "site": self.site,
-            "title": self.title,
-            "age": self.age,
-            "passages": list(self.passages),
-        }
+        return asdict(self) | {"passages": list(self.passages)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +91,7 @@ class SearchOutcome:
 
 
 @dataclass(frozen=True, slots=True)
-class _Admitted:
+class _PreparedSearch:
     slug: str
     service: SearchService
     key: str = field(repr=False)
@@ -107,53 +101,53 @@ class _Admitted:
     screened: Notice | None
 
 
-async def search(caller: SearchContext, ask: SearchRequest) -> SearchOutcome:
+async def search(caller: SearchContext, request: SearchRequest) -> SearchOutcome:
     """Raises SearchRefused, with the notice to show, when no search was made or it failed."""
-    admitted = await in_org(caller.org_id, _admit, caller, ask)
-    if isinstance(admitted, SearchOutcome):
-        return admitted
+    prepared = await in_org(caller.org_id, _prepare, caller, request)
+    if isinstance(prepared, SearchOutcome):
+        return prepared
     try:
-        hits = await ask_provider(admitted.service, admitted.query, key=admitted.key)
+        hits = await ask_provider(prepared.service, prepared.query, key=prepared.key)
     except ProviderError as error:
-        metrics.SEARCHES.labels(admitted.slug, error.code).inc()
-        log.warning("A search at %s failed: %s. %s", admitted.service.name, error.code, error.hint)
-        failure = f"{admitted.slug} {error.code} {error.hint}"
-        await in_org(caller.org_id, allowance.refund, admitted.reserved, failure=failure)
-        raise SearchRefused(error.code, screened=admitted.screened) from None
-    metrics.SEARCHES.labels(admitted.slug, "ok").inc()
-    results, removed = apply_rules(hits, admitted.rules)
-    return SearchOutcome(
-        results[: min(ask.max_results, caller.max_results)], removed, admitted.slug, admitted.screened
-    )
+        metrics.SEARCHES.labels(prepared.slug, error.code).inc()
+        log.warning("A search at %s failed: %s. %s", prepared.service.name, error.code, error.hint)
+        failure = f"{prepared.slug} {error.code} {error.hint}"
+        await in_org(caller.org_id, allowance.refund, prepared.reserved, failure=failure)
+        raise SearchRefused(error.code, screened=prepared.screened) from None
+    metrics.SEARCHES.labels(prepared.slug, "ok").inc()
+    results, removed = apply_rules(hits, prepared.rules)
+    limit = min(request.max_results, caller.max_results)
+    return SearchOutcome(results[:limit], removed, prepared.slug, prepared.screened)
 
 
-def _admit(caller: SearchContext, ask: SearchRequest) -> _Admitted | SearchOutcome:
-    """Checks everything and reserves one search. Finds nothing at once if no site could pass the rules."""
+def _prepare(caller: SearchContext, request: SearchRequest) -> _PreparedSearch | SearchOutcome:
+    """Runs the checks and reserves one search. Returns an empty outcome if no site could pass the rules."""
     policy = Policy.current()
     policy.require_on()
     slug, service = policy.settings.provider, policy.settings.service
-    text, sendable_sites, screened = _screened(caller, ask, policy.settings.private_terms)
+    text, sendable_sites, screened = _screen_request(caller, request, policy.settings.private_terms)
     key = find_key(slug, agent_id=caller.agent_id)
     if not service.works_with(key):
         tallies.add(caller.org_id, [(Tally.FAILURE, f"{slug} not_configured ", 1)])
         problem = f"{service.name} has no key or address yet. Tell an org admin."
         raise SearchRefused("not_configured", problem, screened=screened)
 
-    standing = org_rules() & caller.rules
-    rules = standing.narrowed(only=_models_sites(caller, ask), never=ask.never_sites)
+    base_rules = org_rules() & caller.rules
+    rules = base_rules.narrowed(only=_requested_sites(caller, request), never=request.never_sites)
     if rules.allow_lists and not rules.common_sites():
         return SearchOutcome([], screened=screened)
-    wanted = min(ask.max_results, caller.max_results)
+    wanted = min(request.max_results, caller.max_results)
+    site_filter: tuple[str, ...] = ()
+    if policy.settings.send_allow_list:
+        site_filter = base_rules.narrowed(only=sendable_sites).common_sites()
     query = Query(
         text=text,
-        # Rules are applied here, so ask for enough to have some left.
+        # The site rules filter the results afterwards, so request more than are wanted.
         count=MAX_RESULTS if rules.blocked or rules.allow_lists else min(wanted + 3, MAX_RESULTS),
-        only_sites=standing.narrowed(only=sendable_sites).common_sites()
-        if policy.settings.send_allow_list
-        else (),
-        topic=ask.topic,
-        time_range=ask.time_range,
-        depth=ask.depth,
+        only_sites=site_filter,
+        topic=request.topic,
+        time_range=request.time_range,
+        depth=request.depth,
     )
     try:
         reserved = allowance.reserve(
@@ -161,66 +155,68 @@ def _admit(caller: SearchContext, ask: SearchRequest) -> _Admitted | SearchOutco
         )
     except allowance.AllowanceSpent as spent:
         raise SearchRefused("monthly_limit", str(spent), screened=screened) from None
-    if policy.settings.keep_queries and ask.step:
-        KeptQuery.objects.create(org_id=caller.org_id, reply_id=ask.step[0], step=ask.step[1], text=text)
-    return _Admitted(slug, service, key, query, rules, reserved, screened)
+    if policy.settings.keep_queries and request.step:
+        reply_id, step = request.step
+        KeptQuery.objects.create(org_id=caller.org_id, reply_id=reply_id, step=step, text=text)
+    return _PreparedSearch(slug, service, key, query, rules, reserved, screened)
 
 
-def _models_sites(caller: SearchContext, ask: SearchRequest) -> tuple[str, ...]:
+def _requested_sites(caller: SearchContext, request: SearchRequest) -> tuple[str, ...]:
     """The model's allow list counts only where the agent has none of its own."""
-    return () if caller.rules.allow_lists else ask.only_sites
+    return () if caller.rules.allow_lists else request.only_sites
 
 
-def _screened(
-    caller: SearchContext, ask: SearchRequest, terms: list[str]
+def _screen_request(
+    caller: SearchContext, request: SearchRequest, terms: list[str]
 ) -> tuple[str, list[str], Notice | None]:
-    """The query and the model's sites as they may leave, and the notice if something was removed."""
-    known = {"private_terms": terms, "confidential": caller.confidential}
-    clean = screen(_fit(ask.query, MAX_TYPED_QUERY), **known)
-    sites = _models_sites(caller, ask)
-    sendable = [site for site in sites if not is_private_site(site, **known)]
-    kinds = [*clean.removed, *(["site"] if len(sendable) < len(sites) else [])]
+    """The query and the model's sites without private details, and a notice if any were removed."""
+    private = {"private_terms": terms, "confidential": caller.confidential}
+    clean = screen(_truncate(request.query, MAX_TYPED_QUERY), **private)
+    sites = _requested_sites(caller, request)
+    sendable = [site for site in sites if not is_private_site(site, **private)]
+    kinds = list(clean.removed)
+    if len(sendable) < len(sites):
+        kinds.append("site")
     if not kinds:
-        return _fit(clean.text, MAX_QUERY), sendable, None
+        return _truncate(clean.text, MAX_QUERY), sendable, None
     tallies.add(caller.org_id, [(Tally.SCREENED, kind, 1) for kind in kinds])
     removed = f"Removed from the search: {', '.join(SCREENED_KINDS[kind] for kind in kinds)}."
     if not clean.text:
         raise SearchRefused("query_screened", f"{removed} Nothing was left to search for.")
-    return _fit(clean.text, MAX_QUERY), sendable, Notice("query_screened", removed)
+    return _truncate(clean.text, MAX_QUERY), sendable, Notice("query_screened", removed)
 
 
-def _fit(query: str, limit: int) -> str:
+def _truncate(query: str, limit: int) -> str:
     query = one_line(query)
     return query if len(query) <= limit else query[: limit + 1].rsplit(" ", 1)[0][:limit]
 
 
 async def ask_provider(service: SearchService, query: Query, *, key: str) -> list[Hit]:
-    """Waits and tries again where the provider says so, inside one deadline. Raises only ProviderError."""
-    pace, deadline = _paces[service.name, key], time.monotonic() + DEADLINE
+    """Retries when rate-limited, all within one deadline. Raises only ProviderError."""
+    spacer, deadline = _call_spacers[service.name, key], time.monotonic() + DEADLINE
     try:
         async with asyncio.timeout(DEADLINE):
-            for _ in range(ATTEMPTS):
-                await pace.take_turn(deadline=deadline)
+            for _ in range(MAX_ATTEMPTS):
+                await spacer.wait_for_slot(deadline=deadline)
                 try:
                     return await service.provider.search(query, key=key)
                 except ProviderError as error:
                     if error.retry_after is None:
                         raise
-                    pace.hold(min(error.retry_after, 60))
+                    spacer.hold(min(error.retry_after, 60))
             raise ProviderError("rate_limited")
     except ProviderError:
         raise
     except TimeoutError:
         raise ProviderError("timeout") from None
     except Exception as error:
-        # Only the type: the message of an error that we did not foresee may quote the query.
-        raise ProviderError(
-            "provider_error", f"The answer could not be read ({type(error).__name__})."
-        ) from None
+        # Only the type: an unexpected error's message may quote the query.
+        hint = f"The answer could not be read ({type(error).__name__})."
+        raise ProviderError("provider_error", hint) from None
 
 
 def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[SearchResult], int]:
-    """The hits that may be shown, one for each address, and how many may not."""
+    """The allowed hits, one per URL, and the number of hits that the rules removed."""
 
     def allowed(url: str) -> Address | None:
         address = parse_address(url) if len(url) <= MAX_URL else None
@@ -230,7 +226,8 @@ def apply_rules(hits: list[Hit], rules: Rules) -> tuple[list[SearchResult], int]
     removed = 0
     for hit in hits:
         if address := allowed(hit.url):
-            passages = tuple(text for text in hit.passages if all(map(allowed, hit.drawn_from.get(text, ()))))
+            sources = hit.passage_sources
+            passages = tuple(text for text in hit.passages if all(map(allowed, sources.get(text, ()))))
             result = SearchResult(address.url, address.host, hit.title or address.host, hit.age, passages)
             results.setdefault(address.url, result)
         else:

@@ -1,4 +1,4 @@
-"""Lists of sites as people have them: typed, a hosts file, uBlacklist or adblock rules, or a CSV."""
+"""Parses site lists: plain text, a hosts file, uBlacklist or adblock rules, or a CSV."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from core.text import storable
-from websearch.site_tables import COMMON_ENDINGS, UnreadableList, names_a_site, read_table
+from websearch.site_tables import COMMON_TLDS, UnreadableList, is_clearly_site, read_table
 from websearch.sites import NotASite, clean_site, split_sites
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -18,13 +18,13 @@ _COMMENT = re.compile(r"#(?![@?$%]*#[^\s#])|!|//|```|;\s|\[[^\]\".]*\]$|\[adbloc
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _QUOTES = "\"'“”‘’"
 _HOSTS_LINE = re.compile(r"(\d+(?:\.\d+){3}|[\da-f]*:[\da-f]*:[\w:%]*)\s+([^#]+)", re.I)
-_NOWHERE = re.compile(r"0\.0\.0\.0|127\..*|[0:]+1?")
-_OWN_MACHINE = re.compile(r"local|localhost(?:\.localdomain)?|broadcasthost|ip6-\w+|0\.0\.0\.0")
+_SINKHOLE_IP = re.compile(r"0\.0\.0\.0|127\..*|[0:]+1?")
+_LOCAL_HOSTNAME = re.compile(r"local|localhost(?:\.localdomain)?|broadcasthost|ip6-\w+|0\.0\.0\.0")
 _HAS_OPTIONS = re.compile(r"[^\s$]*\$(?:[a-z~]|[13]p)")
 _WHOLE_SITE_OPTIONS = {"", "all", "doc", "document", "important"}
 _HEADING = re.compile(r"(?:(?:web)?site|domain|host|hostname|name|url|link|email|\w*list)s?|id|address")
-_ONLY_IN_RULES = re.compile(r"^(?:@@|\|\|[\w.*-]+\^|(?:[\w*~-]++\.[\w.*-]++,)++[\w.*~-]++#@?#)", re.M)
-_OTHER_RULES = {
+_ADBLOCK_SYNTAX = re.compile(r"^(?:@@|\|\|[\w.*-]+\^|(?:[\w*~-]++\.[\w.*-]++,)++[\w.*~-]++#@?#)", re.M)
+_UNSUPPORTED_RULES = {
     "it is an exception to other rules": re.compile(r"@"),
     "it hides a part of a page": re.compile(r"[^\s#]*#[@?$%]*#"),
     "it is a pattern or a condition": re.compile(r"[/(]|(?:title|url)/|\$?\w+\s*[$^*]?=|\S+\s+@if"),
@@ -33,7 +33,7 @@ _OTHER_RULES = {
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One thing that a list names. Without a `site` it was refused, for `reason`."""
+    """One item of a list. If `site` is empty the item is invalid, and `reason` says why."""
 
     line: int
     typed: str
@@ -70,23 +70,24 @@ def _read(text: str) -> list[Entry]:
             "This holds binary data or markup, not a list. Save it as text or CSV, in UTF-8."
         )
     lines = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), storable(text)).split("\n")
-    written = [(n, line) for n, line in enumerate(map(_bare, lines), 1) if not _COMMENT.match(line)]
-    # Rules hold commas and tabs of their own, which are not between columns.
-    mostly_rules = 2 * sum(_is_rule(line) for _, line in written) > len(written)
-    if not (mostly_rules or _ONLY_IN_RULES.search(text)) and (cells := read_table(lines)) is not None:
-        return _limited(replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells)
-    return _limited(_read_list(written))
+    stripped = map(_strip_formatting, lines)
+    content = [(number, line) for number, line in enumerate(stripped, 1) if not _COMMENT.match(line)]
+    # Adblock and hosts rules contain commas and tabs that are not column delimiters.
+    mostly_rules = 2 * sum(_is_rule(line) for _, line in content) > len(content)
+    if not (mostly_rules or _ADBLOCK_SYNTAX.search(text)) and (cells := read_table(lines)) is not None:
+        return _within_limit(replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells)
+    return _within_limit(_read_list(content))
 
 
-def _limited(entries: Iterable[Entry]) -> list[Entry]:
+def _within_limit(entries: Iterable[Entry]) -> list[Entry]:
     taken = list(islice(entries, MAX_ENTRIES + 1))
     if len(taken) > MAX_ENTRIES:
         raise UnreadableList(f"The list has over {MAX_ENTRIES:,} entries. Keep only the sites that you need.")
     return taken
 
 
-def _bare(line: str) -> str:
-    """The line without what a spreadsheet or a word processor puts around it."""
+def _strip_formatting(line: str) -> str:
+    """Strips the quotes, trailing delimiters and bullets that spreadsheets and word processors add."""
     line = line.strip().rstrip(",;\t ")
     if line[:1] == line[-1:] == '"' and '"' not in line[1:-1].replace('""', ""):
         line = line[1:-1].replace('""', '"').strip()
@@ -94,11 +95,11 @@ def _bare(line: str) -> str:
 
 
 def _is_rule(line: str) -> bool:
-    return bool(_HOSTS_LINE.match(line) or _HAS_OPTIONS.match(line) or _other_rule(line))
+    return bool(_HOSTS_LINE.match(line) or _HAS_OPTIONS.match(line) or _unsupported_reason(line))
 
 
-def _other_rule(line: str) -> str:
-    return next((reason for reason, pattern in _OTHER_RULES.items() if pattern.match(line)), "")
+def _unsupported_reason(line: str) -> str:
+    return next((reason for reason, pattern in _UNSUPPORTED_RULES.items() if pattern.match(line)), "")
 
 
 def _read_list(lines: list[tuple[int, str]]) -> Iterator[Entry]:
@@ -107,7 +108,7 @@ def _read_list(lines: list[tuple[int, str]]) -> Iterator[Entry]:
         if hosts := _HOSTS_LINE.match(line):
             yield from _read_hosts(number, address=hosts[1], names=split_sites(hosts[2]))
         elif _is_rule(line):
-            yield _entry(number, line if _other_rule(line) else _uncommented(line))
+            yield _entry(number, line if _unsupported_reason(line) else _uncommented(line))
         elif number >= first_site or not _is_title(line):
             yield from _read_words(number, _uncommented(line), may_be_heading=number < first_site)
 
@@ -121,7 +122,7 @@ def _words(line: str) -> list[str]:
 
 
 def _has_site(line: str) -> bool:
-    return not _is_sentence(line) and any(map(names_a_site, _words(line)))
+    return not _is_sentence(line) and any(map(is_clearly_site, _words(line)))
 
 
 def _is_sentence(line: str) -> bool:
@@ -131,7 +132,7 @@ def _is_sentence(line: str) -> bool:
 
 def _is_title(line: str) -> bool:
     words = _words(line)
-    if all(word.lower() in COMMON_ENDINGS for word in words):
+    if all(word.lower() in COMMON_TLDS for word in words):
         return False
     if _is_sentence(line) or line.endswith(":") or _HEADING.fullmatch(line):
         return True
@@ -142,9 +143,9 @@ def _is_title(line: str) -> bool:
 
 def _read_hosts(number: int, *, address: str, names: list[str]) -> Iterator[Entry]:
     for name in names:
-        if _OWN_MACHINE.fullmatch(name):
+        if _LOCAL_HOSTNAME.fullmatch(name):
             continue
-        if not _NOWHERE.fullmatch(address):
+        if not _SINKHOLE_IP.fullmatch(address):
             yield _refused(number, NotASite(name, f"this line sends it to {address[:45]}, not nowhere"))
         elif "." not in name:
             yield _refused(number, NotASite(name, "it is the name of a computer"))
@@ -160,9 +161,9 @@ def _read_words(number: int, line: str, *, may_be_heading: bool) -> Iterator[Ent
     among_other_words = not all(entry.site for entry in entries)
     for entry in entries:
         word = entry.typed
-        # "News" or "city" would cover every site with that ending, so it must be clearly meant.
+        # "News" or "city" would cover a whole TLD, so accept a bare word only if it is clearly meant as one.
         doubtful = among_other_words or not word.islower() or (may_be_heading and len(word) > 2)
-        if entry.site and word.isalpha() and doubtful and entry.site not in COMMON_ENDINGS:
+        if entry.site and word.isalpha() and doubtful and entry.site not in COMMON_TLDS:
             reason = f"it may be only a word; write .{word.lower()} for every site with that ending"
             yield _refused(number, NotASite(word, reason))
         else:
@@ -171,7 +172,7 @@ def _read_words(number: int, line: str, *, may_be_heading: bool) -> Iterator[Ent
 
 def _entry(number: int, typed: str) -> Entry:
     try:
-        if reason := _other_rule(typed):
+        if reason := _unsupported_reason(typed):
             raise NotASite(typed, reason)
         return Entry(number, typed, site=_adblock_site(typed) if typed[:2] == "||" else clean_site(typed))
     except NotASite as error:

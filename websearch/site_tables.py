@@ -10,8 +10,8 @@ from itertools import islice
 
 from websearch.sites import NotASite, clean_site
 
-# Many endings are also words (city, name, no). These are not, so they need no dot to be understood.
-COMMON_ENDINGS = frozenset({"com", "edu", "gov", "int", "mil", "net", "org"})
+# Many TLDs are also words (city, name, no). These are not, so they are accepted without a leading dot.
+COMMON_TLDS = frozenset({"com", "edu", "gov", "int", "mil", "net", "org"})
 SAMPLE_ROWS = 200
 
 _COMMENT = re.compile(r"#.|!|//|```")
@@ -19,7 +19,7 @@ _DOTTED_WORD = re.compile(r"[^\s@]*\.[^\W\d][^\s@]*")
 
 
 class UnreadableList(ValueError):
-    """The whole list cannot be read. The text names the cause and the cure."""
+    """The whole list cannot be read. The message says why, and how to fix it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +34,10 @@ class _Row:
     line: int
     cells: list[str]
 
-    def at(self, column: int) -> str:
+    def cell_at(self, column: int) -> str:
         return self.cells[column] if 0 <= column < len(self.cells) else ""
 
-    def headed(self, *names: str) -> int:
+    def column_named(self, *names: str) -> int:
         return next((i for i, cell in enumerate(self.cells) if cell.lower() in names), -1)
 
     @property
@@ -53,8 +53,8 @@ class _Layout:
     site_columns: list[int]
 
 
-def names_a_site(text: str) -> bool:
-    """Whether this can hardly be anything else: unlike "City", "1.5" or "report.pdf"."""
+def is_clearly_site(text: str) -> bool:
+    """Whether the text is a domain name with a real TLD, unlike "City", "1.5" or "report.pdf"."""
     if "." not in text:
         return False
     try:
@@ -72,22 +72,24 @@ def read_table(lines: list[str]) -> list[Cell] | None:
     layout = next(filter(None, (_layout(lines, delimiter) for delimiter in "\t;,|")), None)
     if layout is None:
         return None
-    column, note = _only_column(layout), layout.header.headed("note", "notes")
+    column, note = _only_column(layout), layout.header.column_named("note", "notes")
     return [
-        Cell(row.line, text, row.at(note))
+        Cell(row.line, text, row.cell_at(note))
         for row in _rows(lines, layout.delimiter, strict=True)
         if row.line >= layout.first_line and row.cells != layout.header.cells
-        for text in _sites_in(row.at(column))
+        for text in _sites_in(row.cell_at(column))
     ]
 
 
 def _sites_in(cell: str) -> list[str]:
     parts = re.split(r"[\s,;]+", cell)
-    return parts if len(parts) > 1 and all(map(names_a_site, parts)) else [cell] if cell else []
+    if len(parts) > 1 and all(map(is_clearly_site, parts)):
+        return parts
+    return [cell] if cell else []
 
 
 def _rows(lines: list[str], delimiter: str, *, strict: bool) -> Iterator[_Row]:
-    # Strictly read, a quotation mark left open is an error. Otherwise it swallows the rows below it.
+    # With `strict`, an unclosed quotation mark is an error. Without it, the cell swallows the rows below.
     source = (f"{line.rstrip(' ')}\n" for line in lines)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
     start = 1
@@ -109,7 +111,7 @@ def _layout(lines: list[str], delimiter: str) -> _Layout | None:
         rows.extend(islice(_rows(lines, delimiter, strict=False), SAMPLE_ROWS))
     header, body = _split_header([row for row in rows if len(row.cells) > 1])
     if not body:
-        named = header.headed("site")
+        named = header.column_named("site")
         return _Layout(delimiter, header, header.line + 1, [named]) if named >= 0 else None
     if not header.cells and (len(body) < 2 or 2 * len(body) <= len(rows) - rows.index(body[0])):
         return None
@@ -117,13 +119,13 @@ def _layout(lines: list[str], delimiter: str) -> _Layout | None:
     cells = [(column, cell) for row in body for column, cell in enumerate(row.cells) if cell]
     filled = Counter(column for column, _ in cells)
     sites = Counter(column for column, cell in cells if _holds_sites(cell))
-    tried = {column for column, cell in cells if cell in COMMON_ENDINGS or _is_dotted_word(cell)}
-    if not header.cells and not filled.keys() - tried - sites.keys():
+    site_like = {column for column, cell in cells if cell in COMMON_TLDS or _is_dotted_word(cell)}
+    if not header.cells and not filled.keys() - site_like - sites.keys():
         return None  # Nothing but sites: a list with commas in it.
-    del sites[header.headed("note", "notes")]
+    del sites[header.column_named("note", "notes")]
     most = max(sites.values(), default=0)
     columns = sorted(c for c, count in sites.items() if count == most or 2 * count > filled[c])
-    if (named := header.headed("site")) in columns or (named >= 0 and not columns):
+    if (named := header.column_named("site")) in columns or (named >= 0 and not columns):
         columns = [named]
     first_line = header.line + 1 if header.cells else body[0].line
     return _Layout(delimiter, header, first_line, columns) if columns else None
@@ -134,7 +136,7 @@ def _is_dotted_word(cell: str) -> bool:
 
 
 def _holds_sites(cell: str) -> bool:
-    return any(map(names_a_site, _sites_in(cell)))
+    return any(map(is_clearly_site, _sites_in(cell)))
 
 
 def _split_header(rows: list[_Row]) -> tuple[_Row, list[_Row]]:
@@ -146,13 +148,13 @@ def _split_header(rows: list[_Row]) -> tuple[_Row, list[_Row]]:
 
 
 def _may_be_header(row: _Row) -> bool:
-    return not any(cell in COMMON_ENDINGS or _is_dotted_word(cell) for cell in row.cells)
+    return not any(cell in COMMON_TLDS or _is_dotted_word(cell) for cell in row.cells)
 
 
 def _only_column(layout: _Layout) -> int:
     if len(layout.site_columns) == 1:
         return layout.site_columns[0]
-    first, second = (layout.header.at(i)[:40] or f"column {i + 1}" for i in layout.site_columns[:2])
+    first, second = (layout.header.cell_at(i)[:40] or f"column {i + 1}" for i in layout.site_columns[:2])
     raise UnreadableList(
         f"Both “{first}” and “{second}” hold sites, so it is not clear which to take. "
         "Head the right column “site”, or delete the other."

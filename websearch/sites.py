@@ -1,4 +1,4 @@
-"""Site names and the rules made of them. Hosts are read as a browser reads them."""
+"""Site names, and the allow and block rules. Hosts are parsed as a browser parses them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ class NotASite(ValueError):
 
 
 def clean_site(typed: str) -> str:
-    """The list entry that a person means by `typed`. Raises NotASite."""
+    """Normalizes user input to a host name for a site list. Raises NotASite."""
     typed = typed.strip()
     name, rest = re.split(r"(?=[/?#\\])|$", _SCHEME.sub("", typed), maxsplit=1)
     host = _clean_host(name.removeprefix("*.").removeprefix("."), typed)
@@ -55,20 +55,20 @@ def _clean_host(name: str, typed: str) -> str:
         raise NotASite(typed, "it is not on the web")
     if len(host) > 253 or not all(_LABEL.fullmatch(label) for label in host.split(".")):
         raise NotASite(typed, "a browser could not open it")
-    if "." not in host and not _is_ending(host):
+    if "." not in host and not _is_public_suffix(host):
         raise NotASite(typed, "it has no ending such as .com")
-    while host.startswith("www.") and "." in host[4:] and not _is_ending(host[4:]):
+    while host.startswith("www.") and "." in host[4:] and not _is_public_suffix(host[4:]):
         host = host[4:]
     return host
 
 
-def _is_ending(name: str) -> bool:
-    # The names reserved for examples and tests are endings too, though no registry lists them.
-    return name in ("example", "test", "invalid") or bool(_suffixes().is_public(name))
+def _is_public_suffix(name: str) -> bool:
+    # The reserved TLDs count too, though the Public Suffix List omits them.
+    return name in ("example", "test", "invalid") or bool(_public_suffix_list().is_public(name))
 
 
 @cache
-def _suffixes() -> "PublicSuffixList":
+def _public_suffix_list() -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(accept_unknown=False)
@@ -92,14 +92,14 @@ def clean_sites(typed: Iterable[str]) -> tuple[list[str], list[NotASite]]:
 
 
 def parents(host: str) -> Iterator[str]:
-    """a.b.c, b.c, c."""
+    """The host and its parent domains: a.b.c, b.c, c."""
     while host:
         yield host
         host = host.partition(".")[2]
 
 
 def covering(host: str, entries: frozenset[str]) -> str | None:
-    """The entry that covers the host, if any."""
+    """The entry that is the host or one of its parent domains, if any."""
     return next((name for name in parents(host) if name in entries), None)
 
 
@@ -121,6 +121,6 @@ class Rules:
         return not covering(host, self.blocked) and all(covering(host, each) for each in self.allow_lists)
 
     def common_sites(self) -> tuple[str, ...]:
-        """The allow lists as one list. It is made without the blocks, as it goes to the provider."""
+        """The intersection of the allow lists. It ignores blocks, which must not leak to the provider."""
         candidates = frozenset().union(*self.allow_lists)
         return tuple(sorted(c for c in candidates if all(covering(c, each) for each in self.allow_lists)))

@@ -13,21 +13,20 @@ NO_TEXT = "The page has no text. It may need JavaScript or a sign-in: print it t
 def read(markup: str) -> DocumentText:
     # Parsed here because trafilatura refuses a fragment that has no <html> around it.
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    markup = storable(markup.replace("\r\n", "\n").replace("\r", "\n"))
     try:
-        tree = lxml.html.document_fromstring(
-            storable(markup.replace("\r\n", "\n").replace("\r", "\n")).encode(), parser
-        )
+        tree = lxml.html.document_fromstring(markup.encode(), parser)
     except lxml.etree.ParserError:
         raise UnreadableDocument(NO_TEXT) from None
     title = tree.xpath("normalize-space((//title[not(ancestor::svg)])[1])") or tree.xpath("string(//h1)")
-    _show_as_to_a_reader(tree)
+    _prepare_for_extraction(tree)
     text = trafilatura.extract(tree, include_comments=False)
     if not text:
         raise UnreadableDocument(NO_TEXT)
     return DocumentText(str(title), text)
 
 
-def _show_as_to_a_reader(tree: lxml.html.HtmlElement) -> None:
+def _prepare_for_extraction(tree: lxml.html.HtmlElement) -> None:
     # A short <noscript> asks for JavaScript. A long one is the page itself, as on many forums.
     for element in tree.xpath("//noscript[string-length(normalize-space()) > 300]"):
         element.tag = "div"

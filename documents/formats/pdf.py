@@ -11,12 +11,12 @@ from documents.base import DocumentText, UnreadableDocument
 MAX_PAGES = 5000
 
 # PDFium is not thread-safe, even across documents.
-_PDFIUM = threading.Lock()
+_PDFIUM_LOCK = threading.Lock()
 
 
 def read(data: bytes) -> DocumentText:
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+        with _PDFIUM_LOCK, closing(pypdfium2.PdfDocument(data)) as pdf:
             if len(pdf) > MAX_PAGES:
                 raise UnreadableDocument(
                     f"The PDF has {len(pdf):,} pages. Split it into parts of {MAX_PAGES:,}."

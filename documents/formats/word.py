@@ -19,12 +19,12 @@ MAX_XML_MEGABYTES = 50
 MAX_PARTS = 10_000
 
 _PARAGRAPH, _TABLE, _ROW, _CELL, _TEXT = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t"))
-# A paragraph inside a paragraph belongs to a text box.
-_MARKS = {_PARAGRAPH: "\n", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:tab"): "\t", qn("w:noBreakHyphen"): "-"}
-# A fallback repeats a text box for older programs.
+# The character that each tag stands for. A paragraph inside a paragraph belongs to a text box.
+_CHARS = {_PARAGRAPH: "\n", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:tab"): "\t", qn("w:noBreakHyphen"): "-"}
+# A Fallback element duplicates a text box for older versions of Word.
 _NOT_SHOWN = (qn("w:del"), qn("w:moveFrom"), qn("w:tabs"), "{*}Fallback")
 _NOTES = (RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES)
-_DAMAGE = (
+_PARSE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     etree.LxmlError,
@@ -40,8 +40,8 @@ def read(data: bytes) -> DocumentText:
         document = docx.Document(_unpacked(data))
         notes = [rel.target_part.blob for rel in document.part.rels.values() if rel.reltype in _NOTES]
         roots = [document.element, *map(parse_xml, notes)]
-        prefixes = {style.style_id: _prefix(style.name or "") for style in document.styles}
-    except _DAMAGE:
+        prefixes = {style.style_id: _heading_prefix(style.name or "") for style in document.styles}
+    except _PARSE_ERRORS:
         raise UnreadableDocument("The Word file is damaged or incomplete. Save it again as .docx.") from None
     for root in roots:
         etree.strip_elements(root, *_NOT_SHOWN)
@@ -59,7 +59,7 @@ def _unpacked(data: bytes) -> BytesIO:
     copy = BytesIO()
     with zipfile.ZipFile(BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
         parts = {part.filename: part for part in source.infolist()}
-        if not any(name.startswith("word/") for name in parts) or not all(map(_is_plain, parts.values())):
+        if not any(name.startswith("word/") for name in parts) or not all(map(_is_supported, parts.values())):
             raise UnreadableDocument(
                 "This is a zip, a spreadsheet or slides, not a docx. Save it as PDF, docx or CSV."
             )
@@ -74,13 +74,13 @@ def _unpacked(data: bytes) -> BytesIO:
     return copy
 
 
-def _is_plain(part: zipfile.ZipInfo) -> bool:
-    # Word uses no other methods, and zipfile cannot bound what those unpack to.
+def _is_supported(part: zipfile.ZipInfo) -> bool:
+    # Word uses no other compression methods, and zipfile cannot limit the output size of the others.
     encrypted = part.flag_bits & 1
     return not encrypted and part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def _prefix(style_name: str) -> str:
+def _heading_prefix(style_name: str) -> str:
     if heading := re.fullmatch(r"title|heading (\d)", style_name, re.I):
         return "#" * int(heading[1] or 1) + " "
     return ""
@@ -102,7 +102,7 @@ def _row_text(row: Any) -> str:
 
 def _paragraph_text(paragraph: Any) -> str:
     # `paragraph.text` leaves out tracked insertions, form fields and text boxes.
-    return "".join(_MARKS.get(node.tag) or node.text or "" for node in paragraph.iter(_TEXT, *_MARKS)).strip()
+    return "".join(_CHARS.get(node.tag) or node.text or "" for node in paragraph.iter(_TEXT, *_CHARS)).strip()
 
 
 def _outermost(parent: Any, *tags: str) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""The Web Search page: what is sent and to whom, the switch, the options and the key."""
+"""The Web Search admin page: the consent statement, the on/off switch, the options and the API key."""
 
 from django import forms
 from django.conf import settings
@@ -49,7 +49,7 @@ def web_search(request: MemberRequest) -> HttpResponse:
     if provider not in PROVIDERS:
         raise Http404
     if request.method == "POST":
-        messages.success(request, _change(request, provider))
+        messages.success(request, _handle_post(request, provider))
         return redirect(request.get_full_path())
     return site.render(
         request,
@@ -71,11 +71,11 @@ def web_search(request: MemberRequest) -> HttpResponse:
     )
 
 
-def _change(request: MemberRequest, provider: str) -> str:
-    """Does what the button says, and returns the words to confirm it with."""
+def _handle_post(request: MemberRequest, provider: str) -> str:
+    """Performs the clicked button's action, and returns the success message."""
     actor, button = request.member, request.POST.get("do")
     if button == "agree":
-        # The provider whose statement the admin was reading, whatever has been chosen since.
+        # Consent is for the provider that the form showed, even if the setting has changed since.
         agreed = actions.change_settings(actor=actor, provider=request.POST.get("provider"), enabled=True)
         return f"Web Search is on, with {agreed.service.name}."
     if button == "off":

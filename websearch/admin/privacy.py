@@ -46,7 +46,7 @@ def private_terms(request: MemberRequest) -> HttpResponse:
             actions.change_settings(actor=request.member, **form.cleaned_data)
             messages.success(request, "Saved. The terms apply from the next search.")
             return redirect(request.path)
-    # By POST, so that the query is in no address and no log.
+    # A POST, so that the query appears in no URL or access log.
     test = QueryForm(request.POST if is_test else None)
     screened = screen(one_line(test.cleaned_data["query"]), private_terms=terms) if test.is_valid() else None
     return site.render(

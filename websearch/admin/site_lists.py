@@ -25,11 +25,11 @@ from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Member
 from websearch import actions, site_files
-from websearch.explain import ImportPreview, explain_address, useless_allowed_sites
+from websearch.explain import ImportPreview, blocked_allowed_sites, explain_address
 from websearch.models import AllowedSite, BlockedSite, Kind, SiteRule
 from websearch.site_tables import UnreadableList
 
-OPENS_THE_WEB = "This removes the last allowed site, which opens the whole web: only blocked sites stay out."
+LAST_SITE_NOTE = "This removes the last allowed site, which opens the whole web: only blocked sites stay out."
 
 
 class SiteListAdmin(OrgAdmin):
@@ -55,7 +55,7 @@ class SiteListAdmin(OrgAdmin):
             "kind": self.kind,
             "site_count": SiteRule.objects.filter(kind=self.kind).count(),
             "max_sites": Subscription.current().plan.max_sites,
-            "useless": useless_allowed_sites(),
+            "useless": blocked_allowed_sites(),
         }
         return super().changelist_view(request, notes)
 
@@ -96,10 +96,9 @@ class AllowedAdmin(SiteListAdmin):
 
     def warning(self, rows: list[SiteRule]) -> str:
         orgs = {rule.org_id for rule in rows}
-        staying = SiteRule.objects.filter(kind=self.kind, org__in=orgs).exclude(
-            id__in=[rule.id for rule in rows]
-        )
-        return OPENS_THE_WEB if orgs - set(staying.values_list("org_id", flat=True)) else ""
+        ids = [rule.id for rule in rows]
+        remaining = SiteRule.objects.filter(kind=self.kind, org__in=orgs).exclude(id__in=ids)
+        return LAST_SITE_NOTE if orgs - set(remaining.values_list("org_id", flat=True)) else ""
 
 
 class SitesForm(forms.Form):
@@ -136,8 +135,8 @@ def add_sites(request: MemberRequest, kind: str) -> HttpResponse:
         raise Http404
     form, preview = SitesForm(request.POST or None, request.FILES or None), None
     if "confirmed" in request.POST:
-        notes = _confirmed(request)
-        # If someone else has filled the list meanwhile, the sites are still here to edit.
+        notes = _confirmed_sites(request)
+        # Refill the form: if the list has filled up since the preview, the sites can still be edited.
         form = SitesForm({"text": "\n".join(notes), "note": request.POST.get("note", "")})
         with errors_on_form(form):
             added = actions.add_sites(actor=request.member, kind=kind, sites=notes, notes=notes)
@@ -147,16 +146,15 @@ def add_sites(request: MemberRequest, kind: str) -> HttpResponse:
         with errors_on_form(form):
             preview = ImportPreview.of(form.entries(), kind)
             if preview.over_by and form.cleaned_data["file"]:
-                form = SitesForm(
-                    initial={"text": "\n".join(preview.notes), "note": form.cleaned_data["note"]}
-                )
+                text = "\n".join(preview.notes)
+                form = SitesForm(initial={"text": text, "note": form.cleaned_data["note"]})
     return site.render(
         request, "websearch/add_sites.html", f"Add {kind} sites", form=form, preview=preview, kind=kind
     )
 
 
-def _confirmed(request: MemberRequest) -> dict[str, str]:
-    """The previewed sites and the offers that were ticked, each with its note."""
+def _confirmed_sites(request: MemberRequest) -> dict[str, str]:
+    """Maps each previewed site, and each suggested site that was ticked, to its note."""
     try:
         notes = dict(json.loads(request.POST["confirmed"])) | dict.fromkeys(request.POST.getlist("offer"), "")
     except (ValueError, TypeError, RecursionError):
@@ -167,9 +165,8 @@ def _confirmed(request: MemberRequest) -> dict[str, str]:
 @site.page("sites/block/")
 def block_site(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
-        for added in actions.add_sites(
-            actor=request.member, kind=Kind.BLOCKED, sites=[request.POST.get("site", "")]
-        ):
+        sites = [request.POST.get("site", "")]
+        for added in actions.add_sites(actor=request.member, kind=Kind.BLOCKED, sites=sites):
             messages.success(request, f"{added} is blocked, with its subdomains.")
     return redirect("admin:index")
 

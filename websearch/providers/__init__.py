@@ -29,7 +29,9 @@ class SearchService:
         return self.works_with(self.installation_key)
 
     def works_with(self, key: str) -> bool:
-        return bool(key if self.key_setting else self.url or not self.url_setting)
+        if self.key_setting:
+            return bool(key)
+        return bool(self.url) or not self.url_setting
 
     @property
     def url(self) -> str:

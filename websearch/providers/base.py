@@ -1,4 +1,4 @@
-"""What every search provider takes and gives. Vendor JSON stops at the adapters."""
+"""The interface that every search provider implements. Vendor JSON stays inside the adapters."""
 
 import html
 import re
@@ -15,11 +15,11 @@ TimeRange = Literal["day", "week", "month", "year"]
 Depth = Literal["basic", "advanced"]
 
 MAX_TITLE = 200
-# For all of one result's passages together. The last is cut, unless too little of it would be left.
+# Total length of a result's passages. The last is truncated, or dropped if too little would remain.
 MAX_TEXT = 3200
-SHORTEST_CUT = 200
+MIN_TRUNCATED_LENGTH = 200
 
-# Only what a provider marks text up with. A page about code may really say "List<String>".
+# Matches a "<" that opens no common formatting tag: a page about code may really say "List<String>".
 _NOT_MARKUP = re.compile(
     r"<(?!/?(?:a|b|br|div|em|i|img|mark|p|script|span|strong|style|sub|sup|u)(?:\s[^<>]*)?/?>)", re.I
 )
@@ -27,7 +27,7 @@ _NOT_MARKUP = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """Everything that may leave for a provider."""
+    """All the data that may be sent to a provider."""
 
     text: str = field(repr=False)
     count: int
@@ -36,10 +36,10 @@ class Query:
     time_range: TimeRange | None = None
     depth: Depth = "basic"
 
-    def sites_up_to(self, limit: int, *, endings: bool = False) -> tuple[str, ...]:
-        """The allow list if the provider takes all of it, else none: a part would hide allowed sites."""
-        taken = endings or all("." in site for site in self.only_sites)
-        return self.only_sites if taken and len(self.only_sites) <= limit else ()
+    def site_filter(self, limit: int, *, accepts_tlds: bool = False) -> tuple[str, ...]:
+        """The allow list, or () if the provider cannot take all of it: a part would hide allowed sites."""
+        supported = accepts_tlds or all("." in site for site in self.only_sites)
+        return self.only_sites if supported and len(self.only_sites) <= limit else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +48,12 @@ class Hit:
     title: str
     passages: tuple[str, ...]
     age: str = ""
-    # For a passage that a model wrote: every address whose words it may hold.
-    drawn_from: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # Maps each model-written passage to every URL that its text may come from.
+    passage_sources: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 class ProviderError(Exception):
-    """Carries a notice code and a hint for the admin, never the vendor's words: they can echo the query."""
+    """A notice code and a hint for the admin. Never the vendor's message, which can echo the query."""
 
     def __init__(self, code: str, hint: str = "", *, retry_after: float | None = None) -> None:
         super().__init__(code)
@@ -68,7 +68,7 @@ class Provider(Protocol):
         ...
 
 
-def plain(markup: object) -> str:
+def plain_text(markup: object) -> str:
     if not isinstance(markup, str):
         return ""
     if "<" in markup:
@@ -78,14 +78,14 @@ def plain(markup: object) -> str:
 
 def make_hit(*, url: object, title: object, passages: Iterable[object], age: object = "") -> Hit:
     """A plain-text hit from a vendor's fields, any of which may be missing or of another type."""
-    texts, room = [], MAX_TEXT
-    for text in dict.fromkeys(filter(None, map(plain, passages))):
-        if room >= min(len(text), SHORTEST_CUT):
-            texts.append(shorten(text, room))
-            room -= len(text)
+    texts, remaining = [], MAX_TEXT
+    for text in dict.fromkeys(filter(None, map(plain_text, passages))):
+        if remaining >= min(len(text), MIN_TRUNCATED_LENGTH):
+            texts.append(shorten(text, remaining))
+            remaining -= len(text)
     return Hit(
         url=url if isinstance(url, str) else "",
-        title=plain(title)[:MAX_TITLE],
+        title=plain_text(title)[:MAX_TITLE],
         passages=tuple(texts),
-        age=plain(age)[:40],
+        age=plain_text(age)[:40],
     )

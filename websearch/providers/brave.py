@@ -14,9 +14,9 @@ from websearch.providers.base import Hit, ProviderError, Query, make_hit
 from websearch.providers.http import ProviderResponse, as_list, dig, post
 
 FRESHNESS = {"day": "pd", "week": "pw", "month": "pm", "year": "py"}
-SPENT = ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED", "CREDIT_EXHAUSTED")
+QUOTA_ERROR_CODES = ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED", "CREDIT_EXHAUSTED")
 
-_importing = threading.Lock()
+_import_lock = threading.Lock()
 
 
 class Brave:
@@ -27,7 +27,7 @@ class Brave:
 
     async def search(self, query: Query, *, key: str) -> list[Hit]:
         if not self.loaded:
-            await asyncio.to_thread(_load_client)
+            await asyncio.to_thread(_load_library)
             self.loaded = True
         snippets = key not in self.keys_without_snippets
         answer = await post(
@@ -46,12 +46,12 @@ def read_answer(answer: ProviderResponse, *, news_first: bool = False) -> list[H
     code = dig(body, "error", "code")
     if code == "SUBSCRIPTION_TOKEN_INVALID" or answer.status == 401:
         raise ProviderError("invalid_key")
-    if code in SPENT or answer.status == 402:
+    if code in QUOTA_ERROR_CODES or answer.status == 402:
         raise ProviderError("provider_quota")
     if answer.status != 200 or code or not isinstance(body, dict):
         raise answer.failure()
 
-    # With no hits Brave leaves the blocks out. Its news endpoint has the results at the top.
+    # With no hits Brave omits "web" and "news". Its news endpoint puts "results" at the top level.
     blocks = [body[name] for name in (("news", "web") if news_first else ("web", "news")) if body.get(name)]
     if "results" in body:
         blocks.append(body)
@@ -72,7 +72,7 @@ def read_answer(answer: ProviderResponse, *, news_first: bool = False) -> list[H
 
 
 def _request(query: Query, *, snippets: bool) -> dict[str, Any]:
-    request_class, max_length, max_words = _client()
+    request_class, max_length, max_words = _import_library()
     allow_list = ["$discard", *(f"$boost,site={site}" for site in query.only_sites)]
     try:
         request = request_class(
@@ -90,13 +90,13 @@ def _request(query: Query, *, snippets: bool) -> dict[str, Any]:
     return request.model_dump(mode="json", exclude_none=True) | {"result_filter": filters}
 
 
-def _load_client() -> None:
-    with _importing:
-        _client()
+def _load_library() -> None:
+    with _import_lock:
+        _import_library()
 
 
 @cache
-def _client() -> tuple[type[Any], int, int]:
+def _import_library() -> tuple[type[Any], int, int]:
     # Importing the library reads a .env and changes the environment, sys.argv and the root logger.
     environment, arguments, level = dict(os.environ), list(sys.argv), logging.root.level
     os.environ["PYTHON_DOTENV_DISABLED"] = "1"

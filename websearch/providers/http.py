@@ -1,4 +1,4 @@
-"""One request to a provider, and the pace that providers ask for."""
+"""HTTP requests to search providers, and client-side rate limiting."""
 
 import asyncio
 import json
@@ -22,9 +22,10 @@ class ProviderResponse:
     body: Any  # None unless it was JSON
 
     def failure(self) -> ProviderError:
-        """What the status alone says."""
+        """The error for this response, judged by its HTTP status alone."""
         if self.status == 429:
-            return ProviderError("rate_limited", retry_after=seconds(self.headers.get("Retry-After")) or 1)
+            wait = _parse_seconds(self.headers.get("Retry-After")) or 1
+            return ProviderError("rate_limited", retry_after=wait)
         if self.status == 200:
             return ProviderError("provider_error", "The answer was not the JSON that was expected.")
         return ProviderError("provider_error", f"The provider answered with HTTP {self.status}.")
@@ -60,28 +61,28 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def seconds(header: str | None) -> int:
+def _parse_seconds(header: str | None) -> int:
     """A header's first whole number, or 0."""
     first = (header or "").partition(",")[0].strip()
     return int(first) if first.isdecimal() and len(first) < 10 else 0
 
 
 class CallSpacer:
-    """Spaces the calls made with one key, but only while its provider has lately asked for that."""
+    """Spaces out the calls made with one API key, but only after the provider has rate-limited it."""
 
-    GAP = 1.1
+    INTERVAL_SECONDS = 1.1
 
     def __init__(self) -> None:
-        self.next_turn = 0.0
+        self.next_slot = 0.0
 
     def hold(self, wait: float) -> None:
-        self.next_turn = max(self.next_turn, time.monotonic() + wait + 0.1)
+        self.next_slot = max(self.next_slot, time.monotonic() + wait + 0.1)
 
-    async def take_turn(self, *, deadline: float) -> None:
-        now, turn = time.monotonic(), self.next_turn
-        if turn <= now:
+    async def wait_for_slot(self, *, deadline: float) -> None:
+        now, slot = time.monotonic(), self.next_slot
+        if slot <= now:
             return
-        if turn > deadline - 1:
+        if slot > deadline - 1:
             raise ProviderError("rate_limited")
-        self.next_turn = turn + self.GAP
-        await asyncio.sleep(turn - now)
+        self.next_slot = slot + self.INTERVAL_SECONDS
+        await asyncio.sleep(slot - now)

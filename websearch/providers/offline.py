@@ -22,14 +22,14 @@ SUGGESTED_QUESTIONS = (
 )
 
 PASSAGES_PER_HIT = 3
-# The share of a question that a passage must cover. The index is small, and no answer beats a loose one.
+# The share of a question that a passage must cover. In a small index, a weak match is worse than none.
 MIN_COVERAGE = 0.7
 # The share of the best score that another passage needs to be worth quoting beside it.
 MIN_RELATIVE_SCORE = 0.6
 # A page's opening says what its subject is.
 OPENING_BOOST = 1.5
-# True of every page here, so they tell none from another.
-_GENERIC = frozenset(stems_of("python library module package docs documentation function mean"))
+# These words apply to every page in the index, so they do not help ranking.
+_GENERIC_STEMS = frozenset(stems_of("python library module package docs documentation function mean"))
 
 
 class Offline:
@@ -42,13 +42,13 @@ class _Entry:
     page: DocPage
     text: str
     opens_page: bool
-    # These three are stems: of the page's name, of what the passage is about, and of all of it.
+    # Stems of the page's name, of the passage's subject, and of name, heading and text together.
     name: list[str]
     subject: list[str]
     stems: list[str]
 
 
-_building = threading.Lock()
+_index_lock = threading.Lock()
 
 
 @cache
@@ -68,27 +68,24 @@ def _index() -> tuple[list[_Entry], Counter[str]]:
 
 
 def warm() -> tuple[list[_Entry], Counter[str]]:
-    """Builds the index once. Called early, it spares the first search the wait."""
-    with _building:
+    """Builds the index once. Call it at startup so that the first search does not wait."""
+    with _index_lock:
         return _index()
 
 
 def _search(query: Query) -> list[Hit]:
     entries, counts = warm()
     question = Question(query.text)
-    question.terms = [term for term in question.terms if term not in _GENERIC]
+    question.terms = [term for term in question.terms if term not in _GENERIC_STEMS]
     if all(map(is_vague, question.terms)):
         return []
     ranker = Ranker(question, counts, len(entries))
-    allowed = [entry for entry in entries if _is_on(entry.page, query.only_sites)]
-    # A page that the question names is on its subject, even where it uses other words.
-    names = (
-        {term for term in question.terms if not is_vague(term)}
-        if all(map(counts.get, question.terms))
-        else set()
-    )
+    allowed = [entry for entry in entries if _is_on_sites(entry.page, query.only_sites)]
+    # A page that the question names is relevant, even where its text uses other words.
+    all_terms_indexed = all(map(counts.get, question.terms))
+    names = {term for term in question.terms if not is_vague(term)} if all_terms_indexed else set()
     named = [entry for entry in allowed if names.issuperset(entry.name)]
-    # Almost any word is mentioned somewhere, so one that stands alone has to be a passage's subject.
+    # Almost any word is mentioned somewhere, so a one-word query must match a passage's subject.
     is_one_word = len(question.terms) == 1
     matching = [e for e in allowed if ranker.coverage(e.subject if is_one_word else e.stems) >= MIN_COVERAGE]
     found: dict[tuple[str, str], dict[str, None]] = {}
@@ -106,7 +103,7 @@ def _best(ranker: Ranker, entries: list[_Entry]) -> list[_Entry]:
     return [entry for score, entry in scored if score >= MIN_RELATIVE_SCORE * scored[0][0]]
 
 
-def _is_on(page: DocPage, sites: tuple[str, ...]) -> bool:
+def _is_on_sites(page: DocPage, sites: tuple[str, ...]) -> bool:
     if not sites:
         return True
     address = parse_address(page.url)

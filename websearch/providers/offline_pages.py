@@ -1,4 +1,4 @@
-"""The offline index's text: prose that is already on this machine, under the address of its project."""
+"""The offline index's pages: installed READMEs and docstrings, each under its project's URL."""
 
 import importlib
 import importlib.metadata
@@ -39,8 +39,8 @@ _SOURCE_MODULES = """
 _IMPORTED_MODULES = "array asyncio concurrent.futures csv gc itertools math time tomllib unicodedata zlib"
 
 # A registry's listing of a package, which is not the package's own page.
-_LISTING = re.compile(r"https?://[^/]+/(?:project|pypi)/")
-_ADDRESS_LABELS = (
+_REGISTRY_PAGE = re.compile(r"https?://[^/]+/(?:project|pypi)/")
+_PROJECT_URL_LABELS = (
     "documentation",
     "docs",
     "docsrtd",
@@ -52,7 +52,7 @@ _ADDRESS_LABELS = (
     "github",
 )
 
-_HISTORY = re.compile(
+_CHANGELOG_HEADING = re.compile(
     r"^(?:#+ *)?(?:change ?log|changes|(?:release |version )?history|release (?:notes|information))\s*$",
     re.I | re.M,
 )
@@ -80,7 +80,7 @@ _RST_INLINE = (
     (re.compile(r"(?<![\w-])([A-Za-z][A-Za-z0-9-]*)__?(?!\w)"), r"\1"),
 )
 
-# A pattern and not `ast`, whose trees for these files take more time and memory than the whole index.
+# Regexes instead of `ast`: parsing these files takes more time and memory than the whole index.
 _DOCSTRING = r'r?"""(?P<doc>(?s:.*?))"""'
 _MODULE_DOCSTRING = re.compile(rf"(?:[ \t]*(?:#.*)?\n)*+{_DOCSTRING}")
 _DEFINITION = re.compile(
@@ -135,11 +135,11 @@ def _all_pages() -> Iterator[DocPage]:
 def package_page(metadata_file: str) -> DocPage | None:
     """None for a package that has no address of its own."""
     metadata = HeaderParser().parsestr(metadata_file)
-    name, url = metadata.get("Name"), _own_address(metadata)
+    name, url = metadata.get("Name"), _project_url(metadata)
     if not name or not url:
         return None
     summary = one_line(metadata.get("Summary", "")).rstrip(".")
-    text = _HISTORY.split(str(metadata.get_payload()), maxsplit=1)[0]
+    text = _CHANGELOG_HEADING.split(str(metadata.get_payload()), maxsplit=1)[0]
     is_markdown = "markdown" in metadata.get("Description-Content-Type", "")
     passages = [
         DocPassage(heading, passage)
@@ -160,13 +160,13 @@ def _with_opening(passages: list[DocPassage], name: str, summary: str) -> tuple[
     return (*(DocPassage("", text, opens_page=True) for text in summaries), *passages)
 
 
-def _own_address(metadata: Message) -> str | None:
+def _project_url(metadata: Message) -> str | None:
     pairs = (entry.partition(",") for entry in metadata.get_all("Project-URL") or [])
     urls = {"homepage": metadata.get("Home-page", "")}
     urls |= {re.sub(r"\W", "", label.lower()): url.strip() for label, _, url in pairs}
-    for label in _ADDRESS_LABELS:
+    for label in _PROJECT_URL_LABELS:
         address = parse_address(urls.get(label, ""))
-        if address and not _LISTING.match(address.url):
+        if address and not _REGISTRY_PAGE.match(address.url):
             return address.url.partition("#")[0]
     return None
 
@@ -228,18 +228,18 @@ def _sections(blocks: Iterable[_Block]) -> list[tuple[str, list[str]]]:
 
 
 def _passages(paragraphs: Iterable[str]) -> Iterator[str]:
-    """Runs of whole sentences. A run ends where one was left out, so a quotation hides no gap."""
-    run = ""
+    """Groups consecutive sentences. A skipped sentence ends the passage, so a quotation hides no gap."""
+    passage = ""
     for paragraph in filter(None, map(one_line, paragraphs)):
         for sentence in (paragraph[start:end] for start, end in split_sentences(paragraph)):
             is_prose = _is_prose(sentence)
-            if run and (not is_prose or len(run) + len(sentence) > PASSAGE_LENGTH):
-                yield run
-                run = ""
+            if passage and (not is_prose or len(passage) + len(sentence) > PASSAGE_LENGTH):
+                yield passage
+                passage = ""
             if is_prose:
-                run = f"{run} {sentence}".lstrip()
-    if run:
-        yield run
+                passage = f"{passage} {sentence}".lstrip()
+    if passage:
+        yield passage
 
 
 def _is_prose(sentence: str) -> bool:

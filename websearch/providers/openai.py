@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from websearch.providers.base import Hit, ProviderError, Query, make_hit, plain
+from websearch.providers.base import Hit, ProviderError, Query, make_hit, plain_text
 from websearch.providers.http import ProviderResponse, as_list, dig, post
 from websearch.providers.prose import Citation, cited_texts
 
@@ -17,7 +17,7 @@ MAX_SOURCES = 10
 MAX_TEXT = 30_000
 MAX_CITATIONS = 200
 
-SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted|\w+_spend_limit_exceeded")
+QUOTA_ERROR_CODES = re.compile(r"insufficient_quota|credit_balance_exhausted|\w+_spend_limit_exceeded")
 CHECK_MODEL = "Check that OPENAI_SEARCH_MODEL names a model that has web search and takes site filters."
 
 INSTRUCTIONS = (
@@ -48,7 +48,7 @@ def read_answer(answer: ProviderResponse) -> list[Hit]:
     output = answer.body["output"]
     messages = [item for item in output if dig(item, "type") == "message"]
     parts = [part for message in messages for part in as_list(message.get("content"))]
-    hits = _hits(*_joined(parts))
+    hits = _hits(*_join_parts(parts))
     searches = [item for item in output if dig(item, "type") == "web_search_call"]
     if not hits and all(search.get("status") == "failed" for search in searches):
         raise ProviderError("provider_error", f"The model made no search that worked. {CHECK_MODEL}")
@@ -59,18 +59,18 @@ def _raise_if_failed(answer: ProviderResponse) -> None:
     error = dig(answer.body, "error")
     if answer.status == 401:
         raise ProviderError("invalid_key")
-    if any(SPENT.fullmatch(str(dig(error, name))) for name in ("code", "type")):
+    if any(QUOTA_ERROR_CODES.fullmatch(str(dig(error, name))) for name in ("code", "type")):
         raise ProviderError("provider_quota")
     if answer.status in (400, 404) and error:
         raise ProviderError("provider_error", f"OpenAI refused the request. {CHECK_MODEL}")
     if answer.status != 200 or error or not isinstance(dig(answer.body, "output"), list):
         raise answer.failure()
-    # Prose that was cut short may lack the very citation that would keep it out.
+    # A truncated answer may lack the citation that shows its text to be from a blocked site.
     if answer.body.get("status", "completed") != "completed":
         raise ProviderError("provider_error", "OpenAI did not finish its answer.")
 
 
-def _joined(parts: list[Any]) -> tuple[str, list[Citation]]:
+def _join_parts(parts: list[Any]) -> tuple[str, list[Citation]]:
     """The parts of the answer as one text, with its citations."""
     text, citations = "", []
     for part in parts:
@@ -90,21 +90,21 @@ def _citation(note: dict[str, Any], *, offset: int, length: int) -> Citation:
         raise ProviderError("provider_error", "A citation in OpenAI's answer did not say what it was for.")
     end = max(1, min(end, length))
     url = _TRACKING.sub("", str(note.get("url") or ""))
-    return Citation(url, plain(note.get("title")), offset + max(0, min(start, end - 1)), offset + end)
+    return Citation(url, plain_text(note.get("title")), offset + max(0, min(start, end - 1)), offset + end)
 
 
 def _hits(text: str, citations: list[Citation]) -> list[Hit]:
     passages: defaultdict[str, dict[str, frozenset[str]]] = defaultdict(dict)
-    for stretch in cited_texts(text, citations):
-        passage = plain(stretch.text)[:MAX_PASSAGE]
-        for url in stretch.cited:
-            passages[url][passage] = stretch.drawn_from | passages[url].get(passage, frozenset())
+    for cited_text in cited_texts(text, citations):
+        passage = plain_text(cited_text.text)[:MAX_PASSAGE]
+        for url in cited_text.cited:
+            passages[url][passage] = cited_text.sources | passages[url].get(passage, frozenset())
     titles = {citation.url: citation.title for citation in citations}
     return [
         replace(
             make_hit(url=url, title=title, passages=()),
             passages=tuple(filter(None, passages[url]))[:MAX_PASSAGES],
-            drawn_from=passages[url],
+            passage_sources=passages[url],
         )
         for url, title in titles.items()
     ]
@@ -117,7 +117,7 @@ def _request(query: Query) -> dict[str, Any]:
         # Without this, OpenAI searches as if from the United States.
         "user_location": {"type": "approximate"},
     }
-    if sites := query.sites_up_to(MAX_SITES):
+    if sites := query.site_filter(MAX_SITES):
         tool["filters"] = {"allowed_domains": sites}
     request: dict[str, Any] = {
         "model": settings.OPENAI_SEARCH_MODEL,

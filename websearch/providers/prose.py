@@ -1,4 +1,4 @@
-"""Which words of a model's prose come from which page. A citation marks a link, not the words."""
+"""Attributes a model's sentences to pages. A citation's offsets cover only the link, not the claim."""
 
 import re
 from collections.abc import Iterator
@@ -27,34 +27,34 @@ class Citation:
 class CitedText:
     text: str
     cited: frozenset[str]
-    drawn_from: frozenset[str]  # the cited addresses, and any other that the words may come from
+    sources: frozenset[str]  # the cited URLs, and any other that the text may come from
 
 
 def cited_texts(text: str, citations: list[Citation]) -> Iterator[CitedText]:
     """Each cited sentence, with the uncited ones before it on its line. All other text is left out."""
-    lead = ""
-    earlier: frozenset[str] = frozenset()
+    uncited = ""
+    previous_sources: frozenset[str] = frozenset()
     for start, end in _sentences(text):
         sentence = text[start:end]
         cited = frozenset(each.url for each in citations if each.start < end and each.end > start)
         if not cited:
-            lead += sentence
+            uncited += sentence
         else:
-            if lead.strip() and earlier:
-                # Between two citations, it may as well go on from the first.
-                yield _cited_text(lead, cited, also=earlier)
-                lead = ""
-            stretch = _cited_text(lead + sentence, cited, also=frozenset())
-            yield stretch
-            lead, earlier = "", stretch.drawn_from
+            if uncited.strip() and previous_sources:
+                # Uncited text between two citations may belong to either.
+                yield _cited_text(uncited, cited, extra_sources=previous_sources)
+                uncited = ""
+            cited_text = _cited_text(uncited + sentence, cited, extra_sources=frozenset())
+            yield cited_text
+            uncited, previous_sources = "", cited_text.sources
         if sentence.endswith("\n"):
-            lead, earlier = "", frozenset()
+            uncited, previous_sources = "", frozenset()
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int]]:
-    """They add up to the text. A sentence takes the citations in brackets that follow its full stop."""
+    """Spans that cover the whole text. A sentence includes the bracketed citations after its full stop."""
     masked = _LINKS_IN_BRACKETS.sub(lambda links: MARKER * len(links[0]), text)
-    # A link among the words is one of them, and may open a sentence.
+    # Treat an inline link as a word, since it may start a sentence.
     as_words = _LINK.sub(lambda link: "X" * len(link[0]), masked)
     masked = _LINK.sub(lambda link: MARKER * len(link[0]), masked)
     lines = [0, *(match.end() for match in _LINE_END.finditer(masked)), len(text)]
@@ -66,7 +66,7 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
     return pairwise(sorted({*lines, *starts}))
 
 
-def _cited_text(markdown: str, cited: frozenset[str], *, also: frozenset[str]) -> CitedText:
+def _cited_text(markdown: str, cited: frozenset[str], *, extra_sources: frozenset[str]) -> CitedText:
     linked = {link[2] for link in _LINK.finditer(markdown)}
     words = _MARKDOWN.sub("", _LINK.sub(r"\1", _LINKS_IN_BRACKETS.sub("", markdown)))
-    return CitedText(words.strip(), cited, cited | also | linked)
+    return CitedText(words.strip(), cited, cited | extra_sources | linked)

@@ -44,7 +44,7 @@ def read_answer(answer: ProviderResponse) -> list[Hit]:
 def _request(query: Query) -> dict[str, str]:
     # Unquoted, these words are commands: "!!g" would send the query to another site.
     words = [f'"{word}"' if word[0] in "!:<" else word for word in query.text.split()]
-    sites = " OR ".join(f"site:{site}" for site in query.sites_up_to(MAX_SITES, endings=True))
+    sites = " OR ".join(f"site:{site}" for site in query.site_filter(MAX_SITES, accepts_tlds=True))
     request = {
         "q": " ".join([*words, sites]).strip(),
         "format": "json",

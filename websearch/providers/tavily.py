@@ -8,7 +8,7 @@ from websearch.providers.base import Hit, ProviderError, Query, make_hit
 from websearch.providers.http import ProviderResponse, dig, post
 
 MAX_SITES = 300
-SPENT = (432, 433)
+QUOTA_STATUSES = (432, 433)
 
 
 class Tavily:
@@ -24,7 +24,7 @@ class Tavily:
 def read_answer(answer: ProviderResponse) -> list[Hit]:
     if answer.status == 401:
         raise ProviderError("invalid_key")
-    if answer.status in SPENT:
+    if answer.status in QUOTA_STATUSES:
         raise ProviderError("provider_quota")
     results = dig(answer.body, "results")
     if answer.status != 200 or not isinstance(results, list):
@@ -47,6 +47,6 @@ def _request(query: Query) -> dict[str, Any]:
         "search_depth": query.depth,
         "topic": query.topic,
         "time_range": query.time_range,
-        "include_domains": query.sites_up_to(MAX_SITES),
+        "include_domains": query.site_filter(MAX_SITES),
     }
     return {name: value for name, value in request.items() if value}

@@ -1,4 +1,4 @@
-"""Keeps requests to addresses that people and pages choose away from private networks."""
+"""SSRF protection: keeps requests for untrusted URLs away from private networks."""
 
 import asyncio
 import socket
@@ -8,25 +8,25 @@ from django.conf import settings
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
-# What `is_global` lets through, in some or all versions of Python. The last is Azure's host agent.
+# Non-public ranges that `is_global` accepts in some or all Python versions. The last is Azure's host agent.
 _SPECIAL = [ip_network(each) for each in ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20", "168.63.129.16/32")]
 
 
 class NotPublic(Exception):
-    """The host has no address that may be reached. The text is fit for a user and names no host."""
+    """The host has no permitted IP address. The message is shown to the user and names no host."""
 
 
 def is_public(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
-        if inner := _ipv4_inside(ip):
+        if inner := _embedded_ipv4(ip):
             ip = inner
         elif ip not in _GLOBAL_UNICAST:
             return False
     return ip.is_global and not ip.is_multicast and not any(ip in network for network in _SPECIAL)
 
 
-def _ipv4_inside(ip: IPv6Address) -> IPv4Address | None:
+def _embedded_ipv4(ip: IPv6Address) -> IPv4Address | None:
     return IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
 
 
@@ -48,8 +48,8 @@ async def resolve(host: str, port: int) -> list[str]:
 
 def _is_listed(host: str, port: int) -> bool:
     entries = (entry.rpartition(":") for entry in settings.OUTBOUND_PRIVATE_HOSTS)
-    return any((_spelling(name), int(number)) == (_spelling(host), port) for name, _, number in entries)
+    return any((_normalize(name), int(number)) == (_normalize(host), port) for name, _, number in entries)
 
 
-def _spelling(host: str) -> str:
+def _normalize(host: str) -> str:
     return host.strip("[]").rstrip(".").lower()

@@ -1,4 +1,4 @@
-"""Reads a web page under the site rules. No reason for a failure names a host."""
+"""Reads a web page under the site rules. Error messages never name a host."""
 
 import asyncio
 import socket
@@ -48,7 +48,7 @@ class Page:
 async def read_page(url: str, rules: Rules) -> Page:
     found = await download(url, rules)
     try:
-        # Twice the time to read, as it may have to wait for a free worker first.
+        # Twice the parsing timeout, because the job may first have to wait for a free worker.
         async with asyncio.timeout(2 * READ_SECONDS):
             document = await read_in_subprocess(
                 found.data, content_type=found.content_type, seconds=READ_SECONDS
@@ -59,10 +59,10 @@ async def read_page(url: str, rules: Rules) -> Page:
 
 
 async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Download:
-    """What is at the end of the address's redirects. `limit` counts bytes after decompression."""
+    """Downloads the URL, following redirects. `limit` counts bytes after decompression."""
     try:
         async with asyncio.timeout(DOWNLOAD_SECONDS):
-            return await _follow(url, rules, limit)
+            return await _follow_redirects(url, rules, limit)
     except TimeoutError:
         raise UnreadableDocument(
             f"The site did not send the page within {DOWNLOAD_SECONDS} seconds."
@@ -79,9 +79,9 @@ async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Downloa
         raise UnreadableDocument("The site's answer was broken or cut short.") from None
 
 
-async def _follow(url: str, rules: Rules, limit: int) -> Download:
+async def _follow_redirects(url: str, rules: Rules, limit: int) -> Download:
     for redirects in range(MAX_REDIRECTS + 1):
-        address = _permitted(url, rules, redirected=redirects > 0)
+        address = _check_url(url, rules, redirected=redirects > 0)
         async with _get(address) as response:
             if response.status not in _REDIRECTS or "Location" not in response.headers:
                 content_type = response.headers.get("Content-Type", "")
@@ -94,8 +94,8 @@ async def _follow(url: str, rules: Rules, limit: int) -> Download:
 async def _get(address: Address) -> AsyncIterator[aiohttp.ClientResponse]:
     # Sent as it was parsed and checked, so that a second parser cannot find another host in it.
     target = URL(address.url, encoded=True)
-    checked = await public_addresses(address.host, target.port or 0)
-    async with route_to(address.url, checked, target.port or 0) as route, _session(target, route) as session:
+    ips = await public_addresses(address.host, target.port or 0)
+    async with route_to(address.url, ips, target.port or 0) as route, _session(target, route) as session:
         try:
             response = await session.get(
                 target.with_host(route.addresses[0]).with_port(route.port) if route.is_relayed else target,
@@ -111,7 +111,7 @@ async def _get(address: Address) -> AsyncIterator[aiohttp.ClientResponse]:
             yield response
 
 
-def _permitted(url: str, rules: Rules, *, redirected: bool) -> Address:
+def _check_url(url: str, rules: Rules, *, redirected: bool) -> Address:
     subject = "The page redirects to an address that" if redirected else "The address"
     address = parse_address(url)
     if not address:
@@ -129,7 +129,7 @@ async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
             f"The site wants a sign-in or refuses automatic readers (HTTP {response.status})."
         )
     if response.status >= 300:
-        # Not the site's own phrase: that would be web text in a message that is trusted.
+        # Use the standard reason phrase: the site's own would put untrusted text in a trusted message.
         phrase = next((f" {known.phrase}" for known in HTTPStatus if known == response.status), "")
         raise UnreadableDocument(f"The site answered with HTTP {response.status}{phrase}.")
     data = await read_up_to(response, limit + 1)
@@ -151,7 +151,7 @@ def _session(target: URL, route: Route) -> aiohttp.ClientSession:
 
 
 class _PinnedResolver(AbstractResolver):
-    """Answers with the checked addresses. aiohttp skips it for an IP literal, which is its own answer."""
+    """Resolves to the validated IP addresses. aiohttp skips the resolver for an IP literal."""
 
     def __init__(self, addresses: list[str]) -> None:
         self.addresses = addresses

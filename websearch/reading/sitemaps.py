@@ -13,7 +13,7 @@ from websearch.sites import Rules
 
 MAX_SITEMAPS = 50
 MAX_DEPTH = 20
-SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 NOT_A_SITEMAP = "This is not an XML sitemap, or it is damaged. A site's is usually at /sitemap.xml."
 
@@ -21,19 +21,19 @@ NOT_A_SITEMAP = "This is not an XML sitemap, or it is damaged. A site's is usual
 async def sitemap_addresses(url: str, rules: Rules, *, limit: int) -> list[str]:
     """In order and without repeats. Pages on other sites, or that the rules exclude, are left out."""
     try:
-        async with asyncio.timeout(SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             return await _collect(url, rules, limit)
     except TimeoutError:
         raise UnreadableDocument(
-            f"The sitemaps took over {SECONDS} seconds to read. Use one of them."
+            f"The sitemaps took over {TIMEOUT_SECONDS} seconds to read. Use one of them."
         ) from None
 
 
 async def _collect(url: str, rules: Rules, limit: int) -> list[str]:
     sitemaps, site = [url], ""
     pages: dict[str, None] = {}
-    # An index adds to the list while it is being walked. If any part fails, all of it does: a refresh
-    # would take that part's pages to be gone.
+    # A sitemap index appends to `sitemaps` during the loop. One failed sitemap fails them all, because a
+    # refresh would otherwise treat its pages as deleted.
     for count, sitemap in enumerate(sitemaps, 1):
         found = await download(sitemap, rules)
         site = site or found.site
@@ -41,9 +41,9 @@ async def _collect(url: str, rules: Rules, limit: int) -> list[str]:
             raise UnreadableDocument(
                 "A sitemap in the index redirects to another site. Add that one on its own."
             )
-        listing = await asyncio.to_thread(_Listing, found.data, site, rules)
-        pages |= listing.pages
-        sitemaps += [each for each in listing.sitemaps if each not in sitemaps]
+        parsed = await asyncio.to_thread(_ParsedSitemap, found.data, site, rules)
+        pages |= parsed.pages
+        sitemaps += [each for each in parsed.sitemaps if each not in sitemaps]
         if len(sitemaps) > MAX_SITEMAPS + 1:
             raise UnreadableDocument(f"The index lists over {MAX_SITEMAPS} sitemaps. Use one of them.")
         if len(pages) > limit:
@@ -62,7 +62,7 @@ def _same_site(host: str, site: str) -> bool:
     return host.removeprefix("www.") == site.removeprefix("www.")
 
 
-class _Listing:
+class _ParsedSitemap:
     """The usable addresses in one file. No tree is built, so memory follows the number of addresses."""
 
     def __init__(self, data: bytes, site: str, rules: Rules) -> None:

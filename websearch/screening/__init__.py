@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from websearch.screening import checksums, copied, keys, labels, phones, terms
-from websearch.screening.lookalikes import hide_lookalikes
+from websearch.screening.lookalikes import mask_lookalikes
 from websearch.screening.text import Detection, NormalizedText, fold
 
 KINDS = {
@@ -22,7 +22,7 @@ KINDS = {
     "copied_text": "text copied from a file or from knowledge",
 }
 
-# A cut joins its neighbours, which may form a new detail. A query that keeps doing so is given up.
+# A removal joins the text around it, which may form a new detail. After this many rounds, drop the query.
 MAX_ROUNDS = 5
 
 _FILLER = re.compile(
@@ -45,12 +45,12 @@ def screen(query: str, *, private_terms: Sequence[str] = (), confidential: Seque
     documents = copied.ConfidentialTexts(confidential)
     text, kinds = query, set[str]()
     for _ in range(MAX_ROUNDS):
-        plain = NormalizedText(text)
-        found = _merge(_find(plain.text, private_terms, documents))
+        normalized = NormalizedText(text)
+        found = _unify_kinds(_find(normalized.text, private_terms, documents))
         if not found:
             break
         kinds.update(each.kind for each in found)
-        text = _tidy(plain.without(found))
+        text = _tidy(normalized.without(found))
     else:
         text = ""
     if kinds and not _is_worth_searching(text):
@@ -60,7 +60,7 @@ def screen(query: str, *, private_terms: Sequence[str] = (), confidential: Seque
 
 def is_private_site(site: str, *, private_terms: Sequence[str], confidential: Sequence[str] = ()) -> bool:
     """Whether naming `site` to a provider would give away something that `screen` removes."""
-    spellings = {site, ".".join(_readable(label) for label in site.lower().split("."))}
+    spellings = {site, ".".join(_decode_punycode(label) for label in site.lower().split("."))}
     # The digits of 4111-1111.1111-1111.example are one number.
     spellings |= {re.sub(r"[._-]", " ", name) for name in spellings}
     return any(
@@ -68,7 +68,7 @@ def is_private_site(site: str, *, private_terms: Sequence[str], confidential: Se
     )
 
 
-def _readable(label: str) -> str:
+def _decode_punycode(label: str) -> str:
     if label.startswith("xn--"):
         with suppress(UnicodeError):
             return label[4:].encode().decode("punycode")
@@ -78,33 +78,33 @@ def _readable(label: str) -> str:
 def _find(
     text: str, private_terms: Sequence[str], documents: copied.ConfidentialTexts
 ) -> Iterator[Detection]:
-    """The surest findings come first, because the first one in a place gives its kind."""
+    """Yields the most reliable detections first, because overlapping ones take the kind of the first."""
     yield from documents.find(text)
     yield from keys.find(text)
     if re.search(r"[0-9]", text):
         yield from labels.find(text)
-        yield from checksums.find_evident(text)
-        yield from phones.find_evident(text)
+        yield from checksums.find_unambiguous(text)
+        yield from phones.find_unambiguous(text)
         # Many numbers pass a short checksum or a numbering plan by chance, so context counts for the rest.
-        numbers = hide_lookalikes(text)
+        numbers = mask_lookalikes(text)
         yield from checksums.find_national(numbers)
         yield from phones.find_national(numbers)
     yield from terms.find(text, private_terms)
 
 
-def _merge(findings: Iterator[Detection]) -> list[Detection]:
-    """Every finding, each under the kind of the first that it overlaps."""
+def _unify_kinds(detections: Iterator[Detection]) -> list[Detection]:
+    """Gives each detection the kind of the earlier detection that it overlaps, if any."""
     kind_at: dict[int, str] = {}
     merged = []
-    for start, end, kind in findings:
-        kind = next((kind_at[at] for at in range(start, end) if at in kind_at), kind)
+    for start, end, kind in detections:
+        kind = next((kind_at[index] for index in range(start, end) if index in kind_at), kind)
         kind_at.update(dict.fromkeys(range(start, end), kind))
         merged.append(Detection(start, end, kind))
     return merged
 
 
 def _tidy(text: str) -> str:
-    """Drops the quotes, brackets and commas that a cut left standing alone."""
+    """Drops the stray quotes, brackets and commas that a removal left behind."""
     text = re.sub(r"""[(\[<"'“] {1,3}[)\]>"'”]""", " ", text)
     return " ".join(word for word in text.split() if word.strip(",;:.#=?!™®")).strip(",;: ")
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from websearch.screening.text import Detection
 
-# A shape, and the python-stdnum module that checks it (None where the shape has to do).
+# Pairs of a shape and the python-stdnum module that validates it (None: the shape alone decides).
 # In a shape, 9 is a digit, A a letter and X either; a space is an optional separator, and - a required one.
 _BANK_NUMBERS = [
     ("9999 9999 99 9999999999", "es.ccc"),
@@ -76,7 +76,7 @@ _NATIONAL_IDS = [
     ("9999-99999-9", None),  # an Australian Medicare number
 ]
 _SYMBOLS = {"9": r"\d", "A": "[A-Z]", "X": r"[A-Z\d]", " ": "[ ./-]?", "-": "[ ./-]"}
-# Part of a longer name, version or decimal fraction is not a number of its own.
+# Boundaries, so that part of a longer name, version or decimal fraction does not match.
 START, END = r"(?<![A-Z\d])(?<!\d[./-])", r"(?![A-Z\d]|[./-]\d)"
 
 _FLAGS = re.I | re.A
@@ -96,16 +96,16 @@ _CARD_SHAPES = (
     r"(?<!\d )\d(?:[ -]?\d){14,15}(?! \d)",
 )
 _CARDS = [re.compile(rf"{START}(?=({shape}){END})", _FLAGS) for shape in _CARD_SHAPES]
-_ISSUED = re.compile(r"4\d{12}|3\d{13,14}|(?:1800|2131)\d{11}|(?:[3-68]\d|2[2-7])\d{14,17}")
+_CARD_ISSUER_RANGES = re.compile(r"4\d{12}|3\d{13,14}|(?:1800|2131)\d{11}|(?:[3-68]\d|2[2-7])\d{14,17}")
 
 
-def find_evident(text: str) -> Iterator[Detection]:
-    """IBANs and cards, which are told by their start and length as well as their checksum."""
+def find_unambiguous(text: str) -> Iterator[Detection]:
+    """IBANs and card numbers, which are recognized by prefix and length as well as by checksum."""
     yield from _ibans(text)
     for pattern in _CARDS:
         for match in pattern.finditer(text):
             number = re.sub(r"\D", "", match[1])
-            if _ISSUED.fullmatch(number) and _is_valid("luhn", number):
+            if _CARD_ISSUER_RANGES.fullmatch(number) and _is_valid("luhn", number):
                 yield Detection(*match.span(1), "card")
 
 
@@ -114,7 +114,7 @@ def find_national(text: str) -> Iterator[Detection]:
     for kind, numbers in (("bank", _BANK_NUMBERS), ("national_id", _NATIONAL_IDS)):
         for shape, module in numbers:
             if shape.count("9") <= digits:
-                yield from (Detection(*match.span(), kind) for match in _valid(text, shape, module))
+                yield from (Detection(*match.span(), kind) for match in _valid_matches(text, shape, module))
     for match in _LETTERED_ID.finditer(text):
         # Not a short commit hash, nor "in 10 20 30 a".
         if match[0].isupper() or not re.fullmatch(
@@ -132,7 +132,7 @@ def _ibans(text: str) -> Iterator[Detection]:
                 yield Detection(match.start(), match.start() + group.end(), "bank")
 
 
-def _valid(text: str, shape: str, module: str | None) -> Iterator[re.Match[str]]:
+def _valid_matches(text: str, shape: str, module: str | None) -> Iterator[re.Match[str]]:
     for match in _pattern(shape).finditer(text):
         number = match[0] if module == "fi.hetu" else re.sub(r"\W", "", match[0])
         if module is None or _is_valid(module, number):

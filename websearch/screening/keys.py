@@ -1,4 +1,4 @@
-"""E-mail addresses, and keys, tokens and passwords by their prefix, their label or their randomness."""
+"""Finds e-mail addresses, and secrets (keys, tokens, passwords) by prefix, label or randomness."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _PREFIXED = re.compile(
     r"|secret|token|ntn|nvapi|sbp|sntry[su]|xkeysib|figd|pat|lsv2|PMAK|NRAK|GOCSPX)[_-]|dapi)([\w-]{16,}+)",
     re.A,
 )
-_SHAPED = re.compile(
+_KNOWN_FORMATS = re.compile(
     r"(?<![A-Za-z0-9])(?:(?i:AKIA|ASIA(?=[A-Z]{0,15}\d)|ABIA|ACCA(?=[A-Z]{0,15}\d))(?i:[A-Z0-9]{16})\b"
     r"|hf_[A-Za-z]{34}\b|(?:npm|gsk)_[A-Za-z0-9]{36,}"
     r"|ASIA[A-Z]{16}\b|AIza[\w-]{30,}|(?:AC|SK)[0-9a-f]{32}\b|[0-9a-f]{32}-us\d{1,2}\b"
@@ -55,7 +55,7 @@ _HEX = re.compile(r"(?:0x)?[0-9a-f]{7,}", re.I)
 
 
 def find(text: str) -> Iterator[Detection]:
-    for pattern in (_URL_LOGIN, _SHAPED):
+    for pattern in (_URL_LOGIN, _KNOWN_FORMATS):
         yield from (Detection(*match.span(), "secret") for match in pattern.finditer(text))
     yield from (Detection(*match.span(), "email") for match in _EMAIL.finditer(text))
     for match in _PREFIXED.finditer(text):
@@ -68,14 +68,14 @@ def find(text: str) -> Iterator[Detection]:
 
 
 def _labelled(text: str) -> Iterator[Detection]:
-    at = 0
-    while match := _LABELLED.search(text, at):
+    position = 0
+    while match := _LABELLED.search(text, position):
         value = match["value"]
         is_password = match["password"] and _looks_like_password(value, match["sign"])
         if is_password or (len(value) >= 12 and _looks_like_key(value)):
             yield Detection(*match.span("value"), "secret")
         # The value may itself be a label, as in "secret token: …".
-        at = max(match.start("value"), match.end() - 24)
+        position = max(match.start("value"), match.end() - 24)
 
 
 def _looks_like_password(value: str, sign: str) -> bool:
@@ -87,7 +87,7 @@ def _looks_like_password(value: str, sign: str) -> bool:
 
 
 def _looks_like_key(value: str) -> bool:
-    """Whether it is unlike words and their versions, such as exchange-algorithm-2024."""
+    """False for names made of words and version numbers, such as exchange-algorithm-2024."""
     if _NAME_IN_CODE.match(value):
         return False
     mixed = any(len(part) >= 12 and re.search(r"\d", part) for part in re.split(r"[\W_]", value))
@@ -98,13 +98,13 @@ def _looks_like_key(value: str) -> bool:
 
 
 def _is_random(token: str) -> bool:
-    """Mixed case that changes as often as chance would have it. Hashes are of one case, so they stay."""
+    """Whether case and digits alternate as in random text. Hashes have one case, so they do not match."""
     token = _HEX.sub("", token)
     changes = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", token))
-    capitals, small = sum(map(str.isupper, token)), sum(map(str.islower, token))
+    upper, lower = sum(map(str.isupper, token)), sum(map(str.islower, token))
     return (
         len(token) >= 20
-        and min(capitals, small) >= len(token) / 6
+        and min(upper, lower) >= len(token) / 6
         and changes >= len(token) / 6
         and len(re.findall(r"[/_-]", token)) <= len(token) / 7
         and _share_of_words(token, needs_vowel=True) < 0.5

@@ -1,6 +1,6 @@
-"""Numbers and dates that a label gives away. docs/privacy.md lists the languages.
+"""Finds numbers and dates by a label such as "passport". docs/privacy.md lists the languages.
 
-The patterns see plain text, so they are written without accents.
+The patterns run on normalized text, so they are written without accents.
 """
 
 import re
@@ -125,17 +125,19 @@ def find(text: str) -> Iterator[Detection]:
     for label in _LABEL.finditer(text):
         kind = next(kind for kind in _LABELS if label[kind])
         value = _VALUE.match(text, label.end())
-        if value and _fits(value["value"], kind, label):
-            # A phone number's opening bracket is among the signs after the label.
+        if value and _is_private_value(value["value"], kind, label):
             start = value.start("value")
-            yield Detection(start - (text[start - 1] == "(" and ")" in value["value"]), value.end(), kind)
+            # _SIGNS consumes a phone number's opening bracket, so add it back.
+            if text[start - 1] == "(" and ")" in value["value"]:
+                start -= 1
+            yield Detection(start, value.end(), kind)
     yield from (Detection(*match.span(), "reference") for match in _PREFIXED.finditer(text))
 
 
-def _fits(value: str, kind: str, label: re.Match[str]) -> bool:
+def _is_private_value(value: str, kind: str, label: re.Match[str]) -> bool:
     digits = sum(map(str.isdigit, value))
-    says_number = label["before"] or label["after"] or "#" in label.string[label.end() : label.end() + 2]
-    if says_number:
+    has_number_word = label["before"] or label["after"] or "#" in label.string[label.end() : label.end() + 2]
+    if has_number_word:
         is_code = kind in ("reference", "national_id") and len(value) >= 6 and " " not in value
         return (digits >= _LABELS[kind][0] or is_code) and not value.startswith("0x")
     if label[kind].lower() in _ONLY_IN_CAPITALS and not label[kind].isupper():

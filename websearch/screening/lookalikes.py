@@ -17,7 +17,7 @@ PUBLIC_FORM = re.compile(
     re.I | re.A,
 )
 _NUMBER = r"\d++(?:[.,]\d++){0,6}+(?:-\d++)?+(?!-\d)"
-_NAMED = re.compile(
+_PUBLICLY_LABELLED = re.compile(
     r"\b(?:errors?|errno|err|(?<!tax )(?<!fiscal )(?<!personal )(?<!sort )code|status|hresult|exception"
     r"|fehler(?:code)?|erreur|errore|bugs?|tickets?|issues?|pr|pull request|jira|kb|rfc|build|version|release"
     r"|revision|commit|changeset|timestamp|epoch|unix time|patent|pmid|arxiv|oclc|issn|ean|upc|gtin|barcode"
@@ -39,9 +39,9 @@ _ISBN = re.compile(
     r"|(?<![\w+-])(?:97[89](?:[ -]?\d){10}|\d[ -]\d{2,7}[ -]\d{1,6}[ -][\dx](?! \d)|\d{9}x)(?![\w-])",
     re.I | re.A,
 )
-_BARE = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
+_BARE_NUMBER = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
 # Most runs of nine or ten digits are some country's phone or identity number. The words next to one
-# can show that it is a quantity, a moment or the key of a public record.
+# can show that it is a quantity, a timestamp or the id of a public record.
 # Not / or x, which also stand between two phone numbers and before an extension.
 _OPERATOR = r"(?:[*×÷^]|\+ |plus|minus|times|mod(?:ulo)?|(?:divided|multiplied|divisible) by)"
 _PUBLIC_BEFORE = re.compile(
@@ -58,26 +58,26 @@ _PUBLIC_AFTER = re.compile(
     r"|date(?:time)?|utc|[kmgt]i?b|millions?|billions?|crores?))\b",
     re.I,
 )
-_COUNTING = "1234567890 9876543210"
+_DIGIT_SEQUENCES = "1234567890 9876543210"
 
 
-def hide_lookalikes(text: str) -> str:
-    """`text` with each such number overwritten, and everything else in its place."""
-    for pattern in (_ISBN, PUBLIC_FORM, _NAMED, _AMOUNT):
-        text = pattern.sub(_cover, text)
-    return _BARE.sub(lambda match: _cover(match) if _is_public(match) else match[0], text)
+def mask_lookalikes(text: str) -> str:
+    """Overwrites each lookalike number with "~", so that offsets into the text stay valid."""
+    for pattern in (_ISBN, PUBLIC_FORM, _PUBLICLY_LABELLED, _AMOUNT):
+        text = pattern.sub(_mask, text)
+    return _BARE_NUMBER.sub(lambda match: _mask(match) if _is_public(match) else match[0], text)
 
 
 def _is_public(bare: re.Match[str]) -> bool:
     return bool(
-        bare[0] in _COUNTING
+        bare[0] in _DIGIT_SEQUENCES
         or _is_well_known(int(bare[0]))
         or _PUBLIC_BEFORE.search(bare.string, max(bare.start() - 40, 0), bare.start())
         or _PUBLIC_AFTER.match(bare.string, bare.end())
     )
 
 
-def _cover(match: re.Match[str]) -> str:
+def _mask(match: re.Match[str]) -> str:
     return "~" * len(match[0])
 
 

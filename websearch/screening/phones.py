@@ -7,7 +7,7 @@ from functools import cache
 from websearch.screening.checksums import END, START
 from websearch.screening.text import Detection
 
-# Where a national number is written without a leading 0. With one, its length is enough.
+# Regions whose national numbers have no leading 0. A number with one is recognized by length alone.
 _REGIONS = "US ES IT PT PL CZ GR DK NO RU TR HU BR MX AR CO CL IN CN SG HK"
 
 _GROUPS = r"\d{1,15}+(?:(?:\) ?-?| ?\(| ?[/-] ?|[ .])\d{1,12}+){0,8}"
@@ -28,12 +28,12 @@ _NOT_A_PHONE = re.compile(
 )
 
 
-def find_evident(text: str) -> Iterator[Detection]:
-    """Numbers written as only phone numbers are."""
+def find_unambiguous(text: str) -> Iterator[Detection]:
+    """Numbers in formats that only phone numbers have: international and North American."""
     for match in _INTERNATIONAL.finditer(text):
-        numbers = [number for number in _beginnings(match[1]) if 8 <= len(_digits(number)) <= 16]
+        numbers = [number for number in _prefixes(match[1]) if 8 <= len(_digits(number)) <= 16]
         valid = next((number for number in numbers if _is_valid("+" + _digits(number))), None)
-        # A mistyped number is still somebody's, but 00 also starts other numbers.
+        # An invalid number after "+" may be a typo, so it counts. After 00 it may be another kind of number.
         if not valid and numbers and "+" in match[0] and not re.fullmatch(r"\d+\.\d{1,8}", numbers[0]):
             valid = numbers[0]
         if valid:
@@ -43,14 +43,14 @@ def find_evident(text: str) -> Iterator[Detection]:
 
 
 def find_national(text: str) -> Iterator[Detection]:
-    at = 0
-    while match := _NATIONAL.search(text, at):
-        # A short start of a longer list, as in 4070 4080 4090, is too weak a sign.
-        numbers = [each for each in _beginnings(match[0]) if each == match[0] or len(_digits(each)) > 8]
+    position = 0
+    while match := _NATIONAL.search(text, position):
+        # A short prefix of a list of numbers, as in 4070 4080 4090, is too weak a signal.
+        numbers = [each for each in _prefixes(match[0]) if each == match[0] or len(_digits(each)) > 8]
         number = next(filter(_is_national, numbers), None)
         if number:
             yield Detection(match.start(), match.start() + len(number), "phone")
-        at = match.start() + len(number) if number else _next_start(match)
+        position = match.start() + len(number) if number else _next_start(match)
 
 
 def _next_start(match: re.Match[str]) -> int:
@@ -59,8 +59,8 @@ def _next_start(match: re.Match[str]) -> int:
     return match.start() + len(first) if len(_digits(rest)) > 8 else match.end()
 
 
-def _beginnings(number: str) -> list[str]:
-    """The number, then ever shorter starts of it: a year or a second number may follow a space."""
+def _prefixes(number: str) -> list[str]:
+    """The number, then its prefixes, longest first: a year or a second number may follow a space."""
     ends = [match.end() for match in re.finditer(r"\d(?= |$)", number)]
     return [number[:end] for end in reversed(ends)]
 

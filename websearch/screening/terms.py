@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from websearch.screening.text import UNSPACED, Detection, squash
+from websearch.screening.text import UNSPACED, Detection, fold_alphanumeric
 
 # Korean endings join the noun, so a term may end after any syllable.
 _SYLLABLE = "[\u1100-\u115e][\u1161-\u11ff]*"
@@ -19,14 +19,14 @@ def find(text: str, terms: Sequence[str]) -> Iterator[Detection]:
     if not terms:
         return
     spellings, lengths = _index(tuple(terms))
-    # Once as written, so that Macy's is Macys, and once so that Falcon's Nest is Falcon Nest.
-    for reading in dict.fromkeys([text, _POSSESSIVE.sub("  ", text)]):
-        words = list(_WORD.finditer(reading))
+    # Match as written (Macy's finds Macys), then without possessives (Falcon's Nest finds Falcon Nest).
+    for variant in dict.fromkeys([text, _POSSESSIVE.sub("  ", text)]):
+        words = list(_WORD.finditer(variant))
         folded = [word[0].casefold() for word in words]
         letters = "".join(folded)
-        edges = [0, *accumulate(map(len, folded))]
-        word_ending_at = dict(zip(edges[1:], words, strict=True))
-        for word, start in zip(words, edges, strict=False):
+        offsets = [0, *accumulate(map(len, folded))]
+        word_ending_at = dict(zip(offsets[1:], words, strict=True))
+        for word, start in zip(words, offsets, strict=False):
             for length in lengths.get(letters[start], ()):
                 last = word_ending_at.get(start + length)
                 if last and letters[start : start + length] in spellings:
@@ -40,7 +40,7 @@ def _index(terms: tuple[str, ...]) -> tuple[set[str], dict[str, set[int]]]:
     written = {unicodedata.normalize("NFC", term).lower() for term in terms}
     written |= {_POSSESSIVE.sub("", term) for term in written}
     written |= {term.translate(_UMLAUTS) for term in written}
-    spellings = set(map(squash, written)) - {""}
+    spellings = set(map(fold_alphanumeric, written)) - {""}
     lengths: dict[str, set[int]] = {}
     for spelling in spellings:
         lengths.setdefault(spelling[0], set()).add(len(spelling))

@@ -1,4 +1,4 @@
-"""One spelling for text that can be written in many ways, and the way back to what was typed."""
+"""Normalizes text for matching, and maps offsets back to the original text."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -9,8 +9,8 @@ CHINESE_JAPANESE = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U00
 SOUTHEAST_ASIAN = "\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17dc"
 UNSPACED = CHINESE_JAPANESE + SOUTHEAST_ASIAN
 
-# What Unicode's decomposition leaves alone, or would turn into letters that join the word before.
-_SPECIAL = {
+# Characters that NFKD leaves unchanged, or would turn into letters that join the previous word.
+_REPLACEMENTS = {
     **dict(zip("øØłŁđĐðÐħĦı", "oOlLdDdDhHi", strict=True)),
     **{"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ß": "ss", "ẞ": "SS", "−": "-"},
     **dict.fromkeys("’‘ʼ´`", "'"),
@@ -35,40 +35,40 @@ class NormalizedText:
             return
         characters: list[str] = []
         self._origins = []
-        for at, original in enumerate(typed):
-            for character in _plain(original):
+        for position, original in enumerate(typed):
+            for character in _normalize(original):
                 if character != " " or characters[-1:] != [" "]:
                     characters.append(character)
-                    self._origins.append(at)
+                    self._origins.append(position)
         self.text = "".join(characters)
         self._origins.append(len(typed))
 
-    def without(self, findings: Iterable[Detection]) -> str:
-        """The typed text with a space in place of each finding."""
-        pieces, at = [], 0
-        for start, end, _ in sorted(findings):
-            pieces.append(self.typed[at : self._origins[start]])
-            at = max(at, self._origins[end], self._origins[end - 1] + 1)
-        return " ".join([*pieces, self.typed[at:]])
+    def without(self, detections: Iterable[Detection]) -> str:
+        """The original text with a space in place of each detection."""
+        pieces, position = [], 0
+        for start, end, _ in sorted(detections):
+            pieces.append(self.typed[position : self._origins[start]])
+            position = max(position, self._origins[end], self._origins[end - 1] + 1)
+        return " ".join([*pieces, self.typed[position:]])
 
 
 def fold(text: str) -> str:
-    """Plain text in lower case."""
-    return text.translate(_Table(_plain)).casefold()
+    """Normalized text in lower case."""
+    return text.translate(_LazyTable(_normalize)).casefold()
 
 
-def squash(text: str) -> str:
+def fold_alphanumeric(text: str) -> str:
     """Only the letters and digits of the folded text."""
-    return text.translate(_Table(lambda typed: "".join(filter(str.isalnum, _plain(typed).casefold()))))
+    return text.translate(_LazyTable(lambda char: "".join(filter(str.isalnum, _normalize(char).casefold()))))
 
 
-def _plain(character: str) -> str:
-    if character in _SPECIAL:
-        return _SPECIAL[character]
-    return "".join(map(_plain_part, unicodedata.normalize("NFKD", character)))
+def _normalize(character: str) -> str:
+    if character in _REPLACEMENTS:
+        return _REPLACEMENTS[character]
+    return "".join(map(_normalize_part, unicodedata.normalize("NFKD", character)))
 
 
-def _plain_part(character: str) -> str:
+def _normalize_part(character: str) -> str:
     category = unicodedata.category(character)
     if character.isspace():
         return " "
@@ -76,10 +76,10 @@ def _plain_part(character: str) -> str:
         return ""
     if category == "Nd":
         return str(int(character))
-    return "-" if category == "Pd" else _SPECIAL.get(character, character)
+    return "-" if category == "Pd" else _REPLACEMENTS.get(character, character)
 
 
-class _Table(dict[int, str | None]):
+class _LazyTable(dict[int, str | None]):
     """A table for str.translate that works out each character when it is first met."""
 
     def __init__(self, convert: Callable[[str], str]) -> None:
