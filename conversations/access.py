@@ -1,4 +1,4 @@
-"""Look-up and permission in one call: what a member may not see is a 404."""
+"""Lookups that also check access: what a member may not see is a 404."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -17,8 +17,8 @@ from projects.models import Project
 from websearch.models import KeptQuery
 
 # A longer diff is not shown in the conversation, but on a page of its own.
-INLINE_DIFF = 8000
-GONE = "This conversation has been deleted, or is not yours to see."
+MAX_INLINE_DIFF = 8000
+NOT_FOUND = "This conversation has been deleted, or is not yours to see."
 
 Row = TypeVar("Row", bound=Model)
 
@@ -33,40 +33,40 @@ def listed(member: Member) -> QuerySet[Conversation]:
 
 
 def conversation(member: Member, conversation_id: UUID) -> Conversation:
-    found = _one(Conversation.objects.all(), conversation_id)
-    _require_in(member, found.owner_id, found.project_id)
+    found = _get_or_404(Conversation.objects.all(), conversation_id)
+    _require_visible(member, found.owner_id, found.project_id)
     return found
 
 
 def message(member: Member, message_id: UUID) -> Message:
-    found = _one(Message.objects.select_related("conversation"), message_id)
-    _require_in(member, found.conversation.owner_id, found.conversation.project_id)
+    found = _get_or_404(Message.objects.select_related("conversation"), message_id)
+    _require_visible(member, found.conversation.owner_id, found.conversation.project_id)
     return found
 
 
 def reply(member: Member, reply_id: UUID) -> Reply:
-    whose = {name: F(f"message__conversation__{name}") for name in ("owner_id", "project_id")}
-    found: Any = _one(Reply.objects.annotate(**whose), reply_id)
-    _require_in(member, found.owner_id, found.project_id)
+    parent_ids = {name: F(f"message__conversation__{name}") for name in ("owner_id", "project_id")}
+    found: Any = _get_or_404(Reply.objects.annotate(**parent_ids), reply_id)
+    _require_visible(member, found.owner_id, found.project_id)
     return fail_if_abandoned(found)
 
 
-def _one(rows: QuerySet[Row], id: UUID) -> Row:
+def _get_or_404(rows: QuerySet[Row], id: UUID) -> Row:
     for row in rows.filter(id=id):
         return row
-    raise Http404(GONE)
+    raise Http404(NOT_FOUND)
 
 
-def _require_in(member: Member, owner_id: UUID | None, project_id: UUID | None) -> None:
-    """`visible`, for one conversation. A personal one then costs no query."""
+def _require_visible(member: Member, owner_id: UUID | None, project_id: UUID | None) -> None:
+    """The rule of `visible`, applied to one conversation. A personal one costs no query."""
     if project_id:
         project_access.project(member, project_id)
     elif owner_id != member.id:
-        raise Http404(GONE)
+        raise Http404(NOT_FOUND)
 
 
 def agents(conversation: Conversation | None, project: Project | None = None) -> QuerySet[Agent]:
-    """Those that can answer there."""
+    """The agents that can answer in the conversation, or in a new one in the project."""
     if conversation and conversation.agent_id:
         return Agent.active().filter(id=conversation.agent_id)
     project = conversation.project if conversation else project
@@ -75,13 +75,13 @@ def agents(conversation: Conversation | None, project: Project | None = None) ->
 
 def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation]:
     for word in words.split()[:8]:
-        said = Message.objects.filter(Q(text__icontains=word) | Q(replies__text__icontains=word))
-        found = found.filter(Q(title__icontains=word) | Exists(said.filter(conversation=OuterRef("id"))))
+        messages = Message.objects.filter(Q(text__icontains=word) | Q(replies__text__icontains=word))
+        found = found.filter(Q(title__icontains=word) | Exists(messages.filter(conversation=OuterRef("id"))))
     return found
 
 
 def with_replies(found: QuerySet[Message]) -> QuerySet[Message]:
-    approvals = Approval.objects.defer("content", "diff").annotate(diff_start=Left("diff", INLINE_DIFF))
+    approvals = Approval.objects.defer("content", "diff").annotate(diff_start=Left("diff", MAX_INLINE_DIFF))
     return found.select_related("author__user").prefetch_related(
         "replies", Prefetch("replies__approvals", approvals)
     )
@@ -95,7 +95,7 @@ def with_abandoned_failed(found: Sequence[Message]) -> Sequence[Message]:
 
 
 def with_kept_queries(found: Sequence[Message]) -> Sequence[Message]:
-    """Puts each kept query beside its step, in memory only."""
+    """Adds each stored search query to its step in the reply's activity, without saving."""
     replies = {answer.id: answer for each in found for answer in each.replies.all()}
     for kept in KeptQuery.objects.filter(reply_id__in=replies):
         for step in replies[kept.reply_id].activity:

@@ -28,8 +28,8 @@ from projects import files
 from projects.models import FileVersion
 from websearch.models import KeptQuery
 
-MAX_AGENTS_A_MESSAGE = 5
-MAX_REPLIES_A_MESSAGE = 20
+MAX_AGENTS_PER_MESSAGE = 5
+MAX_REPLIES_PER_MESSAGE = 20
 
 
 class Default(Enum):
@@ -72,7 +72,7 @@ def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
 def send_message(
     *, actor: Member, conversation: Conversation, text: str, agent: str | Default | None = Default.AGENT
 ) -> tuple[Message, list[Reply]]:
-    """The agents that the text mentions answer, one after another. Without a mention, `agent` does."""
+    """The mentioned agents answer one after another. If the text mentions none, `agent` answers."""
     text = valid_text(text)
     return start_replies(
         MessageContext(actor.org_id, actor),
@@ -82,7 +82,7 @@ def send_message(
 
 
 def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
-    """Retry, or with `agent`, put the same message to another one."""
+    """Retries the reply or, given `agent`, has that agent answer the same message."""
     conversation = reply.message.conversation
     if conversation.channel == Channel.API:
         raise Conflict("Its history is the client's, so send the request again from there.")
@@ -92,8 +92,10 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
         earlier = [fail_if_abandoned(each) for each in message.replies.all()]
         if any(each.is_running for each in earlier):
             raise Conflict("This message is still being answered.")
-        if len(earlier) >= MAX_REPLIES_A_MESSAGE:
-            raise Conflict(f"A message can have {MAX_REPLIES_A_MESSAGE} replies. Send it again as a new one.")
+        if len(earlier) >= MAX_REPLIES_PER_MESSAGE:
+            raise Conflict(
+                f"A message can have {MAX_REPLIES_PER_MESSAGE} replies. Send it again as a new one."
+            )
         if not agent:
             Reply.objects.filter(id=reply.id).update(retried=True)
         return message
@@ -149,25 +151,26 @@ def _agents_to_answer(conversation: Conversation, text: str, agent: str | Defaul
         fallbacks = [conversation.last_agent, Agent.ASSISTANT]
     else:
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
-    here = {each.handle: each for each in access.agents(conversation).filter(handle__in=handles + fallbacks)}
+    candidates = access.agents(conversation).filter(handle__in=handles + fallbacks)
+    available = {each.handle: each for each in candidates}
 
     if conversation.channel == Channel.APP:
-        _refuse_outsiders(set(handles) - here.keys())
-    if named := [here[handle] for handle in handles if handle in here]:
-        if len(named) > MAX_AGENTS_A_MESSAGE:
-            raise ValidationError({"text": f"A message can mention {MAX_AGENTS_A_MESSAGE} agents."})
+        _reject_unavailable_agents(set(handles) - available.keys())
+    if named := [available[handle] for handle in handles if handle in available]:
+        if len(named) > MAX_AGENTS_PER_MESSAGE:
+            raise ValidationError({"text": f"A message can mention {MAX_AGENTS_PER_MESSAGE} agents."})
         return named
-    chosen = [here[handle] for handle in fallbacks if handle in here][:1]
+    chosen = [available[handle] for handle in fallbacks if handle in available][:1]
     if isinstance(agent, str) and fallbacks and not chosen:
         place = "project" if conversation.project_id else "conversation"
         raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} in this {place}."})
     return chosen
 
 
-def _refuse_outsiders(handles: set[str]) -> None:
-    if handles and (outsider := Agent.objects.filter(handle__in=handles).first()):
-        why = "is archived" if outsider.archived else "is not in this project. A project admin can add it"
-        raise ValidationError({"text": f"{outsider} {why}."})
+def _reject_unavailable_agents(handles: set[str]) -> None:
+    if handles and (unavailable := Agent.objects.filter(handle__in=handles).first()):
+        why = "is archived" if unavailable.archived else "is not in this project. A project admin can add it"
+        raise ValidationError({"text": f"{unavailable} {why}."})
 
 
 def _title(text: str) -> str:
@@ -178,7 +181,7 @@ def _title(text: str) -> str:
 def _update_conversation(message: Message, answering: list[Agent]) -> None:
     changes = {}
     if not message.conversation.title:
-        # So a conversation has a title from its first message on.
+        # Never empty: an empty title marks a conversation that has no messages yet.
         changes["title"] = message.conversation.title = _title(message.text) or "…"
     if answering:
         changes["last_agent"] = answering[-1].handle
@@ -205,7 +208,7 @@ def save_reply(*, actor: Member, reply: Reply, path: str) -> FileVersion:
         raise ValidationError("Files belong to projects, and this conversation is in none.")
     if reply.is_running or not reply.text:
         raise ValidationError("This reply has no finished text to save.")
-    sources = {each["number"]: Source.kept(each) for each in reply.sources}
+    sources = {each["number"]: Source.from_stored(each) for each in reply.sources}
     text = with_footnotes(f"{reply.text}\n", before="", source=sources.get, today=reply.created_at.date())
     change = files.Change(path, text, 0, reply.from_web, [source.url for source in sources.values()])
     return files.apply(project, change, author=str(actor), remark=f"Saved from a reply by @{reply.handle}")

@@ -11,7 +11,7 @@ from conversations.models import Conversation, Reply
 from core.text import escape_markdown
 from documents.markdown import parse
 
-_as_viewers_do = MarkdownIt("commonmark").enable("table")
+_commonmark = MarkdownIt("commonmark").enable("table")
 
 
 def as_markdown(conversation: Conversation) -> str:
@@ -19,33 +19,33 @@ def as_markdown(conversation: Conversation) -> str:
     messages = conversation.messages.select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
-        parts.append(_contained(message.text))
+        parts.append(_sanitized(message.text))
         for reply in message.replies.all():
             parts += _reply(fail_if_abandoned(reply))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _reply(reply: Reply) -> Iterator[str]:
-    state = "an earlier attempt" if reply.retried else "" if reply.status == "done" else reply.status
-    yield f"## @{reply.handle}" + (f" ({state})" if state else "")
-    yield _contained(reply.text)
+    state = "an earlier attempt" if reply.retried else reply.status
+    yield f"## @{reply.handle}" if state == "done" else f"## @{reply.handle} ({state})"
+    yield _sanitized(reply.text)
     notices = [notice["detail"] for notice in reply.notices if notice["detail"] != reply.text]
-    yield from (_contained(f"> {detail}") for detail in notices)
+    yield from (_sanitized(f"> {detail}") for detail in notices)
     yield source_list(reply.sources)
 
 
 def source_list(sources: list[dict[str, Any]]) -> str:
     return "\n".join(
-        f"- [{each['number']}] {escape_markdown(each['title'])}, {_place(each['url'])}" for each in sources
+        f"- [{each['number']}] {escape_markdown(each['title'])}, {_location(each['url'])}" for each in sources
     )
 
 
-def _contained(text: str) -> str:
-    """As in the chat: a viewer loads no image or HTML from it, and its code block ends where it does."""
+def _sanitized(text: str) -> str:
+    """Closes an unfinished code fence, and escapes images and HTML so that no viewer loads them."""
     last = parse(f"{text}\n\nnext")[-1]
     if last.type == "fence":
         text += f"\n{last.markup}"
-    parts = (part for block in _as_viewers_do.parse(text) for part in (block, *(block.children or ())))
+    parts = (part for block in _commonmark.parse(text) for part in (block, *(block.children or ())))
     if not any(part.type in ("html_block", "html_inline", "image") for part in parts):
         return text
     code = {n for block in parse(text) if block.tag == "code" and block.map for n in range(*block.map)}
@@ -55,5 +55,5 @@ def _contained(text: str) -> str:
     )
 
 
-def _place(url: str) -> str:
+def _location(url: str) -> str:
     return f"<{url}>" if url else "own knowledge"

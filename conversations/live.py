@@ -1,4 +1,4 @@
-"""Tells the open pages of a conversation which message to fetch again. It carries no text."""
+"""Tells a conversation's open pages which message to fetch again. The events carry no message text."""
 
 import asyncio
 import time
@@ -16,8 +16,8 @@ from core.bus import bus
 from core.streams import KEEP_ALIVE
 from core.threads import in_org
 
-# A page then connects again, which checks its access again and catches up on anything lost.
-LIFETIME = 120
+# When a stream ends the page reconnects, which rechecks its access and catches up on lost events.
+STREAM_SECONDS = 120
 
 _watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
 
@@ -38,7 +38,7 @@ def _on_changed(conversation: str, message: str) -> None:
 
 
 def close_all_streams() -> None:
-    """These streams never end by themselves, and a server that is stopping waits for its streams."""
+    """For shutdown: the server waits for open streams, and these would keep it waiting."""
     for conversation in _watchers:
         _on_changed(conversation, "")
 
@@ -49,10 +49,10 @@ def _last_changed(conversation_id: UUID) -> float:
 
 
 async def watch(conversation: Conversation) -> AsyncIterator[bytes]:
-    key, queue, end = str(conversation.id), asyncio.Queue[str](100), time.monotonic() + LIFETIME
+    key, queue, end = str(conversation.id), asyncio.Queue[str](100), time.monotonic() + STREAM_SECONDS
     _watchers[key].add(queue)
     try:
-        # Read only now, so that every change is either before this time or in the queue.
+        # Read after subscribing, so that every change is either before this timestamp or in the queue.
         latest = await in_org(conversation.org_id, _last_changed, conversation.id)
         yield f"retry: 1000\nevent: at\ndata: {latest:.6f}\n\n".encode()
         while time.monotonic() < end:

@@ -20,18 +20,18 @@ DISCARDED = Notice("held", "This reply was held, and then discarded.")
 
 
 def _reviewable(member: Member) -> QuerySet[Reply]:
-    run_by_them = ProjectMember.objects.filter(member=member, is_admin=True).values("project")
-    theirs = Q(message__conversation__project__in=run_by_them)
+    admin_projects = ProjectMember.objects.filter(member=member, is_admin=True).values("project")
+    may_review = Q(message__conversation__project__in=admin_projects)
     if member.is_author:
-        theirs |= Q(agent__author=member) | Q(
+        may_review |= Q(agent__author=member) | Q(
             message__conversation__owner=member, message__conversation__channel=Channel.PLAYGROUND
         )
     if member.is_admin:
         # Otherwise nobody could decide once the author has gone.
-        theirs |= (
+        may_review |= (
             Q(agent__author=None) | Q(agent__author__is_active=False) | Q(agent__author__role=Role.MEMBER)
         )
-    return Reply.objects.filter(theirs, message__conversation__temporary=False)
+    return Reply.objects.filter(may_review, message__conversation__temporary=False)
 
 
 def waiting_for(member: Member) -> QuerySet[Reply]:
@@ -51,9 +51,8 @@ def find(member: Member, reply_id: UUID) -> Reply:
 def decide(*, actor: Member, reply: Reply, release: bool) -> Reply:
     notices = [notice for notice in reply.notices if notice["code"] != "held"]
     if release:
-        fields = {name: value for name, value in reply.held.items() if name != "problems"} | {
-            "status": Status.DONE
-        }
+        fields = {name: value for name, value in reply.held.items() if name != "problems"}
+        fields["status"] = Status.DONE
     else:
         fields, notices = {"status": Status.FAILED}, [*notices, asdict(DISCARDED)]
     if not Reply.objects.filter(id=reply.id, status=Status.HELD).update(held={}, notices=notices, **fields):

@@ -1,4 +1,4 @@
-"""A reply as the API and the last event of its stream give it."""
+"""A reply's JSON, for the API and for the `done` event of its stream."""
 
 from rest_framework import serializers
 
@@ -49,7 +49,7 @@ class ReplySerializer(serializers.Serializer):
     from_web = serializers.BooleanField(help_text="Whether text from the web may have shaped it.")
 
     def get_approvals(self, reply: Reply) -> list[str]:
-        # Most replies can be spared the query.
+        # Skip the query for a finished reply with no held step, which is the usual case.
         may_have = reply.status != Status.DONE or any(step["status"] == "held" for step in reply.activity)
         return [str(approval.id) for approval in reply.approvals.all()] if may_have else []
 

@@ -10,7 +10,7 @@ from conversations.models import Conversation, Reply
 from orgs.models import Organization
 from websearch.models import KeptQuery, SearchSettings
 
-# The task runs far more often than hourly, so this is "within a day".
+# The task runs several times an hour, so a temporary chat is erased within a day.
 TEMPORARY_FOR = timedelta(hours=23)
 
 
@@ -30,7 +30,7 @@ def erase_expired() -> None:
 
 
 def _erase(conversations: QuerySet[Conversation]) -> None:
-    """A few at a time, so that no transaction keeps others waiting."""
+    """Deletes in small batches, so that no transaction holds its locks for long."""
     while batch := list(conversations.values_list("id", flat=True)[:50]):
-        # Still filtered, so that one which has just had a message stays.
+        # Filter again, to keep a conversation that has just received a message.
         conversations.filter(id__in=batch).delete()

@@ -22,7 +22,7 @@ from projects.models import Project
 from websearch.policy import Policy
 from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
 
-MESSAGES_A_PAGE = 30
+MESSAGES_PER_PAGE = 30
 
 
 @member_page
@@ -42,6 +42,7 @@ def chat_context(
     search_off = policy.why_off()
     agents = list(access.agents(conversation, project).values("handle", "name"))
     handles = [agent["handle"] for agent in agents]
+    has_cap = policy.subscription.cap_of(request.member.id) is not None
     preferred = [
         conversation and conversation.last_agent,
         not search_off and Agent.RESEARCHER,
@@ -60,9 +61,7 @@ def chat_context(
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
         "suggestions": SUGGESTED_QUESTIONS,
-        "usage": usage(request.member.id)
-        if policy.subscription.cap_of(request.member.id) is not None
-        else None,
+        "usage": usage(request.member.id) if has_cap else None,
         "no_model": not model_is_set(),
     }
 
@@ -103,10 +102,10 @@ def _render_messages(
 
 
 def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
-    latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_A_PAGE + 1])
+    latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_PER_PAGE + 1])
     return {
-        "thread": access.with_kept_queries(access.with_abandoned_failed(latest[:MESSAGES_A_PAGE][::-1])),
-        "has_earlier": len(latest) > MESSAGES_A_PAGE,
+        "thread": access.with_kept_queries(access.with_abandoned_failed(latest[:MESSAGES_PER_PAGE][::-1])),
+        "has_earlier": len(latest) > MESSAGES_PER_PAGE,
     }
 
 
@@ -126,9 +125,9 @@ def held_reply(request: MemberRequest, id: UUID) -> HttpResponse:
     except Conflict:
         return redirect("inbox")
     conversation = reply.message.conversation
-    # Its author may decide on a reply in someone's personal conversation, but reads nothing else there.
-    is_theirs = Conversation.objects.filter(access.visible(request.member), id=conversation.id).exists()
-    question = reply.message.text if is_theirs or conversation.agent_id else ""
+    # The agent's author may review a reply in someone's personal conversation, but not read the question.
+    is_visible = Conversation.objects.filter(access.visible(request.member), id=conversation.id).exists()
+    question = reply.message.text if is_visible or conversation.agent_id else ""
     return render(request, "conversations/held.html", {"reply": reply, "question": question})
 
 

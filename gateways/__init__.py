@@ -1,1 +1,1 @@
-"""Other ways in: the website widget, the OpenAI-compatible API and the MCP server."""
+"""Entry points for outside clients: the website widget, the OpenAI-compatible API and the MCP server."""

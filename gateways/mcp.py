@@ -22,10 +22,11 @@ class McpGateway:
             detail = "Send an API token as: Authorization: Bearer TOKEN"
             return await _refuse(send, 401, detail, (b"www-authenticate", b"Bearer"))
         if scope["method"] != "POST":
-            # It keeps no session, so it has nothing to stream and nothing to end.
+            # The server is stateless, so there is no stream to GET and no session to DELETE.
             return await _refuse(send, 405, "This MCP server takes only POST.", (b"allow", b"POST"))
         member.via = "mcp"
-        await (await self._started()).handle_request(scope | {"member": member}, receive, send)
+        manager = await self._started()
+        await manager.handle_request(scope | {"member": member}, receive, send)
 
     async def _started(self) -> Any:
         async with self._starting:

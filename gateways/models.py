@@ -8,7 +8,7 @@ LANGUAGES = {"en": "English", "de": "Deutsch", "fr": "Français", "it": "Italian
 
 
 class Widget(OrgOwned):
-    """An agent as a website's visitors meet it."""
+    """The settings of an agent's chat widget for websites."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="+")
     published = models.BooleanField(default=False)
@@ -50,7 +50,7 @@ class Widget(OrgOwned):
 
     @property
     def text_colour(self) -> str:
-        """Black or white, whichever reads better on the colour, by WCAG's measure."""
+        """Black or white, whichever has the higher WCAG contrast with `colour`."""
         channels = [value / 255 for value in bytes.fromhex(self.colour[1:])]
         red, green, blue = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
         return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 else "#ffffff"

@@ -1,4 +1,4 @@
-"""`/v1/models` and `/v1/chat/completions`: an agent, as any OpenAI client expects a model to be."""
+"""`/v1/models` and `/v1/chat/completions`: the OpenAI-compatible API, in which each agent is a model."""
 
 import json
 import re
@@ -51,9 +51,8 @@ def _in_openai_shape(error: Exception, context: dict[str, Any]) -> Response | No
     if response := to_response(error, context):
         field, detail = next(iter(response.data.items()))
         message = " ".join(detail) if isinstance(detail, list) else str(detail)
-        response.data = _error(
-            response.status_code, message, {"detail": None, "text": "messages"}.get(field, field)
-        )
+        param = {"detail": None, "text": "messages"}.get(field, field)
+        response.data = _error(response.status_code, message, param)
     return response
 
 
@@ -73,12 +72,8 @@ class ModelsView(OpenAIView):
     def get(self, request: Request, handle: str = "") -> Response:
         if handle:
             return Response(_model(self.agent(handle)))
-        return Response(
-            {
-                "object": "list",
-                "data": [_model(agent) for agent in Agent.active().only("handle", "created_at")],
-            }
-        )
+        agents = Agent.active().only("handle", "created_at")
+        return Response({"object": "list", "data": [_model(agent) for agent in agents]})
 
 
 def _model(agent: Agent) -> Json:
@@ -106,7 +101,7 @@ class CompletionsView(OpenAIView):
             )
             return Message(org_id=agent.org_id, conversation=conversation, author=self.member, text=text)
 
-        context = MessageContext(agent.org_id, self.member, callers_history=history)
+        context = MessageContext(agent.org_id, self.member, client_history=history)
         _, [reply] = actions.start_replies(context, [agent], new_message)
         if not body.get("stream"):
             return DeferredResponse(lambda: _completion(reply), cancel_on_disconnect=True)
@@ -116,8 +111,8 @@ class CompletionsView(OpenAIView):
 
 
 def _check_options(body: Json) -> None:
-    """Refuses those that the caller's code would rely on. The others, such as `temperature`, are ignored."""
-    for name, possible, why in (
+    """Rejects unsupported options that a client would rely on. Others, like `temperature`, are ignored."""
+    for name, supported, why in (
         ("stream", (True, False), "`stream` is true or false."),
         ("n", (1,), "An agent gives one answer, so `n` can only be 1."),
         (
@@ -127,7 +122,7 @@ def _check_options(body: Json) -> None:
         ),
         ("tool_choice", ("auto", "none"), "An agent calls its own tools, never the client's."),
     ):
-        if body.get(name) not in (None, *possible):
+        if body.get(name) not in (None, *supported):
             raise ValidationError({name: why})
 
 
@@ -162,7 +157,7 @@ def _envelope(reply: Reply, kind: str, choice: Json) -> Json:
 
 
 def _annotations(done: Json) -> list[Json]:
-    """One for each marker. The nth is for source n, as Open WebUI assumes; repeated markers come after."""
+    """One annotation per marker. The nth is for source n, as Open WebUI assumes, and repeats come last."""
     urls, first, repeated = _distinct_urls(done), dict[int, Json](), []
     for run, _ in prose_markers(done["text"]):
         for marker in re.finditer(r"\[([1-9][0-9]*)\]", run["markers"]):
@@ -170,14 +165,16 @@ def _annotations(done: Json) -> list[Json]:
                 start, end = (run.start("markers") + offset for offset in marker.span())  # in code points
                 citation = {"url": urls[number - 1], "title": done["sources"][number - 1]["title"]}
                 citation |= {"start_index": start, "end_index": end}
-                if first.setdefault(number, citation) is not citation:
+                if number in first:
                     repeated.append(citation)
+                else:
+                    first[number] = citation
     citations = [first[number] for number in sorted(first)] + repeated
     return [{"type": "url_citation", "url_citation": citation} for citation in citations]
 
 
 def _distinct_urls(done: Json) -> list[str]:
-    """Clients tell sources apart by address. Knowledge often has none, or that of a page also searched."""
+    """A unique URL per source, as clients key on it. Knowledge may have no URL, or a web result's."""
     urls: list[str] = []
     for source in done["sources"]:
         url = source["url"] or f"urn:citewell:knowledge:{done['id']}:{source['number']}"
@@ -185,8 +182,8 @@ def _distinct_urls(done: Json) -> list[str]:
     return urls
 
 
-def _ending(done: Json) -> str:
-    """Many clients show only the content, so the notices and the sources stand in it too."""
+def _footer(done: Json) -> str:
+    """The notices and sources as text to append, because many clients show only the content."""
     parts = [f"> {notice['detail']}" for notice in done["notices"] if notice["detail"] != done["text"]]
     parts += ["Sources:", source_list(done["sources"])] if done["sources"] else []
     text = "".join(f"\n\n{part}" for part in parts)
@@ -204,7 +201,7 @@ def _usage(done: Json) -> Json:
 
 
 def _extras(done: Json) -> Json:
-    """What OpenAI's shape has no place for, such as a source without an address."""
+    """Extra fields for what OpenAI's format cannot express, such as a source without a URL."""
     return {name: done[name] for name in ("sources", "notices")}
 
 
@@ -219,7 +216,7 @@ def _stopped_if_abandoned(reply: Reply) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        runner.stop(reply.id)  # Nobody can come back for it.
+        runner.stop(reply.id)  # The client has gone, and this API cannot resume a reply.
         raise
 
 
@@ -227,11 +224,11 @@ async def _completion(reply: Reply) -> HttpResponse:
     with _stopped_if_abandoned(reply):
         done = [event async for batch in follow(reply) for event in batch][-1].data
     if failure := _failure(done):
-        # The SDK would send it again by itself, and each try may search.
+        # OpenAI's SDK would retry automatically, and each attempt may use up searches.
         return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
     message = {
         "role": "assistant",
-        "content": done["text"] + _ending(done),
+        "content": done["text"] + _footer(done),
         "annotations": _annotations(done),
     }
     completion = _envelope(reply, "chat.completion", {"message": message, "finish_reason": "stop"})
@@ -241,7 +238,7 @@ async def _completion(reply: Reply) -> HttpResponse:
 async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncIterator[bytes]:
     def chunk(delta: Json, finish_reason: str | None = None, **extras: Any) -> bytes:
         choice = {"delta": delta, "finish_reason": finish_reason}
-        return _line(_envelope(reply, "chat.completion.chunk", choice) | extras)
+        return _sse_event(_envelope(reply, "chat.completion.chunk", choice) | extras)
 
     with _stopped_if_abandoned(reply):
         yield chunk({"role": "assistant", "content": ""})
@@ -252,16 +249,16 @@ async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncIterator[bytes]:
                 yield KEEP_ALIVE
     done = batch[-1].data
     if failure := _failure(done):
-        yield _line(failure)
+        yield _sse_event(failure)
         return
-    last = chunk({"content": _ending(done), "annotations": _annotations(done)})
+    last = chunk({"content": _footer(done), "annotations": _annotations(done)})
     last += chunk({}, "stop", **_extras(done))
     if with_usage:
         last += chunk({}, choices=[], usage=_usage(done))
     yield last + b"data: [DONE]\n\n"
 
 
-def _line(data: Json) -> bytes:
+def _sse_event(data: Json) -> bytes:
     return f"data: {json.dumps(data)}\n\n".encode()
 
 

@@ -22,7 +22,7 @@ def project(member: Member, project_id: UUID) -> Project:
 
 
 def is_admin(member: Member, project_id: UUID) -> bool:
-    """Where every admin has left the organization, each member may step in."""
+    """If every project admin has left the organization, any member of the project counts as one."""
     admins = ProjectMember.objects.filter(project_id=project_id, is_admin=True, member__is_active=True)
     admin_ids = set(admins.values_list("member_id", flat=True))
     return member.id in admin_ids or not admin_ids

@@ -56,11 +56,11 @@ def change_project(
 
 def _set_people(actor: Member, project: Project, emails: list[str], admin_emails: Names) -> None:
     """Admins are members too, and a project is never left without one."""
-    members = _members_called(emails, "members")
+    members = _members_by_email(emails, "members")
     if admin_emails is None:
         present = project.people.filter(is_admin=True, member__in=members)
         admins = {person.member for person in present.select_related("member")} or {actor}
-    elif not (admins := _members_called(admin_emails, "admins")):
+    elif not (admins := _members_by_email(admin_emails, "admins")):
         raise ValidationError({"admins": "A project needs an admin."})
     project.people.exclude(member__in=members | admins).delete()
     ProjectMember.objects.bulk_create(
@@ -74,7 +74,7 @@ def _set_people(actor: Member, project: Project, emails: list[str], admin_emails
     )
 
 
-def _members_called(emails: list[str], field: str) -> set[Member]:
+def _members_by_email(emails: list[str], field: str) -> set[Member]:
     wanted = {email.lower() for email in emails}
     found = set(Member.objects.filter(user__email__in=wanted, is_active=True).select_related("user"))
     if missing := wanted - set(map(str, found)):
@@ -111,7 +111,7 @@ def delete_project(*, actor: Member, project: Project) -> None:
 
 
 def lock(project: Project) -> Project:
-    """Changes to one project, its files included, take turns."""
+    """Locks the project's row, to serialize changes to the project and its files."""
     return get_object_or_404(Project.objects.select_for_update(no_key=True), id=project.id)
 
 

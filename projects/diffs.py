@@ -1,4 +1,4 @@
-"""Unified diffs in about linear time, and their HTML, in which nothing is invisible."""
+"""Unified diffs in about linear time, and their HTML, which shows invisible characters."""
 
 import re
 from bisect import bisect_left
@@ -15,7 +15,7 @@ EFFORT = 300_000
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _BEYOND_ASCII = re.compile(r"[^\t\n -~]")
-# Letters and marks to Unicode, but drawn as nothing.
+# Characters that Unicode counts as printable, but that are drawn as nothing.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
@@ -64,7 +64,7 @@ class _Matcher(SequenceMatcher[str]):
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest series of such lines that is in the same order on both sides."""
+    """The longest series of lines that occur once on each side, in the same order on both."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if in_new[line] == 1}
     pairs = [(i, places[line]) for i, line in enumerate(old) if line in places and in_old[line] == 1]
@@ -81,7 +81,7 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
 
 
 def unified(path: str, old: str | None, new: str | None) -> str:
-    """None is no file."""
+    """None for `old` or `new` means that the file does not exist on that side."""
     a, b = _LINE.findall(old or ""), _LINE.findall(new or "")
     lines = [
         f"--- {'/dev/null' if old is None else f'a/{path}'}\n",
@@ -97,11 +97,12 @@ def unified(path: str, old: str | None, new: str | None) -> str:
 
 
 def _span(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
+    first_line = start + 1 if end > start else start
+    return f"{first_line},{end - start}"
 
 
 def visible(text: str) -> str:
-    """The text as HTML, with each invisible character named."""
+    """The text as HTML, with each invisible character shown as its code point."""
 
     def name(match: re.Match[str]) -> str:
         shows = match[0].isprintable() and not _BLANK.match(match[0])

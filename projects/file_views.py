@@ -25,7 +25,7 @@ from projects.footnotes import link_footnotes
 from projects.models import File, FileVersion, Project
 from projects.paths import folders_of, valid_path
 
-# Longer Markdown is shown as it is written, so that its page still opens at once.
+# Longer Markdown is shown as plain text, because rendering it would slow the page.
 MAX_RENDERED = 60_000
 
 
@@ -35,7 +35,7 @@ class FileForm(forms.Form):
         required=False, strip=False, widget=forms.Textarea({"rows": 22, "class": "source"})
     )
     version = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
-    # Of the version that was opened, which may no longer be the latest when this is saved.
+    # The flag of the version that was opened, which may no longer be the latest when the form is saved.
     from_web = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 

@@ -1,4 +1,4 @@
-"""Every change to a file is a new version, so none loses anything."""
+"""Reading and changing a project's files. Every change adds a version, so nothing is lost."""
 
 import re
 from collections.abc import Collection
@@ -27,10 +27,10 @@ _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 class Change:
     path: str
     content: str | None  # None deletes
-    # The version that it was made from: 0 for no file, None for whichever there is.
+    # The version that the change is based on: 0 for a new file, None to skip the conflict check.
     base: int | None = None
     from_web: bool = False
-    # Of the addresses that it adds, those that may be links. None for a person's own text: all.
+    # Which of the added URLs may become links. None allows all, for text that a person wrote.
     addresses: Collection[str] | None = None
 
 
@@ -45,7 +45,7 @@ def get(project: Project, path: str) -> File:
 
 
 def check(project: Project, change: Change) -> File:
-    """The file, saved or new, if the change can be made to it now."""
+    """Validates the change and returns its file, which is unsaved if it is new."""
     path = valid_path(change.path)
     file = project.files.filter(path=path).first() or File(org_id=project.org_id, project=project, path=path)
     if change.base is not None and change.base != (0 if file.deleted else file.version):
@@ -67,11 +67,11 @@ def check(project: Project, change: Change) -> File:
             {"content": f"A file can be 1 MB ({MAX_BYTES:,} bytes). This is {size:,} bytes."}
         )
     if file.deleted:
-        _check_room(project, path)
+        _check_can_create(project, path)
     return file
 
 
-def _check_room(project: Project, path: str) -> None:
+def _check_can_create(project: Project, path: str) -> None:
     present = project.files.filter(deleted=False)
     if in_the_way := present.filter(path__in=folders_of(path)).first():
         raise ValidationError({"path": f"{in_the_way} is a file, so it cannot be a folder too."})
@@ -88,16 +88,16 @@ def inside(project: Project, folder: str) -> QuerySet[File]:
 
 
 @transaction.atomic
-def apply(project: Project, change: Change, *, author: str, **credits: str) -> FileVersion:
+def apply(project: Project, change: Change, *, author: str, **attribution: str) -> FileVersion:
     """The caller has checked that the author is in the project."""
     file = check(lock(project), change)
     last = None if file.deleted else file.latest()
     if last and last.content == change.content and (last.from_web or not change.from_web):
         return last
     if last is None:
-        file.named_from_web = change.from_web and "agent" in credits
+        file.named_from_web = change.from_web and "agent" in attribution
     from_web = change.from_web or bool(last and last.from_web)
-    return _add_version(file, change.content, from_web, _links(change, last), author=author, **credits)
+    return _add_version(file, change.content, from_web, _links(change, last), author=author, **attribution)
 
 
 def _links(change: Change, last: FileVersion | None) -> list[str]:
@@ -109,7 +109,7 @@ def _links(change: Change, last: FileVersion | None) -> list[str]:
 
 @transaction.atomic
 def restore(*, actor: Member, file: File, number: int, base: int | None = None) -> FileVersion:
-    """Makes an earlier version the latest again, as it was: from the web or not. Version 0 is no file."""
+    """Adds a copy of an earlier version, with its `from_web` flag. Version 0 deletes the file."""
     old = file.versions.filter(number=number).first()
     if old is None and number != 0:
         raise Http404("There is no such version.")
@@ -121,7 +121,7 @@ def restore(*, actor: Member, file: File, number: int, base: int | None = None) 
 
 
 def _add_version(
-    file: File, content: str | None, from_web: bool, addresses: list[str], **credits: str
+    file: File, content: str | None, from_web: bool, addresses: list[str], **attribution: str
 ) -> FileVersion:
     file.version += 1
     file.deleted, file.from_web, file.size = content is None, from_web, len((content or "").encode())
@@ -133,5 +133,5 @@ def _add_version(
         deleted=file.deleted,
         from_web=from_web,
         addresses=addresses,
-        **credits,
+        **attribution,
     )

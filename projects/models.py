@@ -1,4 +1,4 @@
-"""Their tables keep the names that they were released with."""
+"""Projects and their files. The tables keep the `conversations_` prefix that they were released with."""
 
 from urllib.parse import quote
 
@@ -35,14 +35,14 @@ class ProjectMember(OrgOwned):
 
 
 class File(OrgOwned):
-    """A path, and what its latest version says of it. A deleted file keeps its history."""
+    """A path, with a summary of its latest version. A deleted file keeps its history."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="files", db_index=False)
     path = models.CharField(max_length=255)
     version = models.PositiveIntegerField(default=0)
     deleted = models.BooleanField(default=True)
     from_web = models.BooleanField(default=False)
-    # The name is text too, and an agent that lists the files reads it.
+    # An agent chose the name after reading web text, so listing it exposes other agents to that text.
     named_from_web = models.BooleanField(default=False)
     size = models.PositiveIntegerField(default=0)
     updated_at = models.DateTimeField(auto_now=True)

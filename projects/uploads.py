@@ -11,14 +11,14 @@ from orgs.models import Member
 from projects import files
 from projects.models import FileVersion, Project
 
-CONVERTED = (".pdf", ".docx", ".doc")
+CONVERTED_SUFFIXES = (".pdf", ".docx", ".doc")
 
 
 async def upload(*, actor: Member, project: Project, path: str, data: bytes) -> FileVersion:
-    """Text is kept as it is. Of a PDF or docx, the text is kept. A file of that name gets a new version."""
+    """Saves text as it is, and a PDF or Word file as its text. An existing path gets a new version."""
     if not data:
         raise ValidationError("The file is empty. Check that it is the right one.")
-    if PurePosixPath(path).suffix.lower() in CONVERTED:
+    if PurePosixPath(path).suffix.lower() in CONVERTED_SUFFIXES:
         try:
             text, path = (await read_in_subprocess(data, name=path)).text + "\n", f"{path}.md"
         except UnreadableDocument as error:
@@ -33,9 +33,9 @@ async def upload(*, actor: Member, project: Project, path: str, data: bytes) -> 
 def _decoded(data: bytes) -> str:
     from w3lib.encoding import read_bom
 
-    encoding, mark = read_bom(data)
+    encoding, bom = read_bom(data)
     try:
-        return data.removeprefix(mark or b"").decode(encoding or "utf-8")
+        return data.removeprefix(bom or b"").decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValidationError(

@@ -34,11 +34,8 @@ def projects(request: MemberRequest) -> HttpResponse:
             project = actions.create_project(actor=request.member, **form.cleaned_data)
             messages.success(request, "The project is made. Now choose its people and agents.")
             return redirect("project_settings", project.id)
-    return render(
-        request,
-        "projects/list.html",
-        {"form": form, "page": page_of(request, access.projects(request.member))},
-    )
+    page = page_of(request, access.projects(request.member))
+    return render(request, "projects/list.html", {"form": form, "page": page})
 
 
 @member_page
@@ -48,12 +45,10 @@ def project_settings(request: MemberRequest, id: UUID) -> HttpResponse:
     emails = (
         Member.objects.filter(is_active=True).order_by("user__email").values_list("user__email", flat=True)
     )
-    choices = {
-        "agents": [(agent.handle, f"{agent} ({agent.name})") for agent in Agent.objects.all()],
-        "members": [(email, email) for email in emails],
-    }
-    for name, source in (("agents", "agents"), ("members", "members"), ("admins", "members")):
-        form.fields[name].choices = choices[source]  # type: ignore[attr-defined]
+    agents = [(agent.handle, f"{agent} ({agent.name})") for agent in Agent.objects.all()]
+    people = [(email, email) for email in emails]
+    for name, choices in (("agents", agents), ("members", people), ("admins", people)):
+        form.fields[name].choices = choices  # type: ignore[attr-defined]
     if form.is_valid():
         with errors_on_form(form):
             actions.change_project(actor=request.member, project=found, **form.cleaned_data)

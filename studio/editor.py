@@ -21,7 +21,7 @@ from orgs import keys
 from orgs.auth import MemberRequest, member_page
 from studio.base import agent_page
 from studio.forms import AgentForm, NewAgentForm, WebSearchForm
-from studio.site_advice import useless_entries, whole_sites
+from studio.site_advice import entries_with_paths, useless_entries
 from websearch import probe
 from websearch.fetch import PAGES_OFF
 from websearch.keys import key_name
@@ -45,11 +45,12 @@ def editor(request: MemberRequest, agent: Agent) -> HttpResponse:
     latest = Conversation.objects.filter(agent=agent, channel=Channel.PLAYGROUND, owner=request.member)
     context = chat_context(request, latest.order_by("-updated_at").first())
     context |= {"agents": [{"handle": agent.handle, "name": agent.name}], "usual_agent": agent.handle}
-    context |= _settings(agent) | _card(agent) | _key(agent) | {"tab": "settings", "has_researcher": False}
+    context |= _settings_context(agent) | _card_context(agent) | _key_context(agent)
+    context |= {"tab": "settings", "has_researcher": False}
     return render(request, "studio/editor.html", context)
 
 
-def _settings(agent: Agent, data: Any = None) -> dict[str, Any]:
+def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     policy = Policy.current()
     off = policy.why_off()
     reasons = {
@@ -70,38 +71,38 @@ def _settings(agent: Agent, data: Any = None) -> dict[str, Any]:
 @require_POST
 @agent_page
 def save_settings(request: MemberRequest, agent: Agent) -> HttpResponse:
-    context = _settings(agent, request.POST)
+    context = _settings_context(agent, request.POST)
     if context["form"].is_valid():
         with errors_on_form(context["form"]):
             agent = actions.change_agent(actor=request.member, agent=agent, **context["form"].cleaned_data)
-            context = _settings(agent) | {"saved": True}
+            context = _settings_context(agent) | {"saved": True}
     return render(request, "studio/settings.html", context)
 
 
-def _card(agent: Agent, data: Any = None) -> dict[str, Any]:
+def _card_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     card = WebSearchForm(data, initial=actions.values_of(agent, WebSearchForm.base_fields))
     card.is_valid()
     values = card.cleaned_data if card.is_bound else card.initial
     useless = useless_entries(values.get("only_domains", []), values.get("never_domains", []))
-    rows = [(field, whole_sites(field), useless.get(field.name, [])) for field in card]
+    rows = [(field, entries_with_paths(field), useless.get(field.name, [])) for field in card]
     return {"agent": agent, "card": card, "rows": rows}
 
 
 @require_POST
 @agent_page
 def save_card(request: MemberRequest, agent: Agent) -> HttpResponse:
-    """With ?check it only says what is wrong, while the author types."""
-    context = _card(agent, request.POST)
+    """Saves the Web search card. With ?check it only validates, for feedback while the author types."""
+    context = _card_context(agent, request.POST)
     if "check" in request.GET:
         return render(request, "studio/card_check.html", context)
     if context["card"].is_valid():
         with errors_on_form(context["card"]):
             agent = actions.change_agent(actor=request.member, agent=agent, **context["card"].cleaned_data)
-            context = _card(agent) | {"saved": True}
+            context = _card_context(agent) | {"saved": True}
     return render(request, "studio/card.html", context)
 
 
-def _key(agent: Agent) -> dict[str, Any]:
+def _key_context(agent: Agent) -> dict[str, Any]:
     search = SearchSettings.objects.get()
     return {
         "agent": agent,
@@ -130,7 +131,7 @@ def save_key(request: MemberRequest, agent: Agent) -> HttpResponse:
         )
     except ValidationError as error:
         problem = error.messages[0]
-    return render(request, "studio/key.html", _key(agent) | {"problem": problem})
+    return render(request, "studio/key.html", _key_context(agent) | {"problem": problem})
 
 
 @require_POST

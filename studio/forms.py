@@ -55,7 +55,7 @@ class AgentForm(NewAgentForm):
     def __init__(self, data: Any, *, agent: Agent, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         others = Agent.objects.exclude(id=agent.id).only("handle", "name", "archived")
-        # Or saving the page would change the model unasked.
+        # Keep a model that is no longer offered as a choice, or saving the form would silently change it.
         withdrawn = [] if agent.model in ("", *settings.LLM_MODELS) else [agent.model]
         choices = {
             "model": [

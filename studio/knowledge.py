@@ -43,15 +43,9 @@ def knowledge(request: MemberRequest, agent: Agent) -> HttpResponse:
         done=Count("id", filter=~Q(status=Document.Status.WAITING)),
         pages=Count("id", filter=Q(kind=Document.Kind.PAGE)),
     )
-    context = {
-        "forms": forms,
-        "pages_form": PagesForm(),
-        "page": page_of(request, documents),
-        "counts": counts,
-    }
-    return render(
-        request, "studio/knowledge.html", {"agent": agent, "tab": "knowledge", "words": words, **context}
-    )
+    context = {"agent": agent, "tab": "knowledge", "words": words, "counts": counts}
+    context |= {"forms": forms, "pages_form": PagesForm(), "page": page_of(request, documents)}
+    return render(request, "studio/knowledge.html", context)
 
 
 def _then_reload(
@@ -103,11 +97,8 @@ def document(request: MemberRequest, agent: Agent, document_id: UUID) -> HttpRes
         actions.remove_document(actor=request.member, document=found)
         return redirect("knowledge", agent.id)
     form_class = FORMS.get(Document.Kind(found.kind))
-    form = (
-        form_class(request.POST or None, initial={"title": found.title, "text": found.text})
-        if form_class
-        else None
-    )
+    initial = {"title": found.title, "text": found.text}
+    form = form_class(request.POST or None, initial=initial) if form_class else None
     if form and form.is_valid():
         with errors_on_form(form):
             actions.change_text(actor=request.member, document=found, **form.cleaned_data)

@@ -63,7 +63,7 @@ class PublishForm(forms.ModelForm):
         ]
         self.fields["tools"].choices = [(label, label) for label in labels]  # type: ignore[attr-defined]
         if not labels:
-            # Still saved, as empty, or an integration that is given back would be public at once.
+            # Still save an empty list, or re-adding an integration would publish its tools at once.
             self.fields["tools"].widget, self.initial["tools"] = forms.MultipleHiddenInput(), []
 
     def clean_origins(self) -> list[str]:
@@ -71,7 +71,7 @@ class PublishForm(forms.ModelForm):
 
 
 def _integrations(agent: Agent) -> list[Integration]:
-    """Its own, and those of the helpers that it can reach."""
+    """The agent's integrations, and those of the helpers that it can reach."""
     reached, links = {agent.id}, Agent.helpers.through.objects
     for _ in range(MAX_DEPTH):
         reached |= set(links.filter(from_agent__in=reached).values_list("to_agent", flat=True))
@@ -90,7 +90,7 @@ class AppearanceForm(forms.ModelForm):
         return valid_contact(self.cleaned_data["contact_url"])
 
 
-def _tab(
+def _widget_form_page(
     request: MemberRequest, agent: Agent, form: forms.ModelForm, tab: str, **context: Any
 ) -> HttpResponse:
     require_editable(request.member, agent)
@@ -109,13 +109,15 @@ def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
     script = f'<script src="{site}{reverse("widget_loader", args=[widget.id])}" async></script>'
     answered = sum(tally.count for tally in tallies.top_counts(Tally.WIDGET) if tally.key == agent.handle)
     context = {"script": script if widget.published else "", "answered": answered}
-    return _tab(request, agent, PublishForm(request.POST or None, instance=widget), "publish", **context)
+    form = PublishForm(request.POST or None, instance=widget)
+    return _widget_form_page(request, agent, form, "publish", **context)
 
 
 @csp_update({"frame-src": ["'self'"]})
 @agent_page
 def appearance(request: MemberRequest, agent: Agent) -> HttpResponse:
-    return _tab(request, agent, AppearanceForm(request.POST or None, instance=widget_of(agent)), "appearance")
+    form = AppearanceForm(request.POST or None, instance=widget_of(agent))
+    return _widget_form_page(request, agent, form, "appearance")
 
 
 @agent_page
@@ -123,7 +125,7 @@ def preview(request: MemberRequest, agent: Agent) -> HttpResponseBase:
     """The widget with the values that are being typed, and a sample reply."""
     form = AppearanceForm(request.GET or None, instance=widget_of(agent))
     form.full_clean()
-    # A half-typed value keeps its saved one, and the others still show.
+    # An invalid field keeps its saved value, so that the valid ones are still previewed.
     widget = widget_of(agent)
     for name, value in getattr(form, "cleaned_data", {}).items():
         setattr(widget, name, value)

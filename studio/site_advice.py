@@ -8,8 +8,8 @@ from websearch.policy import org_rules
 from websearch.sites import NotASite, clean_sites, covering, parents, split_sites
 
 
-def whole_sites(field: BoundField) -> list[NotASite]:
-    """The refused entries that have a path, each of which can be swapped for its site."""
+def entries_with_paths(field: BoundField) -> list[NotASite]:
+    """The entries rejected for having a path. The card offers to replace each with its site."""
     if not (isinstance(field.field, SitesTextField) and field.errors):
         return []
     _, refused = clean_sites(split_sites(field.data[: field.field.max_length]))

@@ -1,4 +1,4 @@
-"""What the gate held, and a person's decision on it."""
+"""Listing, deciding and carrying out approvals."""
 
 import json
 
@@ -27,7 +27,7 @@ def waiting_for(member: Member) -> QuerySet[Approval]:
 
 @transaction.atomic
 def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
-    """Only one decision wins. A file change is applied with it; a call is then made by `make_call`."""
+    """The first decision wins. An approved file change is applied here, a call later by `make_call`."""
     pending = Approval.objects.filter(
         id=approval.id, decision=Approval.PENDING, expires_at__gt=timezone.now()
     )
@@ -55,16 +55,16 @@ def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
 
 
 async def make_call(*, actor: Member, approval: Approval) -> Approval:
-    """At most once: the approval is spent before the call, and nothing repeats it."""
+    """Runs at most once: the decision is committed before the call, and the call is never retried."""
     outcome = await run_tool(
         actor.org_id, approval.integration_id, approval.tool, json.loads(approval.arguments)
     )
-    await in_org(actor.org_id, _report, actor, approval, outcome)
+    await in_org(actor.org_id, _save_outcome, actor, approval, outcome)
     return approval
 
 
 @transaction.atomic
-def _report(actor: Member, approval: Approval, outcome: CallOutcome) -> None:
+def _save_outcome(actor: Member, approval: Approval, outcome: CallOutcome) -> None:
     approval.outcome = f"{'It failed' if outcome.failed else 'It answered'}: {outcome.text}"
     if Approval.objects.filter(id=approval.id).update(outcome=approval.outcome):
         conversation = Conversation.objects.get(messages__replies=approval.reply_id)

@@ -13,9 +13,9 @@ from orgs.auth import MemberRequest, member_page
 @member_page
 def inbox(request: MemberRequest) -> HttpResponse:
     waiting = actions.waiting_for(request.member).select_related("reply__message__conversation__project")
-    light = waiting.defer("content", "diff", "reply__html", "reply__text", "reply__message__text")
+    summaries = waiting.defer("content", "diff", "reply__html", "reply__text", "reply__message__text")
     return render(
-        request, "conversations/inbox.html", {"page": page_of(request, light.order_by("-created_at"))}
+        request, "conversations/inbox.html", {"page": page_of(request, summaries.order_by("-created_at"))}
     )
 
 

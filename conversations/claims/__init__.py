@@ -1,1 +1,1 @@
-"""Finds the passage behind each cited sentence, and doubts figures and quotations that its sources lack."""
+"""Finds the passage behind each cited sentence, and flags figures and quotations that its sources lack."""

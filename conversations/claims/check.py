@@ -39,7 +39,7 @@ def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
 
 
 def doubt_about(claim: str, passages: Sequence[str]) -> str:
-    """For one plain sentence and the passages that it cites. Empty if there is none."""
+    """The reason to doubt one plain-text sentence, given the passages that it cites. Empty if none."""
     return reason_to_doubt(Comparison(claim, [IndexedSource("", passages)]))
 
 

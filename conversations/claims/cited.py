@@ -34,7 +34,7 @@ def cited_sentences(text: str, source_count: int) -> list[CitedSentence]:
 
 
 def _sentences(tokens: list[Token]) -> Iterator[str]:
-    """A table's row is one sentence, because its cells say little apart."""
+    """A table row counts as one sentence, because a cell means little alone."""
     cells: list[str] | None = None
     for token in tokens:
         if token.type == "tr_open":

@@ -1,4 +1,4 @@
-"""Dates, however they are written."""
+"""Finds dates in text, in numeric and English formats."""
 
 import re
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
-_SHORT = [month[:3].lower() for month in MONTHS]
+_MONTH_PREFIXES = [month[:3].lower() for month in MONTHS]
 _MONTH_NAMES = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept"])
 
 _BEFORE_MAY = ("in ", "In ", "of ", "to ", "from ", "since ", "until ", "last ")
 _MONTH = rf"(?P<month>{'|'.join(sorted(_MONTH_NAMES))})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![,.:]\d{1,3}\b)"
 _YEAR = r"(?P<year>\d{4})\b"
-_FORMS = [
+_PATTERNS = [
     re.compile(form)
     for form in (
         r"\b(?P<year>\d{4})[-/.年] ?(?P<month>[01]?\d)[-/.月] ?(?P<day>[0-3]?\d)(?!\d)",
@@ -42,7 +42,7 @@ class Date(NamedTuple):
 
 def find_dates(text: str) -> Iterator[Date]:
     taken: set[int] = set()
-    for form in _FORMS:
+    for form in _PATTERNS:
         for match in form.finditer(text):
             span = range(*match.span())
             if taken.isdisjoint(span) and (readings := _read(match)):
@@ -59,10 +59,10 @@ def _read(match: re.Match[str]) -> tuple[Day, ...]:
     elif month == "May" and not (year or day) and not match.string.endswith(_BEFORE_MAY, 0, match.start()):
         return ()
     else:
-        readings = [Day(year, _SHORT.index(month[:3].lower()) + 1, day)]
+        readings = [Day(year, _MONTH_PREFIXES.index(month[:3].lower()) + 1, day)]
     return tuple(reading for reading in readings if 1 <= reading.month <= 12 and reading.day <= 31)
 
 
-def vaguer_forms(day: Day) -> set[Day]:
-    """What a source that gives this day also says."""
+def partial_forms(day: Day) -> set[Day]:
+    """The date, and its forms without the year, the day or both. A source that gives it supports all."""
     return {Day(year, day.month, number) for year in (day.year, 0) for number in (day.day, 0)}

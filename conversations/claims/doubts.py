@@ -5,7 +5,7 @@ from conversations.claims.quotations import quotation_doubt
 from conversations.claims.source import Comparison
 from documents.words import language_of
 
-_SAME_LANGUAGE = 0.75  # with this share of ordinary words in common, two languages only seem to differ
+_SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected language difference
 
 
 def reason_to_doubt(comparison: Comparison) -> str:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from conversations.claims.units import UNITS, Unit, convert
 
 
-def _counting(words: str, start: int, step: int = 1) -> dict[str, int]:
+def _word_values(words: str, start: int, step: int = 1) -> dict[str, int]:
     return {word: start + step * index for index, word in enumerate(words.split())}
 
 
-_SMALL = _counting(
+_SMALL = _word_values(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen""",
     0,
-) | _counting("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
-_ORDINALS = _counting(
+) | _word_values("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+_ORDINALS = _word_values(
     """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
     fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""",
     1,
@@ -126,7 +126,7 @@ def _readings(digits: str) -> list[str]:
             rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d\d)*(?:[{group}]\d{{3}})+)(?:[{point}]\d+)?", digits
         ):
             readings.append(digits.replace(group, "").replace(point, "."))
-    # What is left is a version or a list, such as 3.11.2, which only has to equal itself.
+    # Anything else is a version or a list, such as 3.11.2, and only has to equal itself.
     return list(dict.fromkeys(readings)) or ["0." + re.sub(r"\D", "00", digits)]
 
 
@@ -143,7 +143,7 @@ def _from_words(words: str) -> float:
 
 
 def _margin(match: re.Match[str], value: float, step: float) -> float:
-    """Half of the last digit. Zeros at the end count as digits unless the writer says "about"."""
+    """Half a unit of the last significant digit. Trailing zeros are significant except after "about"."""
     is_year = match[0].isdigit() and 1000 < value < 2100
     if (
         value >= 10

@@ -1,4 +1,4 @@
-"""The stretch of a source that a reader is shown beside a claim."""
+"""Picks the excerpt of a source that is shown beside a claim."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ MAX_PASSAGE = 300
 
 class Excerpt(NamedTuple):
     text: str = ""
-    source: int | None = None  # its place among the comparison's sources
+    source: int | None = None  # an index into the comparison's sources
     marks: tuple[Span, ...] = ()
 
 
@@ -57,11 +57,11 @@ def _best_window(sentence: Sentence, matches: list[Span]) -> Span:
     starts = [sentence.start, *(sentence.start + start for start, _ in sentence.spans)]
     ends = [sentence.end, *(sentence.start + end for _, end in sentence.spans)]
 
-    def variety(start: int) -> int:
+    def distinct_matches(start: int) -> int:
         inside = (span for span in matches if start <= span[0] and span[1] <= start + MAX_PASSAGE)
         return len({sentence.passage[slice(*span)].casefold() for span in inside})
 
-    scores = {start: variety(start) for start in starts if start <= sentence.end - MAX_PASSAGE // 2}
+    scores = {start: distinct_matches(start) for start in starts if start <= sentence.end - MAX_PASSAGE // 2}
     top = max(scores.values())
     equal = [start for start, score in scores.items() if score == top]
     start = sentence.start if sentence.start in equal else equal[len(equal) // 2]

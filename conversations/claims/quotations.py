@@ -1,4 +1,4 @@
-"""Doubts about a claim's quotations."""
+"""Checks a claim's quotations against its sources."""
 
 import re
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from conversations.claims.dates import Date, Day, find_dates, vaguer_forms
+from conversations.claims.dates import Date, Day, find_dates, partial_forms
 from conversations.claims.numbers import Number, find_numbers
 from core.addresses import find_addresses
 from documents.sentences import Span, split_sentences
@@ -23,6 +23,7 @@ class Sentence:
         self.passage = passage  # empty for a claim and for a title, which are never quoted
         self.start, self.end = start, start + len(text)
         self.words = words_of(text)
+        # A key is a word's stem. Stop words have none.
         self.word_keys = ["" if is_stop_word(stem) else stem for stem in map(stem_of, self.words)]
         self.keys = set(self.word_keys) - {""}
 
@@ -40,7 +41,7 @@ class Sentence:
         return list(find_numbers(self.text))
 
     def neighbours(self, start: int, end: int) -> tuple[str, str]:
-        """The keys on either side of a stretch of the text."""
+        """The nearest word stems before and after a span of the text, skipping stop words."""
         before = self.word_keys[: bisect(self.spans, (start, 0))]
         after = self.word_keys[bisect(self.spans, (end, 0)) :]
         return next(filter(None, reversed(before)), ""), next(filter(None, after), "")
@@ -49,10 +50,10 @@ class Sentence:
 class IndexedSource:
     def __init__(self, title: str, passages: Sequence[str]) -> None:
         self.sentences = [*_sentences(passages), Sentence(title[:_LONGEST_SENTENCE])]
-        self.places: dict[str, list[Sentence]] = defaultdict(list)
+        self.sentences_by_key: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in self.sentences:
             for key in sentence.keys:
-                self.places[key].append(sentence)
+                self.sentences_by_key[key].append(sentence)
         self.words = [word for sentence in self.sentences for word in sentence.words]
 
     @cached_property
@@ -69,8 +70,8 @@ class IndexedSource:
         return {day for sentence in self.sentences for date in sentence.dates for day in date.readings}
 
     @cached_property
-    def vaguer_days(self) -> set[Day]:
-        return {form for day in self.days for form in vaguer_forms(day)}
+    def partial_days(self) -> set[Day]:
+        return {form for day in self.days for form in partial_forms(day)}
 
     @cached_property
     def wording(self) -> str:
@@ -86,7 +87,7 @@ class Comparison:
         self.closest = self._closest()
 
     def has(self, key: str) -> bool:
-        return any(key in source.places for source in self.sources)
+        return any(key in source.sentences_by_key for source in self.sources)
 
     def sentences_with(self, keys: Iterable[str]) -> Counter[Sentence]:
         """How many of the keys each sentence has."""
@@ -94,7 +95,7 @@ class Comparison:
             sentence
             for key in sorted(keys)
             for source in self.sources
-            for sentence in source.places.get(key, ())
+            for sentence in source.sentences_by_key.get(key, ())
         )
 
     def _closest(self) -> list[Sentence]:

@@ -19,7 +19,7 @@ from core.addresses import typed_addresses
 from core.threads import in_org
 from websearch.notices import Notice
 
-# For a whole reply, beside the longest silence that its model is allowed.
+# A reply's time limit is this plus its model endpoint's timeout.
 WORKING_SECONDS = 600
 
 
@@ -31,21 +31,22 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
         draft.write(off.detail)
         return
 
-    said = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
-    said += [message["content"] for message in context.callers_history if message["role"] == "user"]
-    run = AgentRun(context, ReplyContext(reply.id, loaded.conversation, draft, said), loaded.profile)
-    draft.sources.addresses |= typed_addresses(said)
+    user_texts = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
+    user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
+    run = AgentRun(context, ReplyContext(reply.id, loaded.conversation, draft, user_texts), loaded.profile)
+    draft.sources.addresses |= typed_addresses(user_texts)
     transcript = prompt.for_reply(run.profile, loaded.exchanges, draft.sources, loaded.rules & run.rules)
     context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
-    if context.callers_history:
-        transcript.history = prompt.from_caller(context.callers_history)
+    if context.client_history:
+        transcript.history = prompt.from_client(context.client_history)
         context.gate.saw(Exposure.DERIVED)
     context.searches_left = min(context.searches_left, MAX_SEARCHES - loaded.searches_made)
     seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
     try:
         async with asyncio.timeout(seconds):
             tools = await prepare_tools(run, transcript, loaded.exchanges[-1].message.text)
-            await (_write_verified if run.agent.hold_unsupported else _write)(run, transcript, tools)
+            write = _write_verified if run.agent.hold_unsupported else _write
+            await write(run, transcript, tools)
     except TimeoutError:
         raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
     if not (draft.text or draft.held):

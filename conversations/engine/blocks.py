@@ -6,7 +6,7 @@ from documents.markdown import new_parser
 
 _NEXT_BLOCK = re.compile(r"\n\n\S|\n(?:[-*+]|[0-9]{1,9}[.)]) \S")
 _LINE = re.compile(r".*\n|.+")
-_SHORT = 400
+_MIN_SHORTEN_AT = 400
 _blocks_only = new_parser().disable("inline")
 
 
@@ -15,10 +15,10 @@ class Blocks:
 
     def __init__(self) -> None:
         self.open = ""
-        # The open block without the lines that no longer bear on what follows. Only this is parsed again,
+        # The open block without the lines that cannot affect how later text parses. Only this is reparsed,
         # so a long table, list or listing costs no more for each line than a short one.
         self.outline = ""
-        self._shorten_at = _SHORT
+        self._shorten_at = _MIN_SHORTEN_AT
 
     def add(self, text: str) -> str:
         """Returns the Markdown that this text has finished."""
@@ -32,7 +32,7 @@ class Blocks:
         if is_long:
             self.outline = _shortened(self.outline)
         if is_long or finished:
-            self._shorten_at = max(2 * len(self.outline), _SHORT)
+            self._shorten_at = max(2 * len(self.outline), _MIN_SHORTEN_AT)
         return finished
 
     def _split_before(self, end: int) -> str:
@@ -49,20 +49,21 @@ class Blocks:
 
 
 def _shortened(block: str) -> str:
-    """Keeps the last lines, their paragraph, and the start of everything that they stand in."""
+    """Keeps only the last lines, their paragraph, and the opening lines of the blocks that enclose them."""
     lines = _LINE.findall(block)
     last = max((at for at, line in enumerate(lines[:-1]) if line.strip(" \t\n>")), default=0)
-    around = _around(lines[: last + 1])
+    enclosing = _enclosing_blocks(lines[: last + 1])
     wanted = {0, *range(last, len(lines))}
-    for kind, start in around:
+    for kind, start in enclosing:
         end = {"paragraph_open": last, "table_open": start + 1}.get(kind, start)
         wanted.update(range(max(start - 1, 0), end + 1))
     kept = sorted(wanted)
-    still_around = [(kind, kept[at]) for kind, at in _around([lines[at] for at in kept if at <= last])]
-    return "".join(lines[at] for at in kept) if still_around == around else block
+    reparsed = _enclosing_blocks([lines[at] for at in kept if at <= last])
+    still_enclosing = [(kind, kept[at]) for kind, at in reparsed]
+    return "".join(lines[at] for at in kept) if still_enclosing == enclosing else block
 
 
-def _around(lines: list[str]) -> list[tuple[str, int]]:
-    """The blocks that the last line stands in, each with the line where it starts."""
+def _enclosing_blocks(lines: list[str]) -> list[tuple[str, int]]:
+    """The type and starting line of each block that encloses the last line."""
     tokens = _blocks_only.parse("".join(lines))
     return [(token.type, token.map[0]) for token in tokens if token.map and token.map[1] >= len(lines)]

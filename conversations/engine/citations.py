@@ -1,7 +1,7 @@
-"""The citation filter: a model's text goes in, in any pieces, and text with only real citations comes out.
+"""Filters a model's streamed text, in chunks of any size, so that only real citations remain.
 
 Markers are renumbered or dropped, and links to unknown addresses become plain text. Whether a bracket
-stands in code is decided by the parser that later renders it, so the two cannot disagree.
+is inside code is decided by the parser that later renders it, so the two cannot disagree.
 """
 
 import re
@@ -35,11 +35,11 @@ class CitationFilter:
     def __init__(self, renumber: Callable[[int], int | None], may_link: Callable[[str], bool]) -> None:
         self.renumber = renumber
         self.may_link = may_link
-        self.held = ""
+        self.buffer = ""
 
     def feed(self, text: str, *, block: str = "", last: bool = False) -> str:
-        """What can be shown now. `block` is what has been shown of the open Markdown block."""
-        text = self.held + text
+        """Returns the text that is safe to show now. `block` is the open Markdown block, as shown so far."""
+        text = self.buffer + text
         unfinished = None if last else _UNFINISHED.search(text, max(len(text) - _LOOK_BACK, 0))
         cut = unfinished.start() if unfinished else len(text)
         candidates = list(_CANDIDATE.finditer(text))
@@ -54,10 +54,10 @@ class CitationFilter:
             before = block[-8:] + shown[-8:]
             shown += match[0] if code else self._rewrite(match, before, text[match.end() : match.end() + 1])
             position = match.end()
-        # Space at the end waits too: it goes with a marker that is dropped, or with the end of the reply.
+        # Buffer trailing space too: it is removed if a dropped marker or the end of the reply follows.
         whole = shown + text[position:cut]
         shown = whole.rstrip()
-        self.held = "" if last else whole[len(shown) :] + text[cut:]
+        self.buffer = "" if last else whole[len(shown) :] + text[cut:]
         return shown
 
     def _rewrite(self, match: re.Match[str], before: str, after: str) -> str:
@@ -68,23 +68,24 @@ class CitationFilter:
         label, url = match["label"], match["url"]
         if self.may_link(url) and not match["image"]:
             return match[0]
-        return _apart(before) + (url if label in ("", url) else f"{label} ({url})").replace("[", "%5B")
+        return _separator(before) + (url if label in ("", url) else f"{label} ({url})").replace("[", "%5B")
 
     def _markers(self, match: re.Match[str], before: str, after: str) -> str:
         numbers = _numbers_in(match["markers"])
-        glued = not match["space"] and before[-1:].isalnum()
-        if numbers[0] == 0 and len(_ONE_MARKER.findall(match[0])) == 1 and (glued or len(numbers) > 1):
-            return match[0] + " " * (after == "(")  # rows[0], or the interval [0, 1]
+        follows_word = not match["space"] and before[-1:].isalnum()
+        link_guard = " " if after == "(" else ""  # "[1](a)" would be a link.
+        if numbers[0] == 0 and len(_ONE_MARKER.findall(match[0])) == 1 and (follows_word or len(numbers) > 1):
+            return match[0] + link_guard  # rows[0], or the interval [0, 1]
         if real := dict.fromkeys(filter(None, map(self.renumber, numbers))):
-            # "[1](a)" would be a link, and "![1]" the start of an image.
-            return match["space"] + "".join(f"[{number}]" for number in real) + " " * (after == "(")
+            # Keep the leading space: "![1]" would start an image.
+            return match["space"] + "".join(f"[{number}]" for number in real) + link_guard
         if not after or after.isspace():
             return ""
-        return _apart(before) or (match["space"] if after.isalnum() or after in "([`" else "")
+        return _separator(before) or (match["space"] if after.isalnum() or after in "([`" else "")
 
 
 def prose_markers(text: str) -> Iterator[tuple[re.Match[str], list[int]]]:
-    """For whole texts: each run of markers outside code, with its numbers."""
+    """Each run of markers outside code, with its numbers. For complete text, not a stream."""
     candidates = [match for match in _CANDIDATE.finditer(text) if match["markers"]]
     for match, code in zip(candidates, _in_code("", text, candidates, last=True), strict=True):
         numbers = _numbers_in(match["markers"])
@@ -105,7 +106,7 @@ def replace_markers(text: str, replace: Callable[[str, list[int], str], str | No
     return "".join([*parts, text[position:]])
 
 
-def _apart(before: str) -> str:
+def _separator(before: str) -> str:
     """A space, where removing something could join its neighbours into a new marker, link or fence."""
     return " " if re.search(r"(?:\[[0-9]*|[\]`~])\Z", before) else ""
 
@@ -124,7 +125,7 @@ def _numbers(text: str) -> list[int]:
 
 
 def _in_code(block: str, text: str, candidates: list[re.Match[str]], *, last: bool) -> list[bool | None]:
-    """For each candidate, whether it stands in code. None where only later text can tell."""
+    """For each candidate, whether it is inside code. None if that depends on text still to come."""
     verdicts: list[bool | None] = [False] * len(candidates)
     if not candidates:
         return verdicts

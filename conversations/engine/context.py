@@ -1,4 +1,4 @@
-"""What a tool can see of the reply that it works for."""
+"""The state that tools work with: per message, per reply and per agent run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class ToolError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Visitor:
-    """A stranger at a widget: what its author has published, and nothing else."""
+    """An anonymous widget visitor, limited to the tools and searches that the agent's author published."""
 
     tools: frozenset[str]
     searches: DailyShare
@@ -34,7 +34,7 @@ class Visitor:
 
 @dataclass(slots=True)
 class MessageContext:
-    """What belongs to a person's message. Every reply and helper that answers it shares this."""
+    """State shared by every reply and helper agent that answers one message."""
 
     org_id: UUID
     asker: Member | None
@@ -43,15 +43,15 @@ class MessageContext:
     helper_calls: int = 0
     opens_conversation: bool = False
     visitor: Visitor | None = None
-    # Earlier messages that an API client sent along. Nobody knows where their text came from.
-    callers_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
-    # File and knowledge text that a model was given. No query may copy from it.
+    # Earlier messages that an API client sent with its request. Their origin is unknown, so untrusted.
+    client_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    # File and knowledge text that a model was given. No search query may copy from it.
     confidential: dict[str, None] = field(default_factory=dict, repr=False)
 
 
 @dataclass(slots=True)
 class KnownFile:
-    """A file as this reply knows it."""
+    """A file as this reply last read or wrote it."""
 
     version: int
     content: str | None
@@ -61,13 +61,13 @@ class KnownFile:
 
 @dataclass(slots=True)
 class ReplyContext:
-    """What belongs to one reply. Its helpers share this."""
+    """State shared by one reply's agent and its helpers."""
 
     reply_id: UUID
     conversation: Conversation
     draft: Draft
     # What people have typed in the conversation.
-    said: list[str] = field(repr=False)
+    user_texts: list[str] = field(repr=False)
     pages_read: int = 0
     files: dict[str, KnownFile] = field(default_factory=dict)
     held_calls: set[tuple[str, str]] = field(default_factory=set)
@@ -75,7 +75,7 @@ class ReplyContext:
 
 @dataclass(slots=True)
 class AgentRun:
-    """One agent at work: the one that replies, or a helper."""
+    """One run of an agent: either the one that replies, or a helper that it calls."""
 
     message: MessageContext
     reply: ReplyContext
@@ -103,7 +103,7 @@ class AgentRun:
         return self.agent.rules & self.caller.rules if self.caller else self.agent.rules
 
     def take_search(self) -> None:
-        """Counts it before anything is awaited, so that calls made all at once cannot pass the limit."""
+        """Counts one search, or raises at the limit. Synchronous, so parallel calls cannot exceed it."""
         if self.message.searches_left <= 0 or any(
             run.searches >= run.agent.max_searches for run in self.chain()
         ):
@@ -113,14 +113,14 @@ class AgentRun:
             run.searches += 1
 
     def refusal(self, notice: Notice) -> ToolError:
-        """Tells the reader, and returns what to tell the model."""
+        """Shows the notice to the reader, and returns the error to give the model."""
         self.draft.notice(notice)
         if self.message.visitor and notice.code not in ("reply_limit", "query_screened"):
-            # What the model is told, it can repeat to the visitor.
+            # Hide the cause: the model could repeat it to the visitor.
             return ToolError("unavailable", "That cannot be looked up right now.")
         return ToolError(notice.code, notice.detail)
 
-    def report_left_out(self, tools: list[str], why: str) -> None:
+    def report_omitted_tools(self, tools: list[str], why: str) -> None:
         names = ", ".join(tools[:10]) + (f" and {len(tools) - 10} more" if len(tools) > 10 else "")
         self.draft.step("integrations", "").end("off", f"Could not offer {names}", remark=why)
 

@@ -20,7 +20,7 @@ _LEADING_SPACE = re.compile(r"\A(?:\s*\n)?(?: {1,3}(?! ))?")
 
 
 class Step:
-    """One thing that the agent does, as the reader is told of it. It never holds a query."""
+    """One entry in a reply's activity, such as a tool call. It never contains a search query."""
 
     def __init__(self, draft: "Draft", tool: str, label: str) -> None:
         self.draft, self.started = draft, time.monotonic()
@@ -41,15 +41,15 @@ class Step:
         if isinstance(error, Exception):
             self.end("failed", f"{self.data['label']} failed")
 
-    def gave(self, number: int) -> int:
-        """Notes that this step showed the model that source."""
+    def record_source(self, number: int) -> int:
+        """Records that this step showed the model the source with this number, and returns the number."""
         self.numbers.append(number)
         return number
 
-    def end(self, status: str, label: str, *, sites: list[str] | None = None, **facts: Any) -> None:
+    def end(self, status: str, label: str, *, sites: list[str] | None = None, **details: Any) -> None:
         seconds = round(time.monotonic() - self.started, 2)
-        self.data |= {"status": status, "label": label, "seconds": seconds, **facts}
-        # The sites of results that end up uncited are shown in passing, and not kept.
+        self.data |= {"status": status, "label": label, "seconds": seconds, **details}
+        # `sites` is streamed but not stored, because it includes results that may never be cited.
         self.draft.feed.publish("step", self.data | {"sites": sites or []})
 
 
@@ -67,21 +67,24 @@ class Draft:
         self._progress = ""
         self._filter = CitationFilter(self.sources.cite, self.sources.may_link)
         self._blocks = Blocks()
-        self._gap: str | None = ""
+        # The whitespace received at the start of a part. None once the part has text.
+        self._leading_space: str | None = ""
 
     def write(self, text: str) -> None:
         text = storable(text)
-        if self._gap is not None:
-            self._gap += text
-            if not self._gap.strip():
+        if self._leading_space is not None:
+            self._leading_space += text
+            if not self._leading_space.strip():
                 return
-            text, self._gap = "\n\n" * bool(self.text) + _LEADING_SPACE.sub("", self._gap), None
+            text, self._leading_space = _LEADING_SPACE.sub("", self._leading_space), None
+            if self.text:
+                text = f"\n\n{text}"
         self._show(text, last=False)
 
     def end_part(self) -> None:
-        """Shows what was held back. Whatever is written next starts a new paragraph."""
+        """Flushes the buffered text. Whatever is written next starts a new paragraph."""
         self._show("", last=True)
-        self._gap = ""
+        self._leading_space = ""
 
     def _show(self, raw: str, *, last: bool) -> None:
         announced = len(self.sources.cited)
@@ -89,7 +92,7 @@ class Draft:
         if not text:
             return
         if len(self.sources.cited) > announced:
-            for source in self.sources.to_keep()[announced:]:
+            for source in self.sources.to_stored()[announced:]:
                 self.feed.publish("source", source)
         self.text += text
         self.feed.publish("delta", {"text": text})
@@ -97,7 +100,7 @@ class Draft:
             self.feed.publish("block", {"html": self._render(finished), "open": self._blocks.open})
 
     def _render(self, text: str) -> str:
-        return render(text, self.sources.to_keep(), self.sources.addresses)
+        return render(text, self.sources.to_stored(), self.sources.addresses)
 
     def notice(self, notice: Notice) -> None:
         if notice not in self.notices:
@@ -110,17 +113,17 @@ class Draft:
             self.feed.publish("progress", {"label": label})
 
     def add_usage(self, model: str, usage: TokenUsage) -> None:
-        self.model = self.model or model  # The agent's own: its helpers are called later.
+        self.model = self.model or model  # Keep the first: later calls may be a helper's.
         self.usage += usage
 
     def step(self, tool: str, label: str) -> Step:
         self.steps.append(Step(self, tool, label))
         return self.steps[-1]
 
-    def so_far(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         return {
             "text": self.text,
-            "sources": self.sources.to_keep(),
+            "sources": self.sources.to_stored(),
             "notices": [asdict(notice) for notice in self.notices],
             "activity": [dict(step.data) for step in self.steps],
             "model": self.model,
@@ -136,14 +139,13 @@ class Draft:
                 step.end("stopped", f"{step.data['label']}: stopped")
             step.data["cited"] = self.sources.cited_among(step.numbers)[:5]
         claims = claims_of(self.text, self.sources.cited) if self.sources.cited else []
-        html = render(self.text, self.sources.to_keep(), self.sources.addresses, claims)
-        return self.so_far() | {"html": html, "claims": claims, "held": self.held}
+        html = render(self.text, self.sources.to_stored(), self.sources.addresses, claims)
+        return self.snapshot() | {"html": html, "claims": claims, "held": self.held}
 
     def hold(self, text: str, problems: list[str]) -> None:
-        """Keeps the text apart from all that readers see, ready for whoever may release it."""
-        aside = Draft(Feed(), self.gate, self.sources.uncited())
-        aside.write(text)
-        finished = aside.finish()
-        self.held = {name: finished[name] for name in ("text", "html", "sources", "claims")} | {
-            "problems": problems
-        }
+        """Renders the text into `held` for a reviewer, without publishing it to readers."""
+        unpublished = Draft(Feed(), self.gate, self.sources.without_citations())
+        unpublished.write(text)
+        finished = unpublished.finish()
+        self.held = {name: finished[name] for name in ("text", "html", "sources", "claims")}
+        self.held["problems"] = problems

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-# An id is the length of the text so far, then a count of the events at that length. So a reader can
+# An id is (text length so far) * IDS_PER_OFFSET + (events at that length). This lets a reader
 # resume from the stored text alone, long after the events are gone.
-PER_OFFSET = 10_000
+IDS_PER_OFFSET = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +22,10 @@ class Event:
 
 
 def closing_events(reply: dict[str, Any], *, after: int) -> list[Event]:
-    """What a reader who has seen event `after` still lacks of a finished reply."""
-    end = len(reply["text"]) * PER_OFFSET
-    rest = reply["text"][after // PER_OFFSET :]
-    done = Event(max(end + PER_OFFSET - 1, after), "done", reply)
+    """The remaining events of a finished reply, for a reader whose last event id is `after`."""
+    end = len(reply["text"]) * IDS_PER_OFFSET
+    rest = reply["text"][after // IDS_PER_OFFSET :]
+    done = Event(max(end + IDS_PER_OFFSET - 1, after), "done", reply)
     return [Event(end, "delta", {"text": rest}), done] if rest else [done]
 
 
@@ -41,8 +41,9 @@ class Feed:
 
     def publish(self, kind: str, data: dict[str, Any]) -> None:
         if kind == "delta":
-            self.append(Event((self.last_id // PER_OFFSET + len(data["text"])) * PER_OFFSET, kind, data))
-        elif (self.last_id + 2) % PER_OFFSET:
+            offset = self.last_id // IDS_PER_OFFSET + len(data["text"])
+            self.append(Event(offset * IDS_PER_OFFSET, kind, data))
+        elif (self.last_id + 2) % IDS_PER_OFFSET:  # The last id at each offset is reserved for `done`.
             self.append(Event(self.last_id + 1, kind, data))
 
     def close(self, reply: dict[str, Any]) -> None:
@@ -57,7 +58,7 @@ class Feed:
             self.on_append()
 
     async def wait(self, seconds: float) -> None:
-        """Until there is a new event, or the time has passed."""
+        """Returns at the next event, or after `seconds`."""
         loop = asyncio.get_running_loop()
         reader = loop.create_future()
         timer = loop.call_later(seconds, _wake, reader)

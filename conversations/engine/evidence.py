@@ -19,10 +19,10 @@ def claims_of(text: str, cited: list[Source]) -> list[dict[str, Any]]:
         stored = {field.name: getattr(claim, field.name) for field in fields(claim)} | {"link": ""}
         if claim.support == "doubtful" and all(source.from_earlier for source in sources):
             stored["reason"] = FROM_EARLIER
-        behind = cited[claim.passage_source - 1] if claim.passage_source else None
-        if behind and not behind.document and not settings.KEEP_QUOTATIONS:
+        quoted = cited[claim.passage_source - 1] if claim.passage_source else None
+        if quoted and not quoted.document and not settings.KEEP_QUOTATIONS:
             stored |= {"passage": "", "marks": []}
-        elif behind and behind.url:
-            stored["link"] = text_fragment(behind.url, claim.passage)
+        elif quoted and quoted.url:
+            stored["link"] = text_fragment(quoted.url, claim.passage)
         claims.append(stored)
     return claims

@@ -12,27 +12,27 @@ from conversations.models import Reply, Status
 from conversations.serializers import reply_json
 from core.threads import in_org
 
-QUIET_SECONDS = 10
-ASK_AGAIN_SECONDS = 1.5
+KEEP_ALIVE_SECONDS = 10
+POLL_SECONDS = 1.5
 
 
 async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
     """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
-    own = feeds.own.get(reply.id)
-    # A held reply's own events end with "held", whatever has been decided since.
-    is_outdated = own and own.events and own.events[-1].data.get("status") == Status.HELD
-    if not reply.is_running and (own is None or is_outdated):
+    local = feeds.local.get(reply.id)
+    # A held reply's feed still ends with the status "held" after a reviewer has released or discarded it.
+    is_outdated = local and local.events and local.events[-1].data.get("status") == Status.HELD
+    if not reply.is_running and (local is None or is_outdated):
         yield closing_events(await in_org(reply.org_id, reply_json, reply), after=after)
         return
     feed, position = feeds.get(reply.id), 0
     while True:
-        is_own = reply.id in feeds.own
+        is_local = reply.id in feeds.local
         if position == len(feed.events):
-            await feed.wait(QUIET_SECONDS if is_own else ASK_AGAIN_SECONDS)
+            await feed.wait(KEEP_ALIVE_SECONDS if is_local else POLL_SECONDS)
         new, position = feed.events[position:], len(feed.events)
         batch = [event for event in new if event.id > after or event.kind == "done"]
-        if not new and not is_own:
-            # Its writer may be thinking, out of reach or dead. The row says which.
+        if not new and not is_local:
+            # The writing process may be slow, unreachable or dead. Ask it again, and check the database.
             feeds.get(reply.id)
             with suppress(DatabaseError):
                 stored = await in_org(reply.org_id, store.current_reply_json, reply.id)

@@ -1,4 +1,4 @@
-"""A reply's numbers mean nothing in a file, so its citations become Markdown footnotes that stand alone."""
+"""Turns citation markers into Markdown footnotes, as a reply's source numbers mean nothing in a file."""
 
 import re
 from collections.abc import Callable
@@ -21,7 +21,7 @@ def is_prose(path: str) -> bool:
 
 
 def with_footnotes(text: str, *, before: str, source: Callable[[int], Source | None], today: date) -> str:
-    """`before` is the file as it was. Its lines, and its footnotes that are still used, stay as they are."""
+    """`before` is the file's old content. Its lines, and its footnotes still in use, are left unchanged."""
     written = {int(number): note.strip() for number, note in _DEFINITION.findall(text)}
     notes = {int(number): note.strip() for number, note in _DEFINITION.findall(before)} | written
     old_lines, old_notes = set(before.splitlines()), set(notes)
@@ -39,7 +39,7 @@ def with_footnotes(text: str, *, before: str, source: Callable[[int], Source | N
         if line in old_lines or (marker.startswith("[^") and old_notes.issuperset(numbers)):
             return None
         cited = [each for each in map(source, numbers) if each]
-        # Without sources, or where the file had them before, brackets are the writer's own.
+        # Not a citation if the reply has no sources, or if the file already had these brackets.
         if not cited and (source(1) is None or marker in before):
             return None
         return "".join(f"[^{number}]" for number in dict.fromkeys(map(footnote, cited)))

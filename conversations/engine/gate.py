@@ -27,7 +27,7 @@ class Verdict(Enum):
 
 @dataclass(slots=True)
 class Gate:
-    """It belongs to a person's message, and only ever closes."""
+    """Tracks exposure to web text while one message is answered. Exposure only ever rises."""
 
     exposure: Exposure = Exposure.CLEAN
     hosts: dict[str, None] = field(default_factory=dict)

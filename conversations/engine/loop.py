@@ -59,21 +59,21 @@ async def run_steps(
 async def final_answer(
     run: AgentRun, transcript: Transcript, tools: dict[str, Tool], *, max_steps: int = MAX_STEPS
 ) -> str:
-    """What the model says after its last tool call, for a caller that shows nothing on the way."""
-    said = [""]
+    """The model's last non-empty text, for callers that do not stream."""
+    texts = [""]
     async with aclosing(run_steps(run, transcript, tools, max_steps=max_steps)) as parts:
         async for part in parts:
             if isinstance(part, str):
-                said[-1] += part
+                texts[-1] += part
             else:
-                said.append("")
-    return next((text.strip() for text in reversed(said) if text.strip()), "")
+                texts.append("")
+    return next((text.strip() for text in reversed(texts) if text.strip()), "")
 
 
 async def _call_model(
     run: AgentRun, model: Model, transcript: Transcript, tools: dict[str, Tool], *, is_last: bool
 ) -> AsyncGenerator[str | ModelTurn]:
-    """Sends it again, changed, if the server finds it too long or refuses an integration's tool."""
+    """Retries with a shorter prompt if it is too long, or without an integration tool that is rejected."""
     while True:
         has_written = False
         try:
@@ -98,5 +98,5 @@ def _drop_tool(run: AgentRun, transcript: Transcript, tools: dict[str, Tool], er
     if name not in tools or tools[name].effect is not Effect.CALLS_OUT:
         return False
     del transcript.tools[position], tools[name]
-    run.report_left_out([name], "The model's server refused its description.")
+    run.report_omitted_tools([name], "The model's server refused its description.")
     return True

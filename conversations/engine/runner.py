@@ -1,4 +1,4 @@
-"""The process's one runner. It owns the tasks that write replies, so that no request does."""
+"""Runs the tasks that write replies, independently of any request. There is one runner per process."""
 
 import asyncio
 import logging
@@ -27,8 +27,8 @@ from websearch.notices import Notice
 
 log = logging.getLogger(__name__)
 
-SAVE_EVERY = 3.0
-# From being told to stop: for replies to finish, and then for saving those that did not.
+SAVE_INTERVAL = 3.0
+# At shutdown: the time for replies to finish, and then the time for saving those that did not.
 GRACE_SECONDS, SAVE_SECONDS = 30, 5
 
 
@@ -48,7 +48,7 @@ class Runner:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        saving = asyncio.create_task(self._keep_saving())
+        saving = asyncio.create_task(self._save_periodically())
         try:
             async with bus.connected():
                 try:
@@ -60,11 +60,11 @@ class Runner:
             await outbound.close()
 
     def start(self, context: MessageContext, replies: list[Reply]) -> None:
-        """From any thread: writes one message's replies, in turn."""
+        """Starts writing one message's replies, one after another. Thread-safe."""
         bus.soon(self._start, context, replies, request_id.get())
 
     def stop(self, reply_id: UUID) -> None:
-        """From any thread, and in whichever process the reply is being written."""
+        """Stops the reply, whichever process is writing it. Thread-safe."""
         bus.tell_everyone("stop", reply=str(reply_id))
 
     def _start(self, context: MessageContext, replies: list[Reply], request: str) -> None:
@@ -103,10 +103,10 @@ class Runner:
             slots.release(reply.org_id)
             feeds.retire(reply.id)
 
-    async def _keep_saving(self) -> None:
+    async def _save_periodically(self) -> None:
         while True:
-            await asyncio.sleep(SAVE_EVERY)
-            if drafts := {reply_id: job.draft.so_far() for reply_id, job in self.jobs.items()}:
+            await asyncio.sleep(SAVE_INTERVAL)
+            if drafts := {reply_id: job.draft.snapshot() for reply_id, job in self.jobs.items()}:
                 try:
                     for reply_id in await in_org(None, store.save_progress, drafts):
                         self._cancel(reply_id)
@@ -114,7 +114,7 @@ class Runner:
                     _log_failure("Running replies could not be saved", error)
 
     def wind_down(self) -> asyncio.TimerHandle:
-        """Starts the grace period. It ends while streams are still open, so that their readers are told."""
+        """Starts the shutdown grace period. It ends before streams close, so readers get a last event."""
         self._grace = self._grace or asyncio.get_running_loop().call_later(GRACE_SECONDS, self._interrupt)
         return self._grace
 
@@ -159,7 +159,7 @@ async def _outcome(job: Job) -> Status:
 
 
 async def _save(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
-    # Long enough for a database to restart.
+    # Retry for long enough to outlast a database restart.
     for wait in (0.5, 1, 2, 4, 8, 15):
         try:
             return await in_org(reply.org_id, store.finish, reply, fields)

@@ -10,7 +10,7 @@ from django.conf import settings
 
 from core.errors import Busy
 
-# One organization may hold this part of what the others leave, so there is always room for one more.
+# An organization may hold this share of the slots that others leave free, so that another can still start.
 LARGEST_SHARE = 0.75
 
 _lock = threading.Lock()
@@ -19,7 +19,7 @@ _held: Counter[UUID] = Counter()
 
 @contextmanager
 def reserve(org_id: UUID, count: int) -> Iterator[None]:
-    """Raises Busy, or holds the slots until the runner gives each back. An error gives them back at once."""
+    """Reserves slots or raises Busy. The runner releases them, unless the block raises an error first."""
     if not count:
         yield
         return

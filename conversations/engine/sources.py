@@ -23,16 +23,9 @@ class Source:
         return self.document or self.url
 
     @classmethod
-    def kept(cls, stored: dict[str, Any]) -> "Source":
-        return cls(
-            stored["url"],
-            stored["site"],
-            stored["title"],
-            stored["age"],
-            [],
-            stored.get("document", ""),
-            True,
-        )
+    def from_stored(cls, stored: dict[str, Any]) -> "Source":
+        url, site, title, age = stored["url"], stored["site"], stored["title"], stored["age"]
+        return cls(url, site, title, age, document=stored.get("document", ""), from_earlier=True)
 
 
 class Sources:
@@ -45,7 +38,7 @@ class Sources:
         self._cited_as: dict[int, int] = {}
 
     def show(self, source: Source) -> int:
-        """The number to show the model. One address has one number."""
+        """Registers the source and returns its number for the model. A repeated source keeps its number."""
         if number := self._shown_as.get(source.key):
             known = self.shown[number - 1]
             known.from_earlier &= source.from_earlier
@@ -60,7 +53,7 @@ class Sources:
         return self.shown[number - 1] if 1 <= number <= len(self.shown) else None
 
     def cite(self, number: int) -> int | None:
-        """The reader's number for the model's, in order of first use. None if it was never given out."""
+        """Maps the model's number to the reader's, assigned in order of first citation. None if unknown."""
         if (source := self.numbered(number)) is None:
             return None
         if number not in self._cited_as:
@@ -69,11 +62,11 @@ class Sources:
         return self._cited_as[number]
 
     def cited_among(self, numbers: Iterable[int]) -> list[int]:
-        """The reader's numbers for those of the model's that were cited."""
+        """Maps the model's numbers to the reader's, leaving out sources that were not cited."""
         return sorted({self._cited_as[number] for number in numbers if number in self._cited_as})
 
-    def uncited(self) -> "Sources":
-        """The same sources, for trying out a text that may never be shown."""
+    def without_citations(self) -> "Sources":
+        """A copy with nothing cited yet, for checking a text that may never be shown."""
         fresh = Sources(self.addresses)
         fresh.shown = self.shown
         return fresh
@@ -82,8 +75,8 @@ class Sources:
         address = parse_address(url)
         return address is not None and address.url in self.addresses
 
-    def to_keep(self) -> list[dict[str, Any]]:
-        """All that is stored of the results: no passages, and nothing that was not cited."""
+    def to_stored(self) -> list[dict[str, Any]]:
+        """The cited sources as they are stored. Passages and uncited results are left out."""
         return [
             {
                 "number": number,

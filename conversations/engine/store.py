@@ -1,4 +1,4 @@
-"""The engine's reads and writes. Each function is one hop to the database."""
+"""The engine's database access. Each function is synchronous, so that it takes one `in_org` call."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -35,14 +35,14 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True)
 class AgentProfile:
-    """An agent, with what it may reach."""
+    """An agent with its model endpoint, helpers and integrations loaded."""
 
     agent: Agent
     endpoint: Endpoint
     helpers: Sequence[Agent] = ()
     integrations: Sequence[Integration] = ()
     has_knowledge: bool = False
-    # Only for @researcher, which has nothing to offer without the web.
+    # Why web search is off. Set only for @researcher, which cannot answer without it.
     search_off: Notice | None = None
 
 
@@ -68,7 +68,7 @@ def profile_of(agent: Agent) -> AgentProfile:
         agent,
         endpoint,
         list(agent.helpers.filter(archived=False)),
-        # Mending their schemas takes time, which is spent here and not on the event loop.
+        # `offered_tools` repairs schemas, which is slow. Evaluate it here, off the event loop.
         [integration for integration in agent.integrations.all() if integration.offered_tools],
         agent.documents.exists(),
     )
@@ -76,28 +76,28 @@ def profile_of(agent: Agent) -> AgentProfile:
 
 def load(reply: Reply, *, is_first: bool) -> ReplyInput:
     """`is_first` says that nothing in the conversation comes before this reply and its message."""
-    asked, conversation = reply.message, reply.message.conversation
+    question, conversation = reply.message, reply.message.conversation
     assert reply.agent is not None
     if conversation.project_id:
-        prefetch_related_objects([asked], "author__user")
+        prefetch_related_objects([question], "author__user")
     if is_first:
-        return ReplyInput(conversation, profile_of(reply.agent), [Exchange(asked, [])])
-    before = conversation.messages.filter(created_at__lt=asked.created_at).order_by("-created_at")
+        return ReplyInput(conversation, profile_of(reply.agent), [Exchange(question, [])])
+    before = conversation.messages.filter(created_at__lt=question.created_at).order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
-    exchanges = {each.id: Exchange(each, []) for each in [asked, *before[:MAX_HISTORY]][::-1]}
+    exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}
     earlier = Reply.objects.filter(message_id__in=exchanges, created_at__lt=reply.created_at)
 
     exposure, searches = Exposure.CLEAN, 0
     answered = []
     for each in earlier.defer("html", "held").prefetch_related(_approvals_without_content()):
-        if each.message_id == asked.id:
+        if each.message_id == question.id:
             exposure = Exposure.EXPOSED if each.exposed else exposure
             searches += sum(
                 (step["tool"], step["status"]) == ("web_search", "succeeded") for step in each.activity
             )
         if (each.text or each.approvals.all()) and not each.retried:
-            # A running reply's approvals are stored before its own row says that it is from the web.
+            # Approvals imply web text, and are saved before a running reply's `from_web` is.
             if each.from_web or each.approvals.all():
                 exposure = max(exposure, Exposure.DERIVED)
             exchanges[each.message_id].replies.append(each)
@@ -121,7 +121,7 @@ def _approvals_without_content() -> Any:
 
 @transaction.atomic
 def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
-    """Saves each running reply under a new lease. Returns those that are not to go on."""
+    """Saves each running reply and renews its lease. Returns the ids of those that must stop."""
     running = Reply.objects.filter(status=Status.RUNNING, stop_requested=False)
     lease = new_lease()
     return [
@@ -148,7 +148,7 @@ def current_reply_json(reply_id: UUID) -> dict[str, Any]:
 
 
 def fail_if_abandoned(reply: Reply) -> Reply:
-    """A reply whose writer is gone has failed. Every read asks, so nothing depends on a sweeper."""
+    """Fails a running reply whose lease has expired. Called on every read, so no cleanup task is needed."""
     if not reply.is_running:
         return reply
     reply.html = render(reply.text, reply.sources) if reply.text else ""
@@ -168,7 +168,7 @@ def fail_if_abandoned(reply: Reply) -> Reply:
 
 @transaction.atomic
 def hold_change(project: Project, change: files.Change, **fields: Any) -> None:
-    """Replaces this reply's earlier change to the file, under a new id: an id is one exact change."""
+    """Replaces the reply's pending change to the file. The id is new, as an id means one exact change."""
     Approval.objects.filter(reply_id=fields["reply_id"], path=change.path, decision=Approval.PENDING).delete()
     if change.content is None and not change.base:
         return  # Created and deleted in one reply.

@@ -1,4 +1,4 @@
-"""Which tools an agent is given, and the one among them that sets another agent to work."""
+"""Chooses an agent's tools, and defines `ask_agent`, the tool that calls a helper agent."""
 
 import re
 from dataclasses import replace
@@ -29,7 +29,7 @@ MAX_ANSWER = 20_000
 
 
 async def prepare_tools(run: AgentRun, transcript: Transcript, question: str) -> dict[str, Tool]:
-    """Gives the agent its tools and its best passages, before its first step."""
+    """Adds the agent's tools and its best knowledge passages to the transcript, before the first step."""
     tools = _own_tools(run)
     tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
     by_name = {tool.name: tool for tool in tools}
@@ -55,8 +55,9 @@ def _own_tools(run: AgentRun) -> list[Tool]:
 
 
 def _integration_tools(run: AgentRun, *, count: int, size: int) -> list[Tool]:
-    """As many as fit. The integrations take turns, so that a large one does not crowd out the others."""
-    lists = [_open_to(run.message.visitor, integrations.tools_of(each)) for each in run.profile.integrations]
+    """As many tools as fit, taken round-robin so that a large integration cannot crowd out the others."""
+    visitor = run.message.visitor
+    lists = [_allowed_for(visitor, integrations.tools_of(each)) for each in run.profile.integrations]
     kept, left_out = set[str](), []
     for tool in filter(None, chain.from_iterable(zip_longest(*lists))):
         if len(kept) < count and (needed := definition_size(tool.definition)) <= size:
@@ -65,20 +66,21 @@ def _integration_tools(run: AgentRun, *, count: int, size: int) -> list[Tool]:
         else:
             left_out.append(tool.name)
     if left_out:
-        run.report_left_out(left_out, f"An agent can have {MAX_TOOLS} tools, in half of its model's context.")
+        reason = f"An agent can have {MAX_TOOLS} tools, in half of its model's context."
+        run.report_omitted_tools(left_out, reason)
     return [tool for tool in chain.from_iterable(lists) if tool.name in kept]
 
 
-def _open_to(visitor: Visitor | None, tools: list[Tool]) -> list[Tool]:
-    """A visitor has only the published ones, and nobody to approve a call that would be held."""
+def _allowed_for(visitor: Visitor | None, tools: list[Tool]) -> list[Tool]:
+    """A visitor gets only the published tools, and without `hold`, as nobody could approve the call."""
     return [replace(tool, hold=None) for tool in tools if tool.name in visitor.tools] if visitor else tools
 
 
 def _helpers(run: AgentRun) -> dict[str, Agent]:
-    at_work = [each.agent for each in run.chain()]
-    if len(at_work) > MAX_DEPTH:
+    call_chain = [each.agent for each in run.chain()]
+    if len(call_chain) > MAX_DEPTH:
         return {}
-    return {helper.handle: helper for helper in run.profile.helpers if helper not in at_work}
+    return {helper.handle: helper for helper in run.profile.helpers if helper not in call_chain}
 
 
 def _ask_agent_tool(helpers: dict[str, Agent]) -> Tool:
@@ -114,7 +116,7 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
             raise run.refusal(profile.search_off)
         answer = await _answer_of(AgentRun(run.message, run.reply, profile, caller=run), question)
         step.end("succeeded", f"Asked {helper}")
-    # The helper numbered its sources in this reply's own list, so its markers are the caller's too.
+    # The helper shares this reply's source list, so its citation numbers are valid for the caller too.
     found = [{"number": number, "title": s.title, "url": s.url} for number, s in enumerate(sources.shown, 1)]
     return {"answer": answer[:MAX_ANSWER], "sources": found[known:]}
 

@@ -1,7 +1,7 @@
-"""What the model is sent for one reply. Each request only adds to the last one.
+"""The prompt for one reply. Each request only appends to the previous one.
 
-That earns the prompt cache, and newer Claude models refuse anything else. So everything is fitted to the
-room that is left at the moment when it is added.
+Prompt caching needs an unchanged prefix, and newer Claude models reject a changed one. So each part is
+cut to fit the remaining budget at the moment when it is added.
 """
 
 import json
@@ -24,7 +24,7 @@ BYTES_PER_TOKEN = 3
 SHARE_FOR_INPUT = 0.8
 CUT = " […cut to fit]"
 # In characters: the lengths that a result's text is cut to, until it fits.
-LENGTHS = (None, 12_000, 8000, 5000, 3000, 2000, 1000, 600, 300, 150)
+CUT_LENGTHS = (None, 12_000, 8000, 5000, 3000, 2000, 1000, 600, 300, 150)
 SHORTEST_CUT_MESSAGE = 200
 
 # A person's message, with the replies to it.
@@ -44,9 +44,9 @@ class Transcript:
     question: Dialogue
     budget: int
     tools: list[ToolDefinition] = field(default_factory=list)
-    # The agent's best passages. They differ for each question, so they stand just before it.
+    # The best knowledge passages. They differ for each question, so they come after the history.
     knowledge: list[Json] = field(default_factory=list)
-    # What has followed the question: turns, and for each call its id with the whole result.
+    # Everything after the question: turns, and (call id, uncut result) for each tool call.
     _steps: list[UserTurn | ModelTurn | tuple[str, Json]] = field(default_factory=list)
     _sent: list[Turn] = field(default_factory=list)
 
@@ -61,31 +61,31 @@ class Transcript:
         steps = [(call.id, result) for call, result in zip(turn.calls, results, strict=True)]
         self._sent.append(turn)
         room = self.budget - self.prompt().size()
-        # Half, so that later steps have room too.
-        for longest in LENGTHS:
-            written = [_written(step, longest) for step in steps]
-            if _size(written) <= room // 2:
+        # Use at most half of the remaining budget, to leave room for later steps.
+        for limit in CUT_LENGTHS:
+            tool_results = [_tool_result(step, limit) for step in steps]
+            if _size(tool_results) <= room // 2:
                 break
         self._steps += [turn, *steps]
-        self._sent += written
+        self._sent += tool_results
         if self.prompt().size() > self.budget / SHARE_FOR_INPUT:
-            # Past the whole context. Some servers would drop the start without a word.
+            # Larger than the context window. Some servers would silently drop the start.
             self._rebuild(self.budget // 2)
 
     def followed_by(self, answer: str, request: str) -> "Transcript":
-        """A copy in which the model has answered, and is asked something about that."""
+        """A copy with the model's answer and a follow-up request appended."""
         more: Dialogue = [ModelTurn(answer), UserTurn(request)]
         return replace(self, _steps=[*self._steps, *more], _sent=[*self.prompt().turns, *more])
 
     def shrink(self) -> bool:
-        """For when the server finds it too long after all. False if nothing more can go."""
+        """Shortens a prompt that the server rejected as too long. False if it cannot get any shorter."""
         before = self.prompt().size()
         self.budget = before * 3 // 4
         self._rebuild(before // 2)
         return self.prompt().size() < before
 
     def _rebuild(self, size: int) -> None:
-        """The one break in the prefix. It is made deep, so that later steps can add to it again."""
+        """The only place that changes the prefix. Callers cut deep, so that later steps can append again."""
         self._steps = [
             replace(step, prefix_changed=True) if isinstance(step, ModelTurn) else step
             for step in self._steps
@@ -93,20 +93,20 @@ class Transcript:
         self._build(size)
 
     def _build(self, budget: int) -> None:
-        """Old exchanges go first. Only then are the knowledge and this reply's results shortened."""
+        """Drops old exchanges first. Only then are the knowledge and this reply's results shortened."""
         room = budget - Prompt(self.system, [], self.tools).size()
-        for longest in LENGTHS:
-            steps = [_written(step, longest) if isinstance(step, tuple) else step for step in self._steps]
-            current = [*self._knowledge_turns(longest), *self.question, *steps]
+        for limit in CUT_LENGTHS:
+            steps = [_tool_result(step, limit) if isinstance(step, tuple) else step for step in self._steps]
+            current = [*self._knowledge_turns(limit), *self.question, *steps]
             if _size(current) <= room:
                 break
-        # A fixed share: history cannot make way for results later, and must not vary with the question.
+        # A fixed share: history cannot be dropped later to fit results, and must not vary with the question.
         history_room = min(room // 2 if self.tools else room * 4 // 5, room - _size(current))
         self._sent = [*_latest(self.history, history_room), *current]
 
-    def _knowledge_turns(self, longest: int | None) -> list[UserTurn]:
+    def _knowledge_turns(self, limit: int | None) -> list[UserTurn]:
         found = "".join(
-            f"\n\n[{each['number']}] {each['title']}\n" + "\n".join(_shortened(each, longest)["passages"])
+            f"\n\n[{each['number']}] {each['title']}\n" + "\n".join(_shortened(each, limit)["passages"])
             for each in self.knowledge
         )
         opening = "(From Citewell: these numbered passages of your own knowledge may answer the message.)"
@@ -118,7 +118,7 @@ def _size(turns: Sequence[Turn]) -> int:
 
 
 def first_kept(sizes: list[int], room: int) -> int:
-    """Where a history starts that fits. It jumps several at a time, so most prompts start as the last did."""
+    """The index from which the items fit. It advances in jumps, so most prompts keep their cached prefix."""
     start = total = 0
     for end, size in enumerate(sizes):
         total += size
@@ -132,12 +132,12 @@ def first_kept(sizes: list[int], room: int) -> int:
 def _latest(history: list[Dialogue], room: int) -> list[Turn]:
     sizes = [_size(dialogue) for dialogue in history]
     if history and sizes[-1] > room:
-        return list(_cut(history[-1], room))  # "Make that shorter" means nothing without it.
+        return list(_cut(history[-1], room))  # A follow-up such as "Make that shorter" needs it.
     return [turn for dialogue in history[first_kept(sizes, room) :] for turn in dialogue]
 
 
 def _cut(exchange: Dialogue, room: int) -> Dialogue:
-    """The start of each message. What the short ones leave of their share goes to the long ones."""
+    """Truncates each message to an equal share of the room. Long ones get what short ones do not use."""
     if room < SHORTEST_CUT_MESSAGE * len(exchange):
         return []
     cut = list(exchange)
@@ -150,17 +150,17 @@ def _cut(exchange: Dialogue, room: int) -> Dialogue:
     return cut
 
 
-def _written(step: tuple[str, Json], longest: int | None) -> ToolResult:
+def _tool_result(step: tuple[str, Json], limit: int | None) -> ToolResult:
     """A file's content is never cut: an agent that wrote it back would lose the rest."""
     call_id, result = step
     if "results" in result:
-        result = result | {"results": [_shortened(each, longest) for each in result["results"]]}
+        result = result | {"results": [_shortened(each, limit) for each in result["results"]]}
     for name in result.keys() & {"result", "answer"}:
-        if longest and len(result[name]) > longest:
-            result = result | {name: result[name][:longest] + CUT}
+        if limit and len(result[name]) > limit:
+            result = result | {name: result[name][:limit] + CUT}
     return ToolResult(call_id, json.dumps(result, ensure_ascii=False))
 
 
-def _shortened(result: Json, longest: int | None) -> Json:
+def _shortened(result: Json, limit: int | None) -> Json:
     text = " ".join(result["passages"])
-    return result | {"passages": [text[:longest] + CUT]} if longest and len(text) > longest else result
+    return result | {"passages": [text[:limit] + CUT]} if limit and len(text) > limit else result

@@ -1,4 +1,4 @@
-"""Turn verification: the whole answer is checked, and mended once, before any of it is shown."""
+"""Verification: the whole answer is checked, and revised at most once, before any of it is shown."""
 
 import json
 from contextlib import aclosing
@@ -25,7 +25,7 @@ CHECK = (
     "That was a draft. Find each factual claim in it, cited or not, that the sources, knowledge and tool "
     "results above do not establish. Answer only by calling flag_claims, also if there is none."
 )
-MEND = (
+REVISE = (
     "That was a draft, and nobody has seen it. These claims do not seem to be established:\n{problems}\n"
     "Write the whole answer again. Correct or leave out those claims, and do not mention the draft."
 )
@@ -36,44 +36,43 @@ CHECK_FAILED = "The model's check of this reply failed."
 async def verified_answer(
     run: AgentRun, transcript: Transcript, tools: dict[str, Tool]
 ) -> tuple[str, list[str]]:
-    """The model's text, and what is still in doubt about it."""
+    """Returns the answer and the problems that remain in it."""
     text = await final_answer(run, transcript, tools)
     if not text:
         return text, []
     problems: list[str] = []
     with run.draft.step("verify", "Checking the answer against its sources") as checking:
         try:
-            problems = _doubts(run, text)
-            problems += await _flagged(run, transcript, text)
+            problems = _rule_based_doubts(run, text)
+            problems += await _flagged_by_model(run, transcript, text)
             if problems:
-                request = MEND.format(problems="\n".join(f"- {each}" for each in _brief(problems)))
-                text = (
-                    await final_answer(run, transcript.followed_by(text, request), tools, max_steps=1) or text
-                )
-                problems = _doubts(run, text)
-                problems += await _flagged(run, transcript, text)
+                request = REVISE.format(problems="\n".join(f"- {each}" for each in _shortened(problems)))
+                revision = transcript.followed_by(text, request)
+                text = await final_answer(run, revision, tools, max_steps=1) or text
+                problems = _rule_based_doubts(run, text)
+                problems += await _flagged_by_model(run, transcript, text)
         except ModelError:
             problems = [CHECK_FAILED, *problems]
         checking.end("failed" if problems else "succeeded", "Checked the answer against its sources")
-    return text, _brief(problems)
+    return text, _shortened(problems)
 
 
-def _brief(problems: list[str]) -> list[str]:
+def _shortened(problems: list[str]) -> list[str]:
     return [shorten(one_line(each), 500) for each in problems[:50]]
 
 
-def _doubts(run: AgentRun, text: str) -> list[str]:
-    sources = run.draft.sources.uncited()
+def _rule_based_doubts(run: AgentRun, text: str) -> list[str]:
+    sources = run.draft.sources.without_citations()
     shown = CitationFilter(sources.cite, sources.may_link).feed(storable(text), last=True)
     return [
         f"{c['text']} ({c['reason']})" for c in claims_of(shown, sources.cited) if c["support"] == "doubtful"
     ]
 
 
-async def _flagged(run: AgentRun, transcript: Transcript, text: str) -> list[str]:
+async def _flagged_by_model(run: AgentRun, transcript: Transcript, text: str) -> list[str]:
     if not model_is_set():
-        return []  # The answer is all quotations, and there is nobody to ask.
-    # The check has a tool of its own, so it cannot go on from the reply's calls and reasoning.
+        return []  # Without a model, the answer is only quotations and nothing can review it.
+    # The check uses a different tool list, so earlier tool calls go in as plain text, without reasoning.
     prompt = replace(transcript.followed_by(text, CHECK).prompt().with_results_as_text(), tools=[FLAG_CLAIMS])
     async with aclosing(model_for(run, transcript).stream(prompt)) as parts:
         calls = [call async for part in parts if isinstance(part, ModelTurn) for call in part.calls]

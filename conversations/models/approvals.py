@@ -13,7 +13,7 @@ def new_expiry() -> datetime:
 
 
 class Approval(OrgOwned):
-    """A file change or an integration call that the gate held. What it would do never changes."""
+    """A file change or integration call that the gate held for a person to decide. Its content is fixed."""
 
     PENDING, APPROVED, REJECTED, EXPIRED = "pending", "approved", "rejected", "expired"
 
@@ -50,11 +50,13 @@ class Approval(OrgOwned):
 
     @property
     def status(self) -> str:
-        is_over = self.decision == self.PENDING and self.expires_at <= timezone.now()
-        return self.EXPIRED if is_over else self.decision
+        has_expired = self.decision == self.PENDING and self.expires_at <= timezone.now()
+        return self.EXPIRED if has_expired else self.decision
 
     @property
     def verb(self) -> str:
         if not self.path:
             return "Call"
-        return "Delete" if self.deletes else "Change" if self.base_version else "Create"
+        if self.deletes:
+            return "Delete"
+        return "Change" if self.base_version else "Create"

@@ -24,7 +24,7 @@ class Channel(models.TextChoices):
 
 
 class Conversation(OrgOwned):
-    # Who started it. Nobody, for a widget's visitor.
+    # Who started it. Null for a widget visitor.
     owner = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+", db_index=False)
     project = models.ForeignKey(
         Project, models.CASCADE, null=True, related_name="conversations", db_index=False
@@ -53,7 +53,7 @@ class Conversation(OrgOwned):
 
 
 class Message(OrgOwned):
-    """What a person wrote or, as a report, what came of an integration call that they approved."""
+    """A person's message or, with `is_report`, the outcome of an integration call that they approved."""
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
     author = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
@@ -97,7 +97,7 @@ class Reply(OrgOwned):
     from_web = models.BooleanField(default=False)
     # Web text arrived while its message was being answered.
     exposed = models.BooleanField(default=False)
-    # A widget visitor's: 1 for helpful, -1 for not.
+    # A widget visitor's rating: 1 for helpful, -1 for not helpful.
     rating = models.SmallIntegerField(default=0)
     lease_until = models.DateTimeField(default=new_lease)
     stop_requested = models.BooleanField(default=False)

@@ -15,14 +15,14 @@ from orgs.models import Member
 
 register = template.Library()
 
-LISTED = 50
-SEARCHED = 300
+PAGE_SIZE = 50
+SEARCH_BATCH_SIZE = 300
 
 
 @register.simple_tag
 def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict[str, Any]:
-    """A search reads a stretch of conversations at a time, so that each answer is quick."""
-    start, size = skip or 0, SEARCHED if words else LISTED
+    """One page of the conversation list. A search scans one batch per request, to stay fast."""
+    start, size = skip or 0, SEARCH_BATCH_SIZE if words else PAGE_SIZE
     latest = access.listed(member).exclude(title="").order_by("-updated_at")
     ids = list(latest.values_list("id", flat=True)[start : start + size + 1])
     found = access.matching(Conversation.objects.filter(id__in=ids[:size]), words)
@@ -32,7 +32,7 @@ def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict
 
 @register.filter
 def with_links(text: str) -> SafeString:
-    """What a person typed stays as they typed it, with its addresses as links."""
+    """A person's text, not rendered as Markdown, with its URLs as links."""
     return mark_safe(link_addresses(text, typed_addresses([text])))
 
 
@@ -46,7 +46,7 @@ def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any
     """A change can be approved only where all of it is shown."""
     for each in held:
         each.shown_diff = each.diff if whole else each.diff_start
-        each.is_too_long = not whole and len(each.shown_diff) >= access.INLINE_DIFF
+        each.is_too_long = not whole and len(each.shown_diff) >= access.MAX_INLINE_DIFF
     pending = [each for each in held if each.status == Approval.PENDING]
     return {
         "approvals": held,

@@ -57,7 +57,7 @@ def valid_origins(typed: str) -> list[str]:
     for entry in split_sites(typed):
         address = parse_address(with_scheme(entry))
         parts = urlsplit(address.url if address else "")
-        # They go into a header, where anything but a plain host could say more.
+        # Origins go into the CSP header, where anything but a plain host could inject directives.
         if not re.fullmatch(r"[a-z0-9.-]+(:[0-9]+)?", parts.netloc):
             raise ValidationError(
                 f"Not a site's address: {entry[:100]}. Write it like https://www.example.com."
@@ -81,7 +81,7 @@ def valid_contact(typed: str) -> str:
 def send_visitor_message(
     widget: Widget, conversation: Conversation | None, text: str, *, address: str, temporary: bool
 ) -> Reply:
-    """Raises Throttled once the visitor, or all visitors together, have had their day's messages."""
+    """Raises Throttled at the daily message limit of the visitor or of the whole widget."""
     text = actions.valid_text(text, limit=MAX_MESSAGE)
     searches = widget.daily_searches
     if searches is None:
@@ -109,10 +109,9 @@ def _count_message(widget: Widget, address: str) -> None:
 
 
 def _visitor_key(widget: Widget, address: str) -> str:
-    """A visitor can start any number of chats, so the limit goes by network address, which is not kept."""
+    """A daily hash of the IP address, which is not stored. A limit per chat would be easy to evade."""
     if ":" in address and "." not in address:
         with suppress(ValueError):
             address = str(ip_network((address, 64), strict=False))  # One household has a whole /64.
-    return salted_hmac(
-        f"visitor {widget.id} {timezone.now().date()}", address, algorithm="sha256"
-    ).hexdigest()[:24]
+    salt = f"visitor {widget.id} {timezone.now().date()}"
+    return salted_hmac(salt, address, algorithm="sha256").hexdigest()[:24]

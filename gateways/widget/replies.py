@@ -1,4 +1,4 @@
-"""A reply as a visitor sees it: no markers, no steps, no causes, and a line of links."""
+"""A reply as a visitor sees it: a line of source links, and no markers, steps or error details."""
 
 import re
 from collections import Counter
@@ -16,11 +16,11 @@ from conversations.models import Reply, Status
 from core.threads import in_org
 from gateways.models import Widget
 
-MOST_LINKS = 3
+MAX_LINKS = 3
 
 # The renderer escapes all text, so this matches only the markers that it made.
 _MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>')
-_NO_FAILURE = ("query_screened", "reply_limit", "model_error", "held")
+_NOT_LOOKUP_FAILURES = ("query_screened", "reply_limit", "model_error", "held")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +40,8 @@ def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
         html = ""
     uses = Counter(number for claim in reply.claims for number in claim["sources"])
     most_cited = sorted(reply.sources, key=lambda source: -uses[source["number"]]) if html else []
-    web = [source for source in most_cited if source["kind"] == "web"][:MOST_LINKS]
-    own = [source for source in most_cited if source["kind"] != "web"][:MOST_LINKS]
+    web = [source for source in most_cited if source["kind"] == "web"][:MAX_LINKS]
+    own = [source for source in most_cited if source["kind"] != "web"][:MAX_LINKS]
     codes = {notice["code"] for notice in reply.notices}
     return VisitorReply(
         reply=reply,
@@ -49,13 +49,13 @@ def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
         from_web=bool(web or (html and reply.exposed)),
         web=web,
         own=own if widget.show_sources else [],
-        could_not_look_up=bool(codes.difference(_NO_FAILURE)),
+        could_not_look_up=bool(codes.difference(_NOT_LOOKUP_FAILURES)),
         went_wrong=reply.status in (Status.FAILED, Status.HELD) or bool(codes - {"query_screened"}),
     )
 
 
 def as_html(widget: Widget, exchanges: Iterable[tuple[str, Iterable[Reply]]]) -> str:
-    thread = [(said, [for_visitor(reply, widget) for reply in replies]) for said, replies in exchanges]
+    thread = [(text, [for_visitor(reply, widget) for reply in replies]) for text, replies in exchanges]
     with translation.override(widget.language):
         return render_to_string("gateways/thread.html", {"widget": widget, "exchanges": thread})
 

@@ -1,4 +1,4 @@
-"""What a visitor's browser talks to. There is no cookie: a signed key names the chat."""
+"""The widget's public endpoints. There is no cookie: a signed id in the X-Chat header names the chat."""
 
 import json
 from collections.abc import Callable
@@ -41,7 +41,7 @@ def widget_view(view: Callable[..., HttpResponseBase]) -> View:
         with scope(org=None):
             published = Widget.objects.filter(published=True, agent__archived=False).select_related("agent")
             widget: Widget = get_object_or_404(published, id=widget_id)
-        # Only the frame itself writes, so another site cannot spend its own visitors' limits here.
+        # Only the iframe may POST, so that another site cannot use up its visitors' message limits.
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             return HttpResponse(status=403)
         with scope(org=widget.org_id), translation.override(widget.language):
@@ -57,16 +57,15 @@ def _signer(widget: Widget) -> signing.Signer:
 def _chat(request: HttpRequest, widget: Widget) -> Conversation | None:
     """None for a new visitor, and for one whose chat has been erased."""
     try:
-        return Conversation.objects.filter(
-            id=_signer(widget).unsign(request.headers.get("X-Chat", ""))
-        ).first()
+        chat_id = _signer(widget).unsign(request.headers.get("X-Chat", ""))
+        return Conversation.objects.filter(id=chat_id).first()
     except signing.BadSignature:
         return None
 
 
 def _reply(widget: Widget, reply_id: UUID) -> Reply:
-    here = {"message__conversation__agent": widget.agent_id, "message__conversation__channel": Channel.WIDGET}
-    return fail_if_abandoned(get_object_or_404(Reply, id=reply_id, **here))
+    chat = {"message__conversation__agent": widget.agent_id, "message__conversation__channel": Channel.WIDGET}
+    return fail_if_abandoned(get_object_or_404(Reply, id=reply_id, **chat))
 
 
 @cache_control(public=True, max_age=300)
@@ -110,15 +109,15 @@ def send(request: HttpRequest, widget: Widget) -> HttpResponse:
             widget, _chat(request, widget), text, address=address, temporary=temporary
         )
     except ValidationError:
-        words = gettext("Write a message of up to %(limit)s characters.") % {
+        detail = gettext("Write a message of up to %(limit)s characters.") % {
             "limit": widget_actions.MAX_MESSAGE
         }
-        return JsonResponse({"detail": words}, status=400)
+        return JsonResponse({"detail": detail}, status=400)
     except Throttled:
         return JsonResponse({"detail": gettext("I can't take any more messages today.")}, status=429)
     except Busy:
-        words = gettext("I'm busy right now. Please try again in a moment.")
-        response = JsonResponse({"detail": words}, status=503)
+        detail = gettext("I'm busy right now. Please try again in a moment.")
+        response = JsonResponse({"detail": detail}, status=503)
         mark_busy(response)
         return response
     chat, html = str(reply.message.conversation_id), as_html(widget, [(reply.message.text, [reply])])

@@ -1,4 +1,4 @@
-"""Diffs, and text in which no character is invisible."""
+"""Filters that render diffs and reveal invisible characters."""
 
 from django import template
 from django.utils.safestring import SafeString, mark_safe

@@ -40,7 +40,7 @@ def test_stream_resumes_from_any_event(member, paused, gate, monkeypatch, events
     gate.set()
     events = list(member.events(paused))
     if events_are_gone:
-        monkeypatch.setattr(feeds, "own", {})
+        monkeypatch.setattr(feeds, "local", {})
 
     assert [id for id, _, _ in events] == sorted({id for id, _, _ in events})
     for seen, (last_id, _, _) in enumerate(events, 1):

@@ -1,4 +1,4 @@
-"""What a tool is, and how its arguments are read. Models are sloppy, so the reading is forgiving."""
+"""The Tool type, and argument parsing, which is lenient because models often send malformed values."""
 
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Tool:
     call: Callable[[AgentRun, Arguments], Awaitable[Json]]
     # A tool that declares nothing is treated as the most dangerous kind.
     effect: Effect = Effect.CALLS_OUT
-    # Puts the call up for approval. A tool that cannot do that is off where it would be held.
+    # Submits the call for approval. Without this, a call that the gate would hold is refused.
     hold: Callable[[AgentRun, Arguments], Awaitable[Json]] | None = None
     read_only: bool = False
 

@@ -1,4 +1,4 @@
-"""The one place where tools run, each past the gate."""
+"""Runs tool calls. Every call is checked by the gate here."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,11 @@ from conversations.engine.context import AgentRun
 from conversations.engine.gate import Effect, Verdict
 from conversations.engine.tools.base import Arguments, Tool, ToolError
 
-MAX_CALLS_A_STEP = 50
+MAX_CALLS_PER_STEP = 50
 OFF = "Integrations are off until the next message, because this one is being answered from the web."
 
-# Whatever can bring web text in comes first, so that the gate has closed before the same batch acts.
-# Helpers and file changes go one by one, because their order matters.
+# Tools that can bring in web text run first, so the gate knows of it before the same batch changes anything.
+# Each phase is (effects, run in parallel). Helpers and file changes run in order, because order matters.
 PHASES = (
     ({Effect.READS, Effect.READS_WEB}, True),
     ({Effect.ASKS_AGENT}, False),
@@ -25,24 +25,24 @@ async def run_calls(run: AgentRun, tools: Mapping[str, Tool], calls: Sequence[To
     """The results are in the order of the calls."""
     results = [
         _error("unknown_tool", "You have no such tool.")
-        if place < MAX_CALLS_A_STEP
-        else _error("too_many_calls", f"Make at most {MAX_CALLS_A_STEP} calls at once.")
-        for place in range(len(calls))
+        if index < MAX_CALLS_PER_STEP
+        else _error("too_many_calls", f"Make at most {MAX_CALLS_PER_STEP} calls at once.")
+        for index in range(len(calls))
     ]
 
-    async def run_one(place: int) -> None:
-        results[place] = await _run_gated(run, tools[calls[place].name], calls[place])
+    async def run_one(index: int) -> None:
+        results[index] = await _run_gated(run, tools[calls[index].name], calls[index])
 
     known = {
-        place: tools[call.name] for place, call in enumerate(calls[:MAX_CALLS_A_STEP]) if call.name in tools
+        index: tools[call.name] for index, call in enumerate(calls[:MAX_CALLS_PER_STEP]) if call.name in tools
     }
-    for effects, side_by_side in PHASES:
+    for effects, in_parallel in PHASES:
         async with asyncio.TaskGroup() as group:
-            for place in (place for place, tool in known.items() if tool.effect in effects):
-                if side_by_side:
-                    group.create_task(run_one(place))
+            for index in (index for index, tool in known.items() if tool.effect in effects):
+                if in_parallel:
+                    group.create_task(run_one(index))
                 else:
-                    await run_one(place)
+                    await run_one(index)
     return results
 
 

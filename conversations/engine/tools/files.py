@@ -1,4 +1,4 @@
-"""An agent's four ways to a project's files."""
+"""The tools that list, read, write and delete a project's files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +25,7 @@ from projects.paths import valid_path
 
 T = TypeVar("T")
 
-MOST_LISTED = 500
+MAX_LISTED = 500
 HELD = "This reply read the web, so a person has to approve the change."
 
 
@@ -63,20 +63,20 @@ async def list_files(run: AgentRun, arguments: Arguments) -> Json:
     with run.draft.step("list_files", "Listing the files") as step:
         found = await _in_project(run, listing)
         step.end("succeeded", "Listed the files")
-    shown = found[:MOST_LISTED]
+    shown = found[:MAX_LISTED]
     if any(from_web for _, from_web in shown):
         run.message.gate.saw(Exposure.DERIVED)
     if len(found) == len(shown):
         return {"files": [path for path, _ in shown]}
     folders = sorted({path.rpartition("/")[0] for path, from_web in found if not from_web} - {""})[:200]
-    note = f"These are the first {MOST_LISTED} of {len(found)}. Give a `folder` to see others."
+    note = f"These are the first {MAX_LISTED} of {len(found)}. Give a `folder` to see others."
     return {"files": [path for path, _ in shown], "folders": folders, "note": note}
 
 
 async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     path, start = _path(arguments), arguments.number("offset", default=0)
     with run.draft.step("read_file", f"Reading {path}") as step:
-        seen, from_web = await _in_project(run, _look, path, run.reply.files.get(path))
+        seen, from_web = await _in_project(run, _current_file, path, run.reply.files.get(path))
         run.reply.files[path] = seen
         if from_web:
             run.message.gate.saw(Exposure.DERIVED)
@@ -95,8 +95,8 @@ async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     return result
 
 
-def _look(project: Project, path: str, seen: KnownFile | None) -> tuple[KnownFile, bool]:
-    """The file and whether it is from the web. A reply sees its own held change until the file moves on."""
+def _current_file(project: Project, path: str, seen: KnownFile | None) -> tuple[KnownFile, bool]:
+    """The file, and whether it is from the web. A reply sees its own held change until the file changes."""
     file = files.find(project, path)
     if seen is None or seen.version != (file.version if file else 0):
         seen = KnownFile(file.version, file.latest().content, read_up_to=0) if file else KnownFile(0, None, 0)
@@ -130,7 +130,7 @@ async def change_file(run: AgentRun, arguments: Arguments, *, deletes: bool, hol
 def _change(project: Project, run: AgentRun, path: str, content: str | None, hold: bool) -> KnownFile:
     seen = run.reply.files.get(path)
     if seen is None:
-        seen, _ = _look(project, path, None)
+        seen, _ = _current_file(project, path, None)
     if content is None and seen.content is None:
         raise Http404
     sources = run.draft.sources
@@ -146,16 +146,10 @@ def _change(project: Project, run: AgentRun, path: str, content: str | None, hol
     return KnownFile(0 if version.deleted else version.number, content, len(content or ""))
 
 
-def _changing(name: str, description: str, parameters: Json, *, deletes: bool) -> Tool:
+def _change_tool(name: str, description: str, parameters: Json, *, deletes: bool) -> Tool:
     call = partial(change_file, deletes=deletes)
-    return Tool(
-        name,
-        description,
-        parameters,
-        partial(call, hold=False),
-        Effect.CHANGES_FILES,
-        partial(call, hold=True),
-    )
+    apply, propose = partial(call, hold=False), partial(call, hold=True)
+    return Tool(name, description, parameters, apply, Effect.CHANGES_FILES, hold=propose)
 
 
 _PATH = {"path": text("Such as notes/plan.md.")}
@@ -174,12 +168,12 @@ FILE_TOOLS = [
         read_file,
         Effect.READS,
     ),
-    _changing(
+    _change_tool(
         "write_file",
         "Create a file, or replace all of its content. Cite sources as in an answer: they become footnotes. "
         "Keep the footnotes that the file has.",
         schema(_PATH | {"content": text("The whole new content.")}),
         deletes=False,
     ),
-    _changing("delete_file", "Delete a file.", schema(_PATH), deletes=True),
+    _change_tool("delete_file", "Delete a file.", schema(_PATH), deletes=True),
 ]

@@ -11,7 +11,7 @@ from core.text import storable
 from core.threads import in_org
 
 MAX_ARGUMENTS = 100_000
-WAITS = "This conversation holds text from the web, so a person has to approve the call."
+NEEDS_APPROVAL = "This conversation holds text from the web, so a person has to approve the call."
 
 
 def tools_of(integration: Integration) -> list[Tool]:
@@ -39,21 +39,22 @@ async def _call(integration: Integration, tool: str, run: AgentRun, arguments: A
 
 
 async def _hold(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
-    label, exact = integration.label_of(tool), json.dumps(arguments.values, indent=2, ensure_ascii=False)
-    if len(exact) > MAX_ARGUMENTS:
+    label, as_json = integration.label_of(tool), json.dumps(arguments.values, indent=2, ensure_ascii=False)
+    if len(as_json) > MAX_ARGUMENTS:
         raise ToolError("invalid_arguments", f"A call's arguments can have {MAX_ARGUMENTS:,} characters.")
-    if storable(exact) != exact:
-        exact = json.dumps(arguments.values, indent=2)
-    if (label, exact) not in run.reply.held_calls:
-        run.reply.held_calls.add((label, exact))
+    if storable(as_json) != as_json:
+        as_json = json.dumps(arguments.values, indent=2)
+    if (label, as_json) not in run.reply.held_calls:
+        run.reply.held_calls.add((label, as_json))
         approval = Approval(
             org_id=run.message.org_id,
             integration=integration,
             tool=tool,
             label=label,
-            arguments=exact,
+            arguments=as_json,
             **run.approval_fields(),
         )
         await in_org(run.message.org_id, approval.save)
-        run.draft.step(label, "").end("held", f"Proposed calling {label}", remark=WAITS)
-    return {"status": "held", "detail": f"NOT called yet. {WAITS} Say so, and do not say that it is done."}
+        run.draft.step(label, "").end("held", f"Proposed calling {label}", remark=NEEDS_APPROVAL)
+    detail = f"NOT called yet. {NEEDS_APPROVAL} Say so, and do not say that it is done."
+    return {"status": "held", "detail": detail}

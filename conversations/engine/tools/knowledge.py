@@ -16,16 +16,13 @@ async def look_up(run: AgentRun, question: str) -> list[Json]:
         results: dict[int, Json] = {}
         for each in findings:
             source = Source(each.url, "", each.title, passages=[each.text], document=str(each.document_id))
-            number = step.gave(run.draft.sources.show(source))
+            number = step.record_source(run.draft.sources.show(source))
             result = results.setdefault(number, {"number": number, "title": each.title, "passages": []})
             result["passages"].append(each.text)
             run.message.confidential[each.text] = None
         outcome = f"{len(findings)} passage{pluralize(findings)}" if findings else "nothing found"
-        step.end(
-            "succeeded",
-            f"Looked in its own knowledge: {outcome}",
-            used=[r["title"] for r in results.values()],
-        )
+        titles = [result["title"] for result in results.values()]
+        step.end("succeeded", f"Looked in its own knowledge: {outcome}", used=titles)
     return list(results.values())
 
 

@@ -23,7 +23,7 @@ from websearch.providers.offline import COVERS
 from websearch.search import MAX_RESULTS, SearchContext, SearchOutcome, SearchRequest, SearchResult, search
 from websearch.sites import clean_sites, split_sites
 
-MAX_PAGES_A_REPLY = 15
+MAX_PAGES_PER_REPLY = 15
 NOT_GIVEN = "You can open only an address that a person typed or a search returned."
 _BARE_ADDRESS = re.compile(r"""(?<![^\s(<"'`“])[\w-]++(?:\.[\w-]++)++(?![@.][\w-])[^\s”]*""")
 
@@ -55,51 +55,52 @@ def read_urls(arguments: Arguments) -> list[str]:
 
 
 async def web_search(run: AgentRun, arguments: Arguments) -> Json:
-    ask = parse_search_request(arguments)
+    request = parse_search_request(arguments)
     step = run.draft.step("web_search", "Searching the web")
-    kept_under = None if run.reply.conversation.temporary else (run.reply.reply_id, step.data["id"])
+    step_key = None if run.reply.conversation.temporary else (run.reply.reply_id, step.data["id"])
     with _reporting_refusal(run, step, "Could not search the web"):
         run.take_search()
-        found = await search(_caller(run), replace(ask, depth=cast(Depth, run.agent.depth), step=kept_under))
+        request = replace(request, depth=cast(Depth, run.agent.depth), step=step_key)
+        found = await search(_search_context(run), request)
 
     answer = found.as_json() | {"results": [_numbered(run, step, result) for result in found.results]}
     if found.screened:
         run.draft.notice(found.screened)
     count = len(found.results)
+    summary = f"{count} result{pluralize(count)}" if count else "nothing found"
     where = "the offline index" if found.provider == "offline" else "the web"
     step.end(
         "succeeded",
-        f"Searched {where}: {f'{count} result{pluralize(count)}' if count else 'nothing found'}",
+        f"Searched {where}: {summary}",
         sites=[result.site for result in found.results],
         removed=found.removed,
-        remark=_removed(run, ask, found.removed),
+        remark=_removal_remark(run, request, found.removed),
     )
-    return answer if count else answer | {"note": _why_nothing(found)}
+    return answer if count else answer | {"note": _no_results_note(found)}
 
 
 async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
     wanted: list[str] = []
     failed = []
     given = _given_addresses(run)
-    for asked in read_urls(arguments):
-        address = parse_address(asked)
-        # As it was given: a #fragment of the model's own would carry data in the source's link.
+    for requested in read_urls(arguments):
+        address = parse_address(requested)
+        # Use the URL as it was given: a #fragment added by the model could leak data through the link.
         url = given.get(address.url.partition("#")[0]) if address else None
         if url is None:
-            failed.append(FetchFailure(asked, NOT_GIVEN))
+            failed.append(FetchFailure(requested, NOT_GIVEN))
         elif url in wanted:
             continue
-        elif len(wanted) >= MAX_A_CALL or run.reply.pages_read >= MAX_PAGES_A_REPLY:
-            failed.append(
-                FetchFailure(url, f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_A_REPLY} a reply.")
-            )
+        elif len(wanted) >= MAX_A_CALL or run.reply.pages_read >= MAX_PAGES_PER_REPLY:
+            reason = f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_PER_REPLY} a reply."
+            failed.append(FetchFailure(url, reason))
         else:
             wanted.append(url)
             run.reply.pages_read += 1
 
     step = run.draft.step("web_fetch", f"Reading {len(wanted)} page{pluralize(wanted)}")
     with _reporting_refusal(run, step, "Could not read the web"):
-        pages, unread = await fetch(_caller(run), wanted)
+        pages, unread = await fetch(_search_context(run), wanted)
     failed += unread
     results = [_numbered(run, step, page) for page in pages]
     step.end(
@@ -112,9 +113,9 @@ async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
 
 
 def _given_addresses(run: AgentRun) -> dict[str, str]:
-    """All that may be opened, by page. Otherwise a page could have the agent send data where it chooses."""
+    """The URLs that may be fetched, keyed without fragment. Any other could leak data to an attacker."""
     # People often leave out the https://.
-    bare = {word for said in run.reply.said for word in _BARE_ADDRESS.findall(said)}
+    bare = {word for message in run.reply.user_texts for word in _BARE_ADDRESS.findall(message)}
     typed = typed_addresses(f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
     return {url.partition("#")[0]: url for url in (*typed, *run.draft.sources.addresses)}
 
@@ -129,7 +130,7 @@ def _reporting_refusal(run: AgentRun, step: Step, label: str) -> Iterator[None]:
         raise ToolError(errors[0].code, " ".join(error.detail for error in errors)) from None
 
 
-def _caller(run: AgentRun) -> SearchContext:
+def _search_context(run: AgentRun) -> SearchContext:
     return SearchContext(
         org_id=run.message.org_id,
         member_id=run.message.asker.id if run.message.asker else None,
@@ -145,16 +146,16 @@ def _caller(run: AgentRun) -> SearchContext:
 def _numbered(run: AgentRun, step: Step, result: SearchResult) -> Json:
     run.message.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
-    return {"number": step.gave(run.draft.sources.show(source)), **result.as_json()}
+    return {"number": step.record_source(run.draft.sources.show(source)), **result.as_json()}
 
 
-def _removed(run: AgentRun, ask: SearchRequest, count: int) -> str:
-    has_own = run.rules.blocked or run.rules.allow_lists or ask.only_sites or ask.never_sites
+def _removal_remark(run: AgentRun, request: SearchRequest, count: int) -> str:
+    has_own = run.rules.blocked or run.rules.allow_lists or request.only_sites or request.never_sites
     whose = "your organization's or this agent's" if has_own else "your organization's"
     return f"{count} result{pluralize(count)} removed by {whose} rules" if count else ""
 
 
-def _why_nothing(found: SearchOutcome) -> str:
+def _no_results_note(found: SearchOutcome) -> str:
     if found.removed:
         return "The search found nothing on the sites that the rules allow."
     if found.provider == "offline":

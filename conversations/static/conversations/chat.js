@@ -3,7 +3,7 @@ import { api, request, toast } from "../core/api.js";
 import "./claims.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";
-import { ask, onSend } from "./composer.js";
+import { onSend, submitText } from "./composer.js";
 import { followRunning, refreshMessage, runningReplies, scrollToEnd, showEarlier, thread } from "./thread.js";
 
 const chat = document.getElementById("chat").dataset;
@@ -35,7 +35,7 @@ async function handleButton(button) {
     if (await decide(button)) await Promise.all([refreshMessage(message), loadLatest(chat.conversation)]);
     return;
   }
-  if (button.dataset.ask) return ask(button.dataset.ask);
+  if (button.dataset.ask) return submitText(button.dataset.ask);
   if (button.dataset.earlier) return showEarlier(button);
   if (button.id === "stop") {
     return Promise.all(

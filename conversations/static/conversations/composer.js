@@ -126,7 +126,7 @@ export function onSend(send) {
   });
 }
 
-export function ask(text) {
+export function submitText(text) {
   textarea.value = text;
   form.requestSubmit();
   textarea.focus();
