@@ -24,11 +24,11 @@ from websearch.providers import PROVIDERS
 MAX_AGENTS = 500
 MAX_LINKED = 20
 SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
-# The fields that list other rows, and what those rows are called by.
-LINKED = {"helpers": "handle", "integrations": "name"}
-SETTINGS = (
+# Each many-to-many field, and the field that identifies its related rows.
+RELATION_KEYS = {"helpers": "handle", "integrations": "name"}
+COPIED_FIELDS = (
     *("instructions", "guardrails", "model", "skills", "hold_unsupported"),
-    *("depth", "max_results", "max_searches", *SITE_LIMITS, *LINKED),
+    *("depth", "max_results", "max_searches", *SITE_LIMITS, *RELATION_KEYS),
 )
 
 
@@ -65,12 +65,15 @@ def delete_agent(*, actor: Member, agent: Agent) -> None:
 
 @transaction.atomic
 def duplicate_agent(*, actor: Member, agent: Agent) -> Agent:
-    """Every setting and the knowledge, but no key."""
+    """Copies the agent's settings and knowledge, but not its search keys."""
     taken = set(Agent.objects.values_list("handle", flat=True))
-    handles = (f"{agent.handle[:30].rstrip('-_')}-copy{f'-{number}' * (number > 1)}" for number in count(1))
-    own = {"handle": next(each for each in handles if each not in taken), "name": f"{agent.name[:70]} (copy)"}
-    values = values_of(agent, SETTINGS) | {"model": agent.model if agent.model in settings.LLM_MODELS else ""}
-    copy = create_agent(actor=actor, **values, **own)
+    handle = base = f"{agent.handle[:30].rstrip('-_')}-copy"
+    numbers = count(2)
+    while handle in taken:
+        handle = f"{base}-{next(numbers)}"
+    values = values_of(agent, COPIED_FIELDS)
+    values["model"] = agent.model if agent.model in settings.LLM_MODELS else ""
+    copy = create_agent(actor=actor, **values, handle=handle, name=f"{agent.name[:70]} (copy)")
     copy_knowledge(agent, to=copy)
     start_indexing(copy)
     return copy
@@ -83,42 +86,43 @@ def set_agent_key(*, actor: Member, agent: Agent, provider: str, secret: str) ->
 
 
 def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
-    """The fields in the form that the actions take them."""
+    """The named fields' values as `create_agent` and `change_agent` accept them: relations by name."""
     return {
-        name: [getattr(row, LINKED[name]) for row in getattr(agent, name).all()]
-        if name in LINKED
+        name: [getattr(row, RELATION_KEYS[name]) for row in getattr(agent, name).all()]
+        if name in RELATION_KEYS
         else getattr(agent, name)
         for name in names
     }
 
 
 def agents_called(handles: list[str]) -> list[Agent]:
-    return _rows(Agent.objects.all(), "handle", [handle.removeprefix("@").lower() for handle in handles])
+    handles = [handle.removeprefix("@").lower() for handle in handles]
+    return _get_by_names(Agent.objects.all(), "handle", handles)
 
 
 def _save(agent: Agent, fields: dict[str, Any]) -> None:
     cleaned, errors = {}, {}
     for name, value in fields.items():
         try:
-            cleaned[name] = _cleaned(agent, name, value)
+            cleaned[name] = _clean_field(agent, name, value)
         except ValidationError as error:
             errors[name] = error.messages
     if errors:
         raise ValidationError(errors)
-    for name in cleaned.keys() - LINKED.keys():
+    for name in cleaned.keys() - RELATION_KEYS.keys():
         setattr(agent, name, cleaned[name])
     agent.clean_fields()
     agent.save()
-    for name in cleaned.keys() & LINKED.keys():
+    for name in cleaned.keys() & RELATION_KEYS.keys():
         getattr(agent, name).set(cleaned[name])
 
 
-def _cleaned(agent: Agent, name: str, value: Any) -> Any:
+def _clean_field(agent: Agent, name: str, value: Any) -> Any:
     if name in SITE_LIMITS:
         return valid_sites(value, limit=SITE_LIMITS[name])
-    if name in LINKED and len(value) > MAX_LINKED:
+    if name in RELATION_KEYS and len(value) > MAX_LINKED:
         raise ValidationError(f"An agent can have {MAX_LINKED} {name}.")
-    # Django leaves a TextField's limit to forms.
+    # Django enforces a TextField's max_length only in forms.
     if name in ("instructions", "guardrails"):
         MaxLengthValidator(Agent._meta.get_field(name).max_length)(value)  # type: ignore[union-attr]
     if name == "helpers":
@@ -126,7 +130,7 @@ def _cleaned(agent: Agent, name: str, value: Any) -> Any:
             raise ValidationError("An agent cannot be its own helper.")
         return helpers
     if name == "integrations":
-        return _rows(Integration.objects.all(), "name", value)
+        return _get_by_names(Integration.objects.all(), "name", value)
     if name == "skills":
         if unknown := set(value) - SKILLS.keys():
             raise ValidationError(f"There is no skill {min(unknown)}. The skills are {', '.join(SKILLS)}.")
@@ -138,7 +142,7 @@ def _cleaned(agent: Agent, name: str, value: Any) -> Any:
     return value
 
 
-def _rows(rows: QuerySet[Any], key: str, names: list[str]) -> list[Any]:
+def _get_by_names(rows: QuerySet[Any], key: str, names: list[str]) -> list[Any]:
     found = list(rows.filter(**{f"{key}__in": names}))
     if missing := set(names) - {getattr(row, key) for row in found}:
         raise ValidationError(f"There is no {rows.model._meta.verbose_name} called {min(missing)}.")

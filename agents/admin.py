@@ -27,7 +27,7 @@ class AgentAdmin(OrgAdmin):
         return ", ".join(SKILLS[slug][0] for slug in agent.skills) or "None"
 
     def get_list_display(self, request: Any) -> list[str]:
-        # The editor is for an organization's members, which the operator is not.
+        # Only an organization's members can open the editor, and the operator is not one.
         return [*super().get_list_display(request), *(["editor"] if request.member else [])]
 
     @admin.display(description="Editor")

@@ -71,9 +71,8 @@ class AgentView(OrgAPIView):
     def patch(self, request: Request, handle: str) -> Response:
         """Change an agent."""
         agent = get_object_or_404(Agent, handle=handle)
-        return self.respond_with(
-            actions.change_agent(actor=self.member, agent=agent, **self.validated_data())
-        )
+        changed = actions.change_agent(actor=self.member, agent=agent, **self.validated_data())
+        return self.respond_with(changed)
 
     @extend_schema("delete_agent", responses={204: None, 403: NOT_EDITABLE})
     def delete(self, request: Request, handle: str) -> Response:

@@ -7,8 +7,8 @@ class AgentsConfig(AppConfig):
     verbose_name = "Knowledge & skills"
 
     def ready(self) -> None:
-        from agents.built_in import bring_up_to_date
+        from agents.built_in import sync_built_ins
         from agents.knowledge.triggers import restore_triggers
 
-        post_migrate.connect(bring_up_to_date, sender=self)
+        post_migrate.connect(sync_built_ins, sender=self)
         post_migrate.connect(restore_triggers, sender=self)

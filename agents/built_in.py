@@ -43,7 +43,7 @@ def add_built_in_agents(org: Organization) -> None:
     )
 
 
-def bring_up_to_date(**kwargs: Any) -> None:
+def sync_built_ins(**kwargs: Any) -> None:
     """Runs after `migrate`, so that an upgrade reaches every organization."""
     for slug, (name, description) in SKILLS.items():
         Skill.objects.update_or_create(slug=slug, defaults={"name": name, "description": description})

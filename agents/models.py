@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django_scopes import ScopedManager
 
-from agents.tool_schemas import offerable
+from agents.tool_schemas import normalize_schema
 from core.addresses import MAX_URL
 from orgs.models import Member, Organization, OrgOwned
 from websearch.search import MAX_RESULTS
@@ -18,7 +18,7 @@ HANDLE = r"[a-z0-9](?:[a-z0-9_-]*[a-z0-9])?"
 
 
 class Skill(models.Model):
-    """Something that an agent can be given. The list is the same in every organization."""
+    """A capability that an agent can be given. All organizations share the same skills."""
 
     WEB_SEARCH = "web_search"
     WEB_FETCH = "web_fetch"
@@ -36,7 +36,7 @@ class Skill(models.Model):
 
 
 class Integration(OrgOwned):
-    """An MCP server. Its tools are as they were when an admin last looked, so none can change unseen."""
+    """An MCP server. `tools` is a snapshot that only an admin refreshes, so no tool changes unnoticed."""
 
     name = models.CharField(
         max_length=30,
@@ -65,11 +65,11 @@ class Integration(OrgOwned):
 
     @cached_property
     def offered_tools(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-        """Those that a model can be offered, each with its mended schema."""
-        return [(tool, schema) for tool in self.tools if (schema := offerable(tool["schema"]))]
+        """The tools whose input schema a model accepts, each with its normalized schema."""
+        return [(tool, schema) for tool in self.tools if (schema := normalize_schema(tool["schema"]))]
 
     def label_of(self, tool: str) -> str:
-        """The tool's name as models take it: up to 64 letters, digits, - and _."""
+        """The tool's name in the form that model APIs require: up to 64 letters, digits, - and _."""
         label = f"{self.name}__{tool}"
         plain = re.sub(r"[^A-Za-z0-9_-]", "_", label)
         return label if plain[:64] == label else f"{plain[:55]}_{zlib.crc32(tool.encode()):08x}"
@@ -153,7 +153,7 @@ class Document(OrgOwned):
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
     problem = models.CharField(max_length=300, blank=True)
     passage_count = models.PositiveIntegerField(default=0)
-    # Set by the task that is indexing it. Another may take over once that is long ago.
+    # When an indexing task claimed it. Another task may take over after CLAIM_TIMEOUT.
     taken_at = models.DateTimeField(null=True)
     # The STEMS_VERSION of its passages. 0 until it is indexed.
     stems_version = models.PositiveSmallIntegerField(default=0)
@@ -166,7 +166,7 @@ class Document(OrgOwned):
 
 
 class Passage(models.Model):
-    """Its key is a whole number because SQLite's full-text index needs one. See agents/knowledge/index.py."""
+    """A chunk of a document. SQLite's full-text index needs its integer key (agents/knowledge/index.py)."""
 
     org = models.ForeignKey(Organization, models.CASCADE, related_name="+", db_index=False)
     agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="+", db_constraint=False)

@@ -47,11 +47,11 @@ class ExceptionForm(forms.Form):
 def allowance(request: MemberRequest) -> HttpResponse:
     subscription = Subscription.current()
     is_exception = "member" in request.POST
-    cap = CapForm(
-        None if is_exception else request.POST or None, initial={"searches": subscription.member_cap}
-    )
+    cap_data = None if is_exception else request.POST or None
+    cap = CapForm(cap_data, initial={"searches": subscription.member_cap})
     exception = ExceptionForm(request.POST if is_exception else None)
-    if (form := exception if is_exception else cap).is_valid():
+    form = exception if is_exception else cap
+    if form.is_valid():
         actions.set_cap(actor=request.member, **form.cleaned_data)
         messages.success(request, "Saved. It applies from the next search.")
         return redirect("admin:allowance")

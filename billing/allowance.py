@@ -1,4 +1,4 @@
-"""The monthly allowance: reserved before a search, and given back if the search fails."""
+"""The monthly search quota: a search is reserved before it runs, and refunded if it fails."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -33,7 +33,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class DailyShare:
-    """The most searches a day for a caller who is no member: one widget's visitors."""
+    """A daily search limit for callers who are not members: the visitors of one widget."""
 
     name: str
     searches: int
@@ -43,7 +43,7 @@ class DailyShare:
 class Reservation:
     org_id: UUID
     month: date
-    counted_under: tuple[tuple[str, str], ...]
+    tally_keys: tuple[tuple[str, str], ...]
 
 
 def next_reset() -> datetime:
@@ -69,19 +69,23 @@ def reserve(
     """Takes one search from this month, or raises AllowanceSpent."""
     today = timezone.now().astimezone(UTC).date()
     org_id, month, allowance = subscription.org_id, today.replace(day=1), subscription.allowance
-    # The check and the count are one statement, so searches at the same moment cannot overspend.
-    with_room = Month.objects.filter(start=month, used__lt=allowance)
-    if not with_room.update(used=F("used") + 1, allowance=allowance):
+    # One UPDATE both checks and increments, so concurrent searches cannot overspend.
+    under_limit = Month.objects.filter(start=month, used__lt=allowance)
+    if not under_limit.update(used=F("used") + 1, allowance=allowance):
         Month.objects.get_or_create(org_id=org_id, start=month)
-        if not with_room.update(used=F("used") + 1, allowance=allowance):
-            raise AllowanceSpent(f"Your organization has used all of this month's web searches. {_again()}")
+        if not under_limit.update(used=F("used") + 1, allowance=allowance):
+            raise AllowanceSpent(
+                f"Your organization has used all of this month's web searches. {_reset_notice()}"
+            )
 
-    # The month's row is locked from here on, so this is exact too.
+    # That UPDATE locked the month's row, so the checks below are free of races too.
     cap = subscription.cap_of(member_id)
     if cap == 0:
         raise AllowanceSpent("Your monthly share of web searches is 0. An org admin can raise it.")
     if cap and _used_by(member_id, month) >= cap:
-        raise AllowanceSpent(f"You have used your share of this month's web searches ({cap:,}). {_again()}")
+        raise AllowanceSpent(
+            f"You have used your share of this month's web searches ({cap:,}). {_reset_notice()}"
+        )
 
     keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
     tallies.add(org_id, [(*key, 1) for key in keys], month)
@@ -92,8 +96,8 @@ def reserve(
     return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
 
 
-def follow_allowance(subscription: Subscription) -> None:
-    """Brings this month's row up to a changed allowance. A warning that no longer holds may come again."""
+def sync_month_allowance(subscription: Subscription) -> None:
+    """Copies a changed allowance to this month's row, and re-arms any warning that no longer applies."""
     for month in Month.objects.filter(start=this_month()).select_for_update():
         month.allowance = subscription.allowance
         month.warned_percent = min(month.warned_percent, warning_level(month))
@@ -102,10 +106,13 @@ def follow_allowance(subscription: Subscription) -> None:
 
 def warning_level(month: Month) -> int:
     """The highest of 80 and 100 per cent that has been reached, or 0."""
-    return max((level for level in (80, 100) if month.used * 100 >= month.allowance * level > 0), default=0)
+    for level in (100, 80):
+        if month.allowance > 0 and month.used * 100 >= month.allowance * level:
+            return level
+    return 0
 
 
-def _again() -> str:
+def _reset_notice() -> str:
     return f"They start again on {next_reset():%B} 1 (UTC)."
 
 
@@ -113,5 +120,5 @@ def _again() -> str:
 def refund(reservation: Reservation, *, failure: str) -> None:
     """Gives the search back to the month that it was taken from."""
     Month.objects.filter(start=reservation.month).update(used=F("used") - 1)
-    counts = [(Tally.FAILURE, failure, 1), *((*key, -1) for key in reservation.counted_under)]
+    counts = [(Tally.FAILURE, failure, 1), *((*key, -1) for key in reservation.tally_keys)]
     tallies.add(reservation.org_id, counts, reservation.month)

@@ -25,7 +25,7 @@ class Subscription(OrgOwned):
         "searches a month", null=True, blank=True, help_text="Leave empty for the plan's number."
     )
     member_cap = models.PositiveIntegerField(null=True, blank=True)
-    # By member's id. Every search reads them, so they are not a table of their own.
+    # Keyed by member id. Every search reads them, so they are not a table of their own.
     personal_caps: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict, blank=True)
 
     class Meta:
@@ -53,7 +53,7 @@ class Month(OrgOwned):
 
     start = models.DateField()
     used = models.PositiveIntegerField("searches", default=0)
-    # As it last stood, for the history. Searches are checked against the subscription.
+    # A copy for the usage history. Searches are checked against the subscription's allowance.
     allowance = models.PositiveIntegerField(default=0)
     warned_percent = models.PositiveSmallIntegerField(default=0)
     closed = models.BooleanField(default=False)
@@ -68,10 +68,10 @@ class Month(OrgOwned):
 
 
 class Tally(OrgOwned):
-    """A month's count of one thing, such as the searches of one day or one agent. Never of a query."""
+    """A monthly counter, such as the searches of one day or one agent. It never stores a search query."""
 
     DAY, AGENT, MEMBER, FAILURE, CITED, SCREENED = "day", "agent", "member", "failure", "cited", "screened"
-    # Messages that widgets answered, and the counts behind daily limits, which are erased after their day.
+    # WIDGET counts answered widget messages. TODAY rows enforce daily limits and are erased after their day.
     WIDGET, TODAY = "widget", "today"
 
     month = models.DateField()

@@ -1,4 +1,4 @@
-"""The counts behind the admin's home, members' shares and widgets' daily limits."""
+"""Counters for the admin dashboard, members' monthly caps and widgets' daily limits."""
 
 from collections.abc import Iterable
 from datetime import UTC, date
@@ -19,8 +19,10 @@ def this_month() -> date:
 def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None = None) -> None:
     """Adds to each (kind, key, amount) in one statement. The ORM's upsert can only replace a value."""
     now, month = timezone.now(), month or this_month()
-    # In one order, so that two of these cannot deadlock.
-    rows = [(uuid4(), now, now, org_id, month, kind, key[:400], by) for kind, key, by in sorted(counts)]
+    # Sorted, so that concurrent calls lock rows in the same order and cannot deadlock.
+    rows = [
+        (uuid4(), now, now, org_id, month, kind, key[:400], amount) for kind, key, amount in sorted(counts)
+    ]
     if not rows:
         return
     fields = [field for name in _COLUMNS for field in Tally._meta.fields if field.column == name]
@@ -29,10 +31,10 @@ def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None
         for row in rows
         for field, value in zip(fields, row, strict=True)
     ]
-    marks = ", ".join([f"({', '.join(['%s'] * len(_COLUMNS))})"] * len(rows))
+    placeholders = ", ".join([f"({', '.join(['%s'] * len(_COLUMNS))})"] * len(rows))
     with connection.cursor() as cursor:
         cursor.execute(
-            f"INSERT INTO billing_tally ({', '.join(_COLUMNS)}) VALUES {marks} "
+            f"INSERT INTO billing_tally ({', '.join(_COLUMNS)}) VALUES {placeholders} "
             "ON CONFLICT (org_id, month, kind, key) "
             "DO UPDATE SET count = billing_tally.count + excluded.count, last_at = excluded.last_at",
             values,
@@ -44,13 +46,13 @@ def today(key: str) -> tuple[str, str]:
 
 
 def take_today(org_id: UUID, key: str, limit: int) -> bool:
-    """Counts one more for today (UTC). If that passes the limit, the caller rolls its transaction back."""
+    """Increments today's (UTC) counter. False if that exceeds the limit: the caller must then roll back."""
     kind, key = today(key)
     add(org_id, [(kind, key, 1)])
     return Tally.objects.filter(month=this_month(), kind=kind, key=key, count__lte=limit).exists()
 
 
-def top_counts(kind: str, month: date | None = None, *, most: int | None = None) -> list[Tally]:
-    """The largest first."""
+def top_counts(kind: str, month: date | None = None, *, limit: int | None = None) -> list[Tally]:
+    """The month's counters of one kind, largest first."""
     found = Tally.objects.filter(month=month or this_month(), kind=kind, count__gt=0)
-    return list(found.order_by("-count", "key")[:most])
+    return list(found.order_by("-count", "key")[:limit])

@@ -1,4 +1,4 @@
-"""The monthly reset and the warnings. The allowance is right whether or not they run."""
+"""Monthly rollover and usage warnings. The allowance is enforced correctly even if these never run."""
 
 from typing import Any
 
@@ -21,17 +21,15 @@ def close_months() -> None:
     with scope(org=None):
         past = list(Month.objects.filter(closed=False, start__lt=this_month()).select_related("org"))
         opened = Month.objects.filter(start=this_month()).values("org")
-        waiting = Subscription.objects.filter(plan__has_web_search=True).exclude(org__in=opened)
-        Month.objects.bulk_create(
-            [
-                Month(org_id=s.org_id, start=this_month(), allowance=s.allowance)
-                for s in waiting.select_related("plan")
-            ],
-            ignore_conflicts=True,
-        )
+        unopened = Subscription.objects.filter(plan__has_web_search=True).exclude(org__in=opened)
+        new_months = [
+            Month(org_id=subscription.org_id, start=this_month(), allowance=subscription.allowance)
+            for subscription in unopened.select_related("plan")
+        ]
+        Month.objects.bulk_create(new_months, ignore_conflicts=True)
     for month in past:
         with scope(org=month.org_id):
-            agents = tallies.top_counts(Tally.AGENT, month.start, most=10)
+            agents = tallies.top_counts(Tally.AGENT, month.start, limit=10)
             _mail_once(month, {"closed": True}, f"Web Search in {month}", "summary", agents=agents)
 
 
@@ -48,13 +46,12 @@ def warn_admins() -> None:
                 _mail_once(month, {"warned_percent": level}, subject, "warning", resets_at=next_reset())
 
 
-def _mail_once(month: Month, mark: dict[str, Any], subject: str, template: str, **context: Any) -> None:
-    """Whoever sets the mark sends the mail. If that fails the mark is taken back, for the next run."""
-    before = {name: getattr(month, name) for name in mark}
+def _mail_once(month: Month, flag: dict[str, Any], subject: str, template: str, **context: Any) -> None:
+    """Only the worker whose UPDATE sets `flag` sends. A failed send resets it, so the next run retries."""
+    before = {name: getattr(month, name) for name in flag}
     row = Month.objects.filter(id=month.id)
-    if row.filter(**before).update(**mark):
-        body = render_to_string(
-            f"billing/{template}.txt", {"month": month, "link": site_link("/admin/"), **context}
-        )
+    if row.filter(**before).update(**flag):
+        context = {"month": month, "link": site_link("/admin/"), **context}
+        body = render_to_string(f"billing/{template}.txt", context)
         if not mail_admins(f"{month.org}: {subject}", body):
-            row.filter(**mark).update(**before)
+            row.filter(**flag).update(**before)

@@ -14,10 +14,10 @@ from servestatic import ServeStaticASGI
 
 from config.server.handler import Handler
 from config.server.lifespan import lifespan
-from config.server.monitoring import observed
+from config.server.monitoring import observe_asgi
 from gateways.mcp import McpGateway
 
-mcp = observed("/mcp", McpGateway())
+mcp = observe_asgi("/mcp", McpGateway())
 site = ServeStaticASGI(Handler(), max_age=300)
 for storage in reversed(AppDirectoriesFinder().storages.values()):
     site.add_files(storage.path(""), prefix=settings.STATIC_URL)

@@ -1,4 +1,4 @@
-"""`celery -A config worker` and `celery -A config beat`, and their stand-in inside `serve`."""
+"""The Celery app for `celery -A config worker` and `beat`, and a thread that replaces beat in `serve`."""
 
 import os
 import threading
@@ -24,14 +24,14 @@ app.set_default()
 def schedule_on_a_thread() -> Iterator[None]:
     stopped = threading.Event()
     if settings.BACKGROUND == "thread":
-        threading.Thread(target=_keep_schedule, args=(stopped,), name="schedule", daemon=True).start()
+        threading.Thread(target=_run_schedule, args=(stopped,), name="schedule", daemon=True).start()
     try:
         yield
     finally:
         stopped.set()
 
 
-def _keep_schedule(stopped: threading.Event) -> None:
+def _run_schedule(stopped: threading.Event) -> None:
     due: dict[str, float] = {}
     while not stopped.wait(5):
         for name, entry in settings.CELERY_BEAT_SCHEDULE.items():

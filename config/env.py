@@ -61,13 +61,14 @@ def url(name: str, default: str = "") -> str:
 
 
 def either_case(name: str) -> str:
-    """Other tools read the proxy variables in lower case too, and prefer those."""
+    """Reads a proxy variable as other tools do: the lower-case name wins over the upper-case one."""
     return text(name.lower()) or text(name)
 
 
 def proxy(name: str) -> str:
     value = either_case(name)
-    value = value if "://" in value or not value else f"http://{value}"
+    if value and "://" not in value:
+        value = f"http://{value}"
     if value and not (parse_address(value) and re.fullmatch(r"https?://[^\\/#?\s]+/?", value, re.I)):
         raise ImproperlyConfigured(
             f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128. "
@@ -78,7 +79,7 @@ def proxy(name: str) -> str:
 
 def certificate_file(name: str) -> str:
     if not (path := text(name)):
-        os.environ.pop(name, None)  # OpenSSL would take a blank for a file's name, and trust nothing.
+        os.environ.pop(name, None)  # OpenSSL would read a blank as a file name, and trust no certificate.
         return ""
     with suppress(OSError):
         if b"CERTIFICATE-----" in Path(path).read_bytes():
@@ -122,7 +123,7 @@ def make_home(home: Path) -> None:
 def generated_secret(home: Path) -> str:
     path = home / "secret_key"
     if not path.exists():
-        # A link appears whole or not at all, so processes that start together agree on one key.
+        # Creating a hard link is atomic, so processes that start together agree on one key.
         with tempfile.NamedTemporaryFile("w", dir=home) as new, suppress(FileExistsError):
             new.write(secrets.token_urlsafe(50))
             new.flush()

@@ -26,12 +26,12 @@ from rest_framework import serializers
 from orgs.api import OrgAPIView, Pagination
 from websearch.api import NoticeSerializer
 
-ABOUT = (
+API_DESCRIPTION = (
     "Requests and answers are JSON. Send `Authorization: Bearer TOKEN`: a token acts as one member of one "
     f"organization. A list gives {Pagination.page_size} `results` at a time, "
     "and the address of the `next` page."
 )
-TOKEN = {"type": "http", "scheme": "bearer", "description": "Make one under Account → API tokens."}
+TOKEN_SCHEME = {"type": "http", "scheme": "bearer", "description": "Make one under Account → API tokens."}
 FIELD_ERRORS = {
     "type": "object",
     "description": "Messages by field, or under `non_field_errors`. A list's are by position. "
@@ -41,11 +41,11 @@ FIELD_ERRORS = {
     },
 }
 ERROR_BODIES = {"400": {"$ref": "#/components/schemas/FieldErrors"}, "429": NoticeSerializer}
-# An answer has all its other fields.
-MAY_BE_ABSENT = {"Conversation": "project", "Settings": "private_terms", "Found": "notices"}
+# The one field that each of these responses may omit. All other response fields are always present.
+OPTIONAL_RESPONSE_FIELDS = {"Conversation": "project", "Settings": "private_terms", "Found": "notices"}
 
 # The generator keeps its state on shared objects.
-_generating = threading.Lock()
+_generator_lock = threading.Lock()
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -90,9 +90,8 @@ class Schema(AutoSchema):
 
     def _get_response_for_code(self, serializer: Any, status_code: str, *args: Any, **kwargs: Any) -> Any:
         if isinstance(serializer, str):
-            serializer = OpenApiResponse(
-                ERROR_BODIES.get(status_code, ErrorSerializer), description=serializer
-            )
+            body = ERROR_BODIES.get(status_code, ErrorSerializer)
+            serializer = OpenApiResponse(body, description=serializer)
         return super()._get_response_for_code(serializer, status_code, *args, **kwargs)
 
 
@@ -101,24 +100,26 @@ OrgAPIView.schema = Schema()
 
 
 def document() -> dict[str, Any]:
-    with _generating:
+    with _generator_lock:
         return _generate()
 
 
 @cache
 def _generate() -> dict[str, Any]:
     result = SchemaGenerator(patterns=[path("api/v1/", include("config.api_urls"))]).get_schema(public=True)
-    result["info"] = {"title": "Citewell REST API", "version": "v1", "description": ABOUT}
-    for name, shape in result["components"]["schemas"].items():
+    result["info"] = {"title": "Citewell REST API", "version": "v1", "description": API_DESCRIPTION}
+    for name, schema in result["components"]["schemas"].items():
         if not name.endswith("Request"):
-            _as_answer(name, shape)
+            _adjust_response_schema(name, schema)
     result["components"]["schemas"]["FieldErrors"] = FIELD_ERRORS
-    result["components"]["securitySchemes"] = {"token": TOKEN}
+    result["components"]["securitySchemes"] = {"token": TOKEN_SCHEME}
     return result
 
 
-def _as_answer(name: str, shape: dict[str, Any]) -> None:
-    """A serializer says what a request may leave out and how long its lists may be. Neither binds answers."""
-    shape["required"] = [field for field in shape["properties"] if field != MAY_BE_ABSENT.get(name)]
-    for field in shape["properties"].values():
+def _adjust_response_schema(name: str, schema: dict[str, Any]) -> None:
+    """Marks fields as required and drops list limits: a serializer's rules apply only to requests."""
+    schema["required"] = [
+        field for field in schema["properties"] if field != OPTIONAL_RESPONSE_FIELDS.get(name)
+    ]
+    for field in schema["properties"].values():
         field.pop("maxItems", None)

@@ -1,4 +1,4 @@
-"""Making and deleting an organization, which touch every app, and how long it keeps conversations."""
+"""Creating and deleting an organization, which touch every app, and setting its retention period."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -30,9 +30,8 @@ def create_org_defaults(org: Organization, plan: Plan) -> None:
 @transaction.atomic
 def set_retention(*, actor: Member, days: int | None) -> None:
     actor.require_admin()
-    record_change(
-        actor, "retention.changed", actor.org, before={"days": actor.org.keep_days}, after={"days": days}
-    )
+    before = {"days": actor.org.keep_days}
+    record_change(actor, "retention.changed", actor.org, before=before, after={"days": days})
     Organization.objects.filter(id=actor.org_id).update(keep_days=days)
 
 
@@ -41,9 +40,8 @@ def delete_organization(*, actor: Member, typed_slug: str) -> None:
     actor.require_admin()
     if typed_slug != actor.org.slug:
         raise ValidationError({"slug": f"That is not {actor.org.slug}, so nothing was deleted."})
-    people = list(Member.objects.values_list("user_id", flat=True))
+    user_ids = list(Member.objects.values_list("user_id", flat=True))
     Organization.objects.filter(id=actor.org_id).delete()
     with scope(org=None):
-        User.objects.filter(id__in=people, is_superuser=False).exclude(
-            id__in=Member.objects.values("user")
-        ).delete()
+        former_members = User.objects.filter(id__in=user_ids, is_superuser=False)
+        former_members.exclude(id__in=Member.objects.values("user")).delete()

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.urls import reverse
 
-# Title, icon, the page's name, and whether the operator can open it for all organizations at once.
-ORGANIZATION = {
+# Title, icon, URL name, and whether the operator can open the page for all organizations at once.
+ORG_MENU = {
     "Knowledge & skills": [
         ("Skills", "bolt", "agents_skill_changelist", True),
         ("Blocked sites", "block", "websearch_blockedsite_changelist", True),
@@ -23,7 +23,7 @@ ORGANIZATION = {
         ("Your data", "database", "your_data", False),
     ],
 }
-OPERATOR = {
+OPERATOR_MENU = {
     "Operator": [
         ("Organizations", "apartment", "orgs_organization_changelist", True),
         ("Plans", "sell", "billing_plan_changelist", True),
@@ -41,14 +41,14 @@ def menu(request: Any) -> list[dict[str, Any]]:
         {"title": "Back to conversations", "icon": "arrow_back", "link": "/", "active": False},
         {"title": "Home", "icon": "home", "link": reverse("admin:index")},
     ]
-    groups = ORGANIZATION | (OPERATOR if request.user.is_superuser else {})
+    groups = ORG_MENU | (OPERATOR_MENU if request.user.is_superuser else {})
     return [{"items": top}] + [
         {
             "title": group,
             "items": [
                 {"title": title, "icon": icon, "link": reverse(f"admin:{name}")}
-                for title, icon, name, for_all in items
-                if request.member or for_all
+                for title, icon, name, works_across_orgs in items
+                if request.member or works_across_orgs
             ],
         }
         for group, items in groups.items()

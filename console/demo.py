@@ -29,17 +29,17 @@ def is_first_run() -> bool:
 
 @transaction.atomic
 def prepare() -> DemoSetup:
-    """Makes it once. Each time, points it at the provider whose key is set, else at the offline index."""
+    """Creates the demo organization if needed, and selects a provider with a key, else the offline index."""
     org = Organization.objects.filter(slug=SLUG).first()
     org = org or create_organization(slug=SLUG, name="Demo", plan=Plan.objects.get(slug="business"))
     operator = Member.operator(org)
     provider = next(slug for slug, service in PROVIDERS.items() if service.is_set_up)
     with scope(org=org.id):
         user = add_member(actor=operator, email=EMAIL, role=Role.ADMIN).user
-        on_plan = Subscription.current().plan.has_web_search
-        change_settings(actor=operator, provider=provider, enabled=on_plan)
+        has_web_search = Subscription.current().plan.has_web_search
+        change_settings(actor=operator, provider=provider, enabled=has_web_search)
 
-    # Made from the installation's own secret, so that it can be printed again without being stored.
+    # Derived from SECRET_KEY, so that it can be printed again without being stored.
     password = salted_hmac("demo password", str(user.id), algorithm="sha256").hexdigest()[:16]
     if not user.has_usable_password():
         user.set_password(password)

@@ -28,7 +28,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     shared = _shared_conversations()
     yield "organization", Organization.objects.filter(id__in=Subscription.objects.values("org")).values()
     yield "members", Member.objects.values("id", "user__email", "role", "is_active", "created_at")
-    # Not the address: many MCP servers take their secret in its path or query.
+    # Omit the URL: many MCP servers take their secret in its path or query.
     yield "integrations", Integration.objects.values("id", "name", "tools", "read_only")
     yield "agent_helpers", Agent.objects.exclude(helpers=None).values("id", "helpers")
     yield "agent_integrations", Agent.objects.exclude(integrations=None).values("id", "integrations")
@@ -38,7 +38,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "messages", Message.objects.filter(conversation__in=shared).values()
     yield "replies", Reply.objects.filter(message__conversation__in=shared).values()
     yield "approvals", Approval.objects.filter(reply__message__conversation__in=shared).values()
-    whole: dict[str, Any] = {
+    exported_in_full: dict[str, Any] = {
         "subscription": Subscription,
         "months": Month,
         "web_search": SearchSettings,
@@ -52,11 +52,11 @@ def _tables() -> Iterator[tuple[str, Any]]:
         "file_versions": FileVersion,
         "audit_log": AuditEvent,
     }
-    yield from ((name, model.objects.values()) for name, model in whole.items())
+    yield from ((name, model.objects.values()) for name, model in exported_in_full.items())
 
 
 def write_archive(target: IO[bytes]) -> None:
-    """Every table as JSON lines, for programs, and the files and conversations as people read them."""
+    """Writes every table as JSON Lines, plus readable copies of the files and conversations."""
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
         for name, rows in _tables():
             with archive.open(f"data/{name}.jsonl", "w", force_zip64=True) as table:
@@ -65,12 +65,13 @@ def write_archive(target: IO[bytes]) -> None:
         latest = FileVersion.objects.filter(number=F("file__version"), deleted=False)
         for version in latest.select_related("file__project").iterator(chunk_size=50):
             project = version.file.project
-            archive.writestr(f"files/{_name(project.name, project.id)}/{version.file.path}", version.content)
-        for conversation in _shared_conversations().iterator():
             archive.writestr(
-                f"conversations/{_name(conversation.title, conversation.id)}.md", as_markdown(conversation)
+                f"files/{_file_name(project.name, project.id)}/{version.file.path}", version.content
             )
+        for conversation in _shared_conversations().iterator():
+            name = _file_name(conversation.title, conversation.id)
+            archive.writestr(f"conversations/{name}.md", as_markdown(conversation))
 
 
-def _name(title: str, id: object) -> str:
+def _file_name(title: str, id: object) -> str:
     return f"{slugify(title, allow_unicode=True)[:50]}-{id}".lstrip("-")

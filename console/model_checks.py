@@ -1,4 +1,4 @@
-"""Tries a model as replies use it. Each check returns what it saw, or raises with the cure."""
+"""The model checks of `doctor`. Each returns a summary, or raises CheckFailed or CheckSkipped."""
 
 import random
 import secrets
@@ -29,11 +29,11 @@ FILLER_WORDS = ("river", "stone", "house", "green", "table", "light", "water", "
 
 
 class CheckFailed(Exception):
-    """Says what is wrong and names the cure."""
+    """The message says what is wrong and how to fix it."""
 
 
 class CheckSkipped(Exception):
-    """Says why there is no verdict."""
+    """The message says why the check could neither pass nor fail."""
 
 
 @dataclass(slots=True)
@@ -52,20 +52,20 @@ async def check_answers(endpoint: Endpoint) -> str:
     return f"{endpoint.model or 'the default model'} answers, on the {endpoint.api} API."
 
 
-async def check_round_trip(endpoint: Endpoint) -> str:
+async def check_tool_calling(endpoint: Endpoint) -> str:
     client = ModelClient(endpoint, _UsageLog())
     model: Model = client if endpoint.calls_tools else WithoutTools(client)
     system = f"Search before you answer. {CITING}"
     budget = input_budget(endpoint.context_tokens)
     transcript = Transcript(system, [], [UserTurn(QUESTION)], budget, [WEB_SEARCH.definition])
 
-    turn = await _turn(model, transcript.prompt())
+    turn = await _complete_turn(model, transcript.prompt())
     if not turn.calls:
         cure = "Choose one that can call tools, or set LLM_TOOLS=false."
         raise CheckFailed(f"the model did not search. {cure if endpoint.calls_tools else 'Choose another.'}")
     for steps_left in reversed(range(MAX_SEARCH_STEPS)):
         transcript.add_step(turn, [{"results": [RESULT], "removed": 0} for _ in turn.calls])
-        turn = await _turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
+        turn = await _complete_turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
         if not turn.calls:
             break
     if "</think>" in turn.text:
@@ -82,7 +82,7 @@ async def check_round_trip(endpoint: Endpoint) -> str:
 
 
 async def check_context(endpoint: Endpoint) -> str:
-    """A server that drops part of a long prompt shows it in its count, or in what the model can recall."""
+    """Detects silent truncation of a long prompt, from the reported token count or the model's recall."""
     words = input_budget(min(endpoint.context_tokens, DEFAULT_CONTEXT_TOKENS)) // len("river ")
     recalled_short, short = await _recall(endpoint, 20)
     try:
@@ -113,7 +113,7 @@ async def check_context(endpoint: Endpoint) -> str:
 
 
 async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
-    # A new code each time, so that no cache answers and shortens the count.
+    # Random each time, so that a cache hit cannot supply the answer or lower the token count.
     code, filler = secrets.token_hex(3), " ".join(random.choices(FILLER_WORDS, k=words))
     question = f"The code is {code}.\n\n{filler}\n\nReply with the code from the start of this message."
     turn, usage = await _ask(endpoint, Prompt("Be brief.", [UserTurn(question)]))
@@ -122,9 +122,9 @@ async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
 
 async def _ask(endpoint: Endpoint, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
     log = _UsageLog()
-    return await _turn(ModelClient(endpoint, log), prompt), log.calls[-1]
+    return await _complete_turn(ModelClient(endpoint, log), prompt), log.calls[-1]
 
 
-async def _turn(model: Model, prompt: Prompt) -> ModelTurn:
+async def _complete_turn(model: Model, prompt: Prompt) -> ModelTurn:
     async with aclosing(model.stream(prompt)) as parts:
         return [part async for part in parts if isinstance(part, ModelTurn)][-1]

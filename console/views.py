@@ -1,4 +1,4 @@
-"""A person's account page, and making an organization of one's own."""
+"""The account page, and self-service creation of an organization."""
 
 import secrets
 
@@ -19,7 +19,7 @@ from orgs.actions import add_member
 from orgs.auth import CURRENT_ORG, MemberRequest, member_page, memberships
 from orgs.models import Member, Role, User
 
-MOST_ORGANIZATIONS = 10
+MAX_ORGANIZATIONS = 10
 
 
 @member_page
@@ -35,7 +35,7 @@ class NewOrganizationForm(forms.Form):
 def new_organization(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
-    if not settings.OPEN_SIGNUP or len(memberships(user, request.session)) >= MOST_ORGANIZATIONS:
+    if not settings.OPEN_SIGNUP or len(memberships(user, request.session)) >= MAX_ORGANIZATIONS:
         raise PermissionDenied("Ask the operator to make the organization.")
     form = NewOrganizationForm(request.POST or None)
     if not form.is_valid():

@@ -1,4 +1,4 @@
-"""Citewell's choices for django-allauth."""
+"""django-allauth adapters, and helpers that build absolute links."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ class MFAAdapter(DefaultMFAAdapter):
 
 
 def installation(request: HttpRequest) -> dict[str, Any]:
-    """For the templates."""
+    """Template context processor."""
     return {
         "has_mail": settings.HAS_MAIL,
         "open_signup": settings.OPEN_SIGNUP,
@@ -48,7 +48,7 @@ def site_address(request: HttpRequest) -> str:
 
 
 def site_link(path: str) -> str:
-    """A full address, for where there is no request to take the host from."""
+    """An absolute URL, for code that has no request to take the host from."""
     return (settings.SITE_URL or "http://127.0.0.1:8000") + path
 
 

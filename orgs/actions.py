@@ -12,13 +12,13 @@ MAX_TOKENS = 1000
 
 
 def lock_organization(actor: Member) -> None:
-    """Makes concurrent edits of one organization take turns, so that what they count is exact."""
+    """Locks the organization's row, so that concurrent edits run in turn and limit checks cannot race."""
     Organization.objects.select_for_update(no_key=True).get(id=actor.org_id)
 
 
 @transaction.atomic
 def add_member(*, actor: Member, email: str, role: str = Role.MEMBER) -> Member:
-    """Adds the person or takes them back. A present member keeps their role."""
+    """Adds the person, or reactivates a removed member. An active member keeps their role."""
     actor.require_admin()
     lock_organization(actor)
     user = User.objects.for_email(email)
@@ -36,8 +36,8 @@ def set_role(*, actor: Member, member: Member, role: str) -> None:
     lock_organization(actor)
     member.refresh_from_db()
     if role != Role.ADMIN:
-        _keep_an_admin(member)
-        _withdraw_links_of(member)
+        _require_another_admin(member)
+        _delete_invitations_of(member)
     record_change(actor, "member.role_changed", member, before={"role": member.role}, after={"role": role})
     member.role = role
     member.save(update_fields=["role"])
@@ -50,24 +50,22 @@ def remove_member(*, actor: Member, member: Member) -> None:
     member.refresh_from_db()
     if not member.is_active:
         return
-    _keep_an_admin(member)
+    _require_another_admin(member)
     member.is_active = False
     member.save(update_fields=["is_active"])
     member.tokens.all().delete()
-    _withdraw_links_of(member)
+    _delete_invitations_of(member)
     record(actor, "member.removed", member, before={"role": member.role})
 
 
-def _withdraw_links_of(member: Member) -> None:
-    """Or they could get back what they lost, by a link that they made earlier."""
+def _delete_invitations_of(member: Member) -> None:
+    """Otherwise a demoted or removed member could regain access through an earlier invitation."""
     Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member))).delete()
 
 
-def _keep_an_admin(leaving: Member) -> None:
-    others = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True).exclude(
-        id=leaving.id
-    )
-    if leaving.is_admin and not others.exists():
+def _require_another_admin(leaving: Member) -> None:
+    admins = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True)
+    if leaving.is_admin and not admins.exclude(id=leaving.id).exists():
         raise ValidationError(f"{leaving} is the last org admin. Make someone else an admin first.")
 
 
@@ -78,7 +76,7 @@ def digest(secret: str) -> str:
 
 @transaction.atomic
 def create_token(*, actor: Member, name: str) -> str:
-    """Returns the token itself, which is stored nowhere."""
+    """Returns the plaintext token. Only its hash and last four characters are stored."""
     if actor.tokens.count() >= MAX_TOKENS:
         raise ValidationError(f"You can have {MAX_TOKENS} tokens. Revoke one first.")
     secret = "cw_" + secrets.token_urlsafe(32)

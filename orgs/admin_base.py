@@ -1,5 +1,5 @@
-"""What every list in the admin shares. Nothing is allowed unless a subclass says so, and writes go
-through the same actions as everywhere else."""
+"""ModelAdmin base classes. They are read-only unless a subclass allows more, and writes go through the
+same action functions as the rest of the product."""
 
 from typing import Any
 
@@ -37,13 +37,13 @@ class BaseAdmin(ModelAdmin):
         return redirect("admin:orgs_auditevent_changelist")
 
     def log_addition(self, *args: Any) -> None:
-        """The actions write the audit log, so Django's own is not kept."""
+        """Disables Django's admin log: the action functions write the audit log instead."""
 
     log_change = log_deletions = log_addition
 
 
 class OrgAdmin(BaseAdmin):
-    """A list of a tenant's rows. The site has already entered the scope."""
+    """For models that belong to an organization. `Site.admin_view` has already entered its scope."""
 
     delete_confirmation_template = delete_selected_confirmation_template = "admin/remove.html"
 
@@ -57,8 +57,8 @@ class OrgAdmin(BaseAdmin):
         return [*super().get_list_display(request), *([] if request.member else ["org"])]
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        # A filter typed into the address could otherwise test hidden columns, such as a digest, or run a
-        # pattern that keeps the database busy.
+        # A filter typed into the URL could otherwise probe hidden columns, such as a token's digest, or
+        # run an expensive regular expression in the database.
         filters = [each[0] if isinstance(each, tuple) else each for each in self.list_filter]
         name, _, kind = lookup.partition("__")
         return name in filters and kind in ("", "exact", "id__exact", "isnull", "gte", "lt")
@@ -71,7 +71,7 @@ class OrgAdmin(BaseAdmin):
         return [str(each) for each in objs], {}, refused, []
 
     def warning(self, rows: list[Any]) -> str:
-        """What to say before these rows are removed."""
+        """The warning on the page that confirms deleting these rows."""
         return ""
 
     def remove(self, actor: Member, row: Any) -> None:

@@ -24,7 +24,7 @@ from orgs.models import Member, Organization
 ENTERED_ORG = "operator_in"
 
 # Unfold runs on Alpine, which evaluates its expressions, and sets its colours in a style element.
-_unfold_policy = csp_update({"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]})
+_unfold_csp = csp_update({"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]})
 
 
 def _acting_member(request: Any) -> Member | None:
@@ -39,7 +39,7 @@ def _acting_member(request: Any) -> Member | None:
 
 
 def _require_same_org(request: Any) -> None:
-    """The current organization is the session's, so another tab can change it under an open form."""
+    """Rejects a form rendered for another organization: a second tab can switch the session's."""
     shown_for = request.POST.get("shown_for")
     if shown_for and request.member and shown_for != str(request.member.org_id):
         raise ValidationError(
@@ -59,7 +59,7 @@ class Site(UnfoldAdminSite):
     def admin_view(self, view: View, cacheable: bool = False) -> View:
         inner = super().admin_view(view, cacheable)
 
-        @_unfold_policy
+        @_unfold_csp
         @wraps(inner)
         def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
@@ -74,20 +74,24 @@ class Site(UnfoldAdminSite):
                         raise
                     messages.error(request, " ".join(error.messages))
                     return redirect(request.get_full_path())
-                # Querysets are read when the template is, so that has to happen inside the scope.
+                # Querysets are evaluated when the template renders, so render inside the scope.
                 return response.render() if isinstance(response, TemplateResponse) else response
 
         return scoped
 
     def page(self, route: str, *, needs_org: bool = True) -> Callable[[View], View]:
-        """Adds a page of our own, named after its function."""
+        """Registers a custom admin page. Its URL name is the view function's name."""
 
         def register(view: View) -> View:
             @wraps(view)
-            def in_an_org(request: Any, **kwargs: Any) -> HttpResponseBase:
-                return choose_an_org(request) if needs_org and not request.member else view(request, **kwargs)
+            def require_org(request: Any, **kwargs: Any) -> HttpResponseBase:
+                return (
+                    _redirect_to_org_list(request)
+                    if needs_org and not request.member
+                    else view(request, **kwargs)
+                )
 
-            self._pages.append(path(route, self.admin_view(in_an_org), name=view.__name__))
+            self._pages.append(path(route, self.admin_view(require_org), name=view.__name__))
             return view
 
         return register
@@ -96,7 +100,7 @@ class Site(UnfoldAdminSite):
         return TemplateResponse(request, template, {**self.each_context(request), "title": title, **context})
 
     def get_urls(self) -> list[Any]:
-        # Signing in belongs to allauth, with its throttling and second factor. "View on site" reads any row.
+        # allauth handles sign-in, with throttling and MFA. "View on site" would look up any row unchecked.
         unwanted = ("index", "login", "password_change", "password_change_done", "view_on_site")
         stock = [url for url in super().get_urls() if getattr(url, "name", None) not in unwanted]
         sign_in = RedirectView.as_view(url="/accounts/login/?next=/admin/")
@@ -109,7 +113,7 @@ class Site(UnfoldAdminSite):
         return allauth_logout(request)
 
 
-def choose_an_org(request: HttpRequest) -> HttpResponseBase:
+def _redirect_to_org_list(request: HttpRequest) -> HttpResponseBase:
     messages.info(request, "That page belongs to one organization. Choose Manage beside it first.")
     return redirect("admin:orgs_organization_changelist")
 

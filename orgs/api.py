@@ -60,20 +60,20 @@ class OrgAPIView(GenericAPIView):
     ordering = "created_at"
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        with ExitStack() as self.until_answered:
+        with ExitStack() as self.exit_stack:
             return super().dispatch(request, *args, **kwargs)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.member = cast(Member, request.auth)
-        self.until_answered.enter_context(scope(org=self.member.org_id))
+        self.exit_stack.enter_context(scope(org=self.member.org_id))
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # Errors are JSON whatever the client accepts, also on an event stream.
         return super().perform_content_negotiation(request, force=True)
 
     def validated_data(self, serializer_class: Any = None) -> dict[str, Any]:
-        """The request's checked fields."""
+        """Validates the request body and returns its fields."""
         serializer = (serializer_class or self.get_serializer_class())(
             data=self.request.data, partial=self.request.method == "PATCH"
         )
@@ -90,9 +90,9 @@ class OrgAPIView(GenericAPIView):
             try:
                 response = await in_org(self.member.org_id, self.respond_with, await work(), status)
             except Exception as error:
-                if (refusal := to_response(error, {})) is None:
+                if (error_response := to_response(error, {})) is None:
                     raise
-                response = refusal
+                response = error_response
             return JsonResponse(response.data, status=response.status_code)
 
         return DeferredResponse(answer)

@@ -29,7 +29,7 @@ def record_change(actor: Member, action: str, target: object, *, before: Values,
 
 
 def record_on_account(operator: User, action: str, user: User, **values: Values) -> None:
-    """What the operator does to an account concerns every organization that it is in."""
+    """Records an operator's change to an account in every organization that the user belongs to."""
     with scope(org=None):
         for member in Member.objects.filter(user=user, is_active=True).select_related("org"):
             record(Member.operator(member.org, operator), action, user, **values)

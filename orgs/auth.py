@@ -28,7 +28,7 @@ class MemberRequest(HttpRequest):
 
 
 def memberships(user: User, session: SessionBase, page_org: str | None = None) -> list[Member]:
-    """The current one first. A page that was opened before a switch in another tab names its own."""
+    """Active memberships, the current one first. `page_org` wins: another tab may switch the session's."""
     with scopes_disabled():
         members = list(Member.objects.filter(user=user, is_active=True).select_related("org"))
     for member in members:
@@ -84,8 +84,7 @@ class PageAuthentication(SessionAuthentication):
 
     def authenticate(self, request: Request) -> tuple[User, Member] | None:
         signed_in = super().authenticate(request)
-        if signed_in and (
-            members := memberships(signed_in[0], request.session, request.headers.get("X-Org"))
-        ):
-            return members[0].user, members[0]
-        return None
+        if not signed_in:
+            return None
+        members = memberships(signed_in[0], request.session, request.headers.get("X-Org"))
+        return (members[0].user, members[0]) if members else None

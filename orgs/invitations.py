@@ -20,7 +20,7 @@ from orgs.models import Invitation, Member, User
 from orgs.throttle import count
 
 VALID_FOR = timedelta(days=7)
-MOST_A_DAY = 500
+MAX_INVITES_PER_DAY = 500
 
 
 def invite(*, actor: Member, email: str, role: str, base_url: str) -> str | None:
@@ -29,8 +29,8 @@ def invite(*, actor: Member, email: str, role: str, base_url: str) -> str | None
     email = email.strip().lower()
     if Member.objects.filter(user__email=email, is_active=True).exists():
         raise ValidationError(f"{email} is already a member.")
-    if count(f"invitations:{actor.org_id}", seconds=86_400) > MOST_A_DAY:
-        raise ValidationError(f"An organization can invite {MOST_A_DAY} people a day.")
+    if count(f"invitations:{actor.org_id}", seconds=86_400) > MAX_INVITES_PER_DAY:
+        raise ValidationError(f"An organization can invite {MAX_INVITES_PER_DAY} people a day.")
     secret = secrets.token_urlsafe(32)
     with transaction.atomic():
         Invitation.objects.filter(email=email).delete()
@@ -60,7 +60,7 @@ def withdraw(*, actor: Member, invitation: Invitation) -> None:
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    """Of every organization: whoever holds a link is in none yet."""
+    """Unexpired invitations of all organizations: the invitee is not a member yet, so there is no scope."""
     with scope(org=None):
         return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("org")
 
@@ -68,7 +68,7 @@ def open_invitations() -> QuerySet[Invitation]:
 @transaction.atomic
 def accept(invitation: Invitation, *, signed_in: User | None, password: str = "") -> Member:
     user = User.objects.filter(email=invitation.email).first()
-    # The admin may hold the link, so it must never open an account that exists.
+    # The inviting admin may have seen the link, so it must never sign anyone in to an existing account.
     if user and user != signed_in:
         raise PermissionDenied(f"Sign in as {invitation.email} first.")
     if not open_invitations().filter(id=invitation.id).delete()[0]:
@@ -78,7 +78,7 @@ def accept(invitation: Invitation, *, signed_in: User | None, password: str = ""
         user.set_password(password)
         user.save()
         EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=invitation.mailed)
-    on_the_admins_word = Member.operator(invitation.org, user)
-    on_the_admins_word.via = "invitation"
+    acting_admin = Member.operator(invitation.org, user)
+    acting_admin.via = "invitation"
     with scope(org=invitation.org_id):
-        return add_member(actor=on_the_admins_word, email=user.email, role=invitation.role)
+        return add_member(actor=acting_admin, email=user.email, role=invitation.role)

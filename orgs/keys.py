@@ -15,11 +15,11 @@ from orgs.models import Member, StoredKey
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
 
-MAX_KEY = 4000
+MAX_KEY_LENGTH = 4000
 
 
 class CannotDecrypt(Exception):
-    """It was sealed under a SECRET_KEY that this installation no longer has."""
+    """The value was encrypted under a SECRET_KEY that this installation no longer has."""
 
 
 @cache
@@ -55,18 +55,19 @@ def is_stored(name: str) -> bool:
 
 def clean(typed: str) -> str:
     secret = typed.strip()
-    if len(secret) > MAX_KEY or not (secret.isascii() and secret.isprintable()):
-        raise ValidationError(f"A key is one line of up to {MAX_KEY:,} plain characters. Copy it again.")
+    if len(secret) > MAX_KEY_LENGTH or not (secret.isascii() and secret.isprintable()):
+        raise ValidationError(
+            f"A key is one line of up to {MAX_KEY_LENGTH:,} plain characters. Copy it again."
+        )
     return secret
 
 
 @transaction.atomic
 def store(*, actor: Member, name: str, label: str, secret: str) -> None:
-    """An empty secret removes the key. The caller has checked that the actor may."""
+    """An empty secret removes the key. The caller must check the actor's permission."""
     if secret := clean(secret):
-        StoredKey.objects.update_or_create(
-            org_id=actor.org_id, name=name, defaults={"sealed": encrypt(secret)}
-        )
+        encrypted = encrypt(secret)
+        StoredKey.objects.update_or_create(org_id=actor.org_id, name=name, defaults={"sealed": encrypted})
         record(actor, "key.set", label)
     elif StoredKey.objects.filter(name=name).delete()[0]:
         record(actor, "key.removed", label)

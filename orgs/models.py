@@ -65,7 +65,7 @@ class Organization(UUIDModel):
 class OrgOwned(UUIDModel):
     """A tenant's row. Reading one outside `scope(org=...)` raises."""
 
-    # No index of its own: every query names the organization, and SQLite would prefer it to a better one.
+    # Not indexed: every query filters by organization, so SQLite would pick this over a better index.
     org = models.ForeignKey(
         Organization, models.CASCADE, related_name="+", verbose_name="organization", db_index=False
     )
@@ -102,7 +102,7 @@ class Member(OrgOwned):
 
     @classmethod
     def operator(cls, org: Organization, user: User | None = None) -> "Member":
-        """An unsaved stand-in, with which the operator calls the same actions as an org admin."""
+        """An unsaved admin Member, which lets the operator call the same actions as an org admin."""
         member = cls(org=org, role=Role.ADMIN)
         if user:
             member.user, member.via = user, "admin"
@@ -145,7 +145,7 @@ class Invitation(OrgOwned):
     digest = models.CharField(max_length=64, unique=True)
     invited_by = models.CharField(max_length=254)
     expires_at = models.DateTimeField("expires")
-    # Only a link that went by mail shows that whoever opens it owns the address.
+    # Only an e-mailed link proves that whoever opens it owns the address.
     mailed = models.BooleanField(default=False)
 
     def __str__(self) -> str:
@@ -163,7 +163,7 @@ class StoredKey(OrgOwned):
 
 
 class AuditEvent(OrgOwned):
-    # Text, not links: an entry has to outlive the person and the thing that it names.
+    # Text, not foreign keys: an entry has to outlive its actor and its target.
     actor = models.CharField("who", max_length=254)
     via = models.CharField("through", max_length=20)
     action = models.CharField(max_length=50)

@@ -20,7 +20,7 @@ from orgs.invitations import open_invitations
 log = logging.getLogger(__name__)
 
 
-class _CompanyNetwork(HTTPAdapter):
+class _ProxyAndTLSAdapter(HTTPAdapter):
     """By itself, requests ignores SSL_CERT_FILE and sends even loopback through the proxy."""
 
     def send(self, request: PreparedRequest, *args: Any, **options: Any) -> Any:
@@ -30,7 +30,7 @@ class _CompanyNetwork(HTTPAdapter):
 
     def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*args, **options)
-        # Not the shared context: requests adds its own authorities to the one that it is given.
+        # Use a new TLS context: requests would add its own CA certificates to the shared one.
         return host, {**pool, "ssl_context": new_tls_context(settings.SSL_CERT_FILE)}
 
 
@@ -38,15 +38,15 @@ class Adapter(DefaultSocialAccountAdapter):
     def get_requests_session(self) -> Session:
         session: Session = super().get_requests_session()
         for scheme in ("http://", "https://"):
-            session.mount(scheme, _CompanyNetwork())
+            session.mount(scheme, _ProxyAndTLSAdapter())
         return session
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        """Only for an address that the identity provider vouches for, and that has been invited."""
+        """Requires an address that the identity provider has verified, and an invitation or OPEN_SIGNUP."""
         verified = [address.email.lower() for address in sociallogin.email_addresses if address.verified]
-        return bool(verified) and (
-            settings.OPEN_SIGNUP or open_invitations().filter(email__in=verified).exists()
-        )
+        if not verified:
+            return False
+        return settings.OPEN_SIGNUP or open_invitations().filter(email__in=verified).exists()
 
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: str = "", exception: object = None, **more: Any
@@ -56,7 +56,7 @@ class Adapter(DefaultSocialAccountAdapter):
 
 
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:
-    """allauth's own view, which lets a failure to fetch the provider's description become a 500."""
+    """Wraps allauth's login view, which gives a 500 if the provider's discovery document is unreachable."""
     try:
         return views.login(request, provider_id)
     except OSError as error:

@@ -16,7 +16,7 @@ def count(key: str, *, seconds: int) -> int:
     try:
         return 1 if cache.add(key, 1, seconds + 1) else cache.incr(key)
     except Exception as error:
-        # Without the cache people can still work; the allowance, which is in the database, still binds.
+        # Fail open if the cache is down. The search allowance is in the database, so it still applies.
         log.warning("Could not count a request: %s", type(error).__name__)
         return 0
 

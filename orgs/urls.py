@@ -9,7 +9,7 @@ urlpatterns = [
     path("account/switch/", views.switch, name="switch"),
     path("account/tokens/", views.tokens, name="tokens"),
     path("account/tokens/<uuid:id>/revoke/", views.revoke_token, name="revoke_token"),
-    # Invitations and single sign-on go by the address, so nobody may give themselves another.
+    # Invitations and single sign-on identify people by e-mail address, so users may not change theirs.
     path("accounts/email/", RedirectView.as_view(pattern_name="account")),
     path("accounts/", include("allauth.urls")),
 ]

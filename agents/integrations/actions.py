@@ -23,7 +23,7 @@ MAX_INTEGRATIONS = 100
 
 
 async def add_integration(*, actor: Member, name: str, url: str, token: str = "") -> Integration:
-    """A server that is down is added all the same, with its problem noted."""
+    """A server that is down is still added, with the error saved in `problem`."""
     actor.require_admin()
     address = parse_address(url)
     if address is None or "@" in urlsplit(url).netloc:
@@ -31,9 +31,8 @@ async def add_integration(*, actor: Member, name: str, url: str, token: str = ""
     parts = urlsplit(address.url)
     try:
         async with asyncio.timeout(10):
-            await public_addresses(
-                parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
-            )
+            port = parts.port or (443 if parts.scheme == "https" else 80)
+            await public_addresses(parts.hostname or "", port)
     except (NotPublic, TimeoutError) as error:
         raise ValidationError({"url": str(error) or "The name could not be looked up in time."}) from None
     integration = await in_org(actor.org_id, _create, actor, name, address.url, token)
@@ -64,32 +63,33 @@ async def refresh_tools(*, actor: Member, integration_id: UUID) -> Integration:
     actor.require_admin()
     tools, problem = None, ""
     try:
-        tools = await list_tools(await in_org(actor.org_id, _server, integration_id))
+        tools = await list_tools(await in_org(actor.org_id, _load_server, integration_id))
     except IntegrationError as error:
         problem = str(error)
-    return await in_org(actor.org_id, _keep_tools, actor, integration_id, tools, problem)
+    return await in_org(actor.org_id, _save_tools, actor, integration_id, tools, problem)
 
 
 @transaction.atomic
-def _keep_tools(actor: Member, id: UUID, tools: list[dict[str, Any]] | None, problem: str) -> Integration:
+def _save_tools(actor: Member, id: UUID, tools: list[dict[str, Any]] | None, problem: str) -> Integration:
     integration: Integration = get_object_or_404(Integration.objects.select_for_update(), id=id)
     integration.problem = problem
     if tools is not None:
-        # The admin vouched for a tool as it was. One that has changed has to be marked again.
+        # A read-only mark applies to the tool as the admin saw it, so a changed tool loses its mark.
         unchanged = [tool["name"] for tool in tools if tool in integration.tools]
         integration.tools = tools
-        integration.problem = _unofferable(integration)
-        mark_read_only(
-            actor=actor, integration=integration, tools=set(integration.read_only) & set(unchanged)
-        )
+        integration.problem = _invalid_schemas_problem(integration)
+        still_read_only = set(integration.read_only) & set(unchanged)
+        mark_read_only(actor=actor, integration=integration, tools=still_read_only)
     integration.save()
     return integration
 
 
-def _unofferable(integration: Integration) -> str:
+def _invalid_schemas_problem(integration: Integration) -> str:
     offered = {tool["name"] for tool, _ in integration.offered_tools}
     names = ", ".join(tool["name"] for tool in integration.tools if tool["name"] not in offered)
-    return names and shorten(f"No agent is offered these, as their input schemas are not valid: {names}", 300)
+    if not names:
+        return ""
+    return shorten(f"No agent is offered these, as their input schemas are not valid: {names}", 300)
 
 
 @transaction.atomic
@@ -114,14 +114,14 @@ def remove_integration(*, actor: Member, integration: Integration) -> None:
 async def run_tool(
     org_id: UUID, integration_id: UUID | None, tool: str, arguments: dict[str, Any]
 ) -> CallOutcome:
-    """For what the gate has let through or a person has approved."""
+    """Checks no permission: call it only once the tool gate has allowed the call or a person approved it."""
     try:
-        return await call_tool(await in_org(org_id, _server, integration_id), tool, arguments)
+        return await call_tool(await in_org(org_id, _load_server, integration_id), tool, arguments)
     except IntegrationError as error:
         return CallOutcome(str(error), failed=True)
 
 
-def _server(integration_id: UUID | None) -> McpServer:
+def _load_server(integration_id: UUID | None) -> McpServer:
     integration = Integration.objects.filter(id=integration_id).first() if integration_id else None
     if integration is None:
         raise IntegrationError("The integration has been removed.")

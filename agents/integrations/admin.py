@@ -95,8 +95,8 @@ def _change(request: MemberRequest, found: Integration) -> HttpResponse:
     elif token:
         actions.set_token(actor=actor, integration=found, token=token)
 
-    async def refreshed() -> HttpResponse:
+    async def refresh_and_redirect() -> HttpResponse:
         await actions.refresh_tools(actor=actor, integration_id=found.id)
         return redirect(request.path)
 
-    return DeferredResponse(refreshed)
+    return DeferredResponse(refresh_and_redirect)

@@ -1,4 +1,4 @@
-"""Talks to an MCP server through the official SDK, within a deadline and only at a checked address."""
+"""Calls an MCP server through the official SDK, with a timeout and only at a validated IP address."""
 
 import asyncio
 import importlib
@@ -14,12 +14,12 @@ T = TypeVar("T")
 
 DEADLINE = 20.0
 MAX_TOOLS = 500
-MAX_RESULT = 20_000
+MAX_RESULT_CHARS = 20_000
 WRAPPED_SCHEMA = "x-citewell-wrapped"
 
 
 class IntegrationError(Exception):
-    """Its text is ours, and fit for the agent and the admin."""
+    """The message is Citewell's own, never the server's, so it is safe to show to agents and admins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class CallOutcome:
 
 
 async def list_tools(server: McpServer) -> list[dict[str, Any]]:
-    async def every_page(client: Any) -> list[Any]:
+    async def list_all_pages(client: Any) -> list[Any]:
         page = await client.list_tools()
         tools = list(page.tools)
         while page.next_cursor and len(tools) <= MAX_TOOLS:
@@ -43,14 +43,14 @@ async def list_tools(server: McpServer) -> list[dict[str, Any]]:
             tools += page.tools
         return tools
 
-    tools = await _with_client(server, every_page)
+    tools = await _with_client(server, list_all_pages)
     if len(tools) > MAX_TOOLS:
         raise IntegrationError(f"The server has more than {MAX_TOOLS} tools.")
     return [
         {
             "name": storable(tool.name)[:200],
             "description": storable(tool.description or "")[:2000],
-            # As text: a database's JSON type would reorder it, and takes no NUL.
+            # Stored as a string: a JSON column would reorder its keys and reject NUL characters.
             "schema": json.dumps(tool.input_schema.get(WRAPPED_SCHEMA, tool.input_schema)),
         }
         for tool in tools
@@ -61,8 +61,8 @@ async def call_tool(server: McpServer, tool: str, arguments: dict[str, Any]) -> 
     result = await _with_client(server, lambda client: client.call_tool(tool, arguments))
     text = "\n".join(_text_of(part) for part in result.content)
     text = storable(text or json.dumps(result.structured_content, ensure_ascii=False))
-    if len(text) > MAX_RESULT:
-        text = f"{text[:MAX_RESULT]}\n[Cut at {MAX_RESULT:,} characters.]"
+    if len(text) > MAX_RESULT_CHARS:
+        text = f"{text[:MAX_RESULT_CHARS]}\n[Cut at {MAX_RESULT_CHARS:,} characters.]"
     return CallOutcome(text, failed=bool(result.is_error))
 
 
@@ -72,7 +72,7 @@ def _text_of(part: Any) -> str:
 
 
 async def _with_client(server: McpServer, use: Callable[[Any], Awaitable[T]]) -> T:
-    # The SDK takes half a second to import, which must not stop other replies' streams.
+    # Importing the SDK takes half a second, which would block other replies on the event loop.
     connection = await asyncio.to_thread(importlib.import_module, "agents.integrations.connection")
     try:
         async with asyncio.timeout(DEADLINE), connection.connect(server.url, server.token) as client:

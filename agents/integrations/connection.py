@@ -25,7 +25,7 @@ ONLY_SSE = (
 )
 
 
-class _BoundedStream(httpx2.AsyncByteStream):
+class _SizeLimitedStream(httpx2.AsyncByteStream):
     def __init__(self, stream: Any) -> None:
         self.stream = stream
 
@@ -42,13 +42,13 @@ class _BoundedStream(httpx2.AsyncByteStream):
 
 
 class _PinnedTransport(httpx2.AsyncHTTPTransport):
-    """Connects to the addresses that were checked, whatever the name resolves to by now."""
+    """Connects only to the validated IP addresses, even if DNS now gives others."""
 
     def __init__(self, route: Route) -> None:
         super().__init__(verify=tls_context())
         self.route, self.addresses = route, route.addresses
-        # The SDK reports every failure alike, so the evidence is kept here.
-        self.refusal: httpx2.Response | None = None
+        # The SDK raises the same error for every failure, so record the cause here.
+        self.auth_failure: httpx2.Response | None = None
         self.connection_error: Exception | None = None
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -68,18 +68,20 @@ class _PinnedTransport(httpx2.AsyncHTTPTransport):
             self.addresses = self.addresses[1:]
             return await self.handle_async_request(request)
         if response.status_code in (401, 403):
-            self.refusal = response
+            self.auth_failure = response
         if response.headers.get("Content-Encoding", "identity") != "identity":
             await response.aclose()
             raise httpx2.ReadError("The answer is compressed, so its size is unknown.")
-        response.stream = _BoundedStream(response.stream)
+        response.stream = _SizeLimitedStream(response.stream)
         return response
 
 
 async def _tolerate_bad_schemas(message: Any, call_next: Any) -> Any:
-    """The SDK refuses a whole list of tools for one schema that breaks the protocol, so that is wrapped."""
+    """Wraps each invalid input schema: the SDK would reject the whole tool list because of one."""
     result = await call_next(message)
-    for tool in result.get("tools", ()) if message.method == "tools/list" else ():
+    if message.method != "tools/list":
+        return result
+    for tool in result.get("tools", ()):
         if not _is_object_schema(schema := tool.get("inputSchema")):
             tool["inputSchema"] = {"type": "object", WRAPPED_SCHEMA: schema or {}}
         if not _is_object_schema(tool.get("outputSchema")):
@@ -118,22 +120,22 @@ async def connect(url: str, token: str) -> AsyncIterator[Client]:
                 is_connected = True
                 yield client
         except Exception:
-            if problem := _problem(transport, has_token=bool(token)):
+            if problem := _explain_failure(transport, has_token=bool(token)):
                 raise IntegrationError(problem) from None
             if not (is_connected or transport.connection_error) and await _speaks_only_sse(http, url):
                 raise IntegrationError(ONLY_SSE) from None
             raise
 
 
-def _problem(transport: _PinnedTransport, *, has_token: bool) -> str:
-    refusal, error = transport.refusal, transport.connection_error
+def _explain_failure(transport: _PinnedTransport, *, has_token: bool) -> str:
+    auth_failure, error = transport.auth_failure, transport.connection_error
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
         return "The integration's certificate is not trusted. The operator can add its authority."
     if transport.route.proxy_refused:
         return "The network's proxy did not connect to the integration."
-    if refusal is None:
+    if auth_failure is None:
         return ""
-    if "resource_metadata" in refusal.headers.get("WWW-Authenticate", ""):
+    if "resource_metadata" in auth_failure.headers.get("WWW-Authenticate", ""):
         return f"The integration refused its token. {NEEDS_OAUTH}" if has_token else NEEDS_OAUTH
     if has_token:
         return "The integration refused its token. An org admin can replace it."

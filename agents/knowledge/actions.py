@@ -19,7 +19,7 @@ from websearch.reading.sitemaps import sitemap_addresses
 
 MAX_DOCUMENTS = 5000
 MAX_PAGES = 500
-# A text up to this long is indexed at once, so that the very next question finds it.
+# A text of up to this many characters is indexed in the request, so that the next question finds it.
 QUICK = 100_000
 
 
@@ -29,7 +29,7 @@ def add_text(
 ) -> Document:
     """A Q&A pair has its question as the title."""
     require_editable(actor, agent)
-    _require_room(actor, agent, 1)
+    _check_document_limit(actor, agent, 1)
     document = Document(org_id=agent.org_id, agent=agent, kind=kind)
     record(actor, "knowledge.added", f"{one_line(title)} ({agent})")
     return _store(document, title, text)
@@ -46,7 +46,7 @@ def _store(document: Document, title: str, text: str) -> Document:
     document.title, document.text = one_line(title)[:300], storable(text.replace("\r\n", "\n")).strip()
     if not (document.title and document.text):
         raise ValidationError("Knowledge needs a title and some text.")
-    # A task that is still at work on the earlier text loses its claim.
+    # Clearing taken_at stops a task that is still indexing the old text from saving its result.
     document.status, document.taken_at = Document.Status.WAITING, None
     document.save()
     if len(document.text) > QUICK:
@@ -61,7 +61,7 @@ def _store(document: Document, title: str, text: str) -> Document:
 
 
 async def add_file(*, actor: Member, agent: Agent, name: str, data: bytes, title: str = "") -> Document:
-    """Only its text is kept. A file that gives none is refused, with the cause."""
+    """Stores only the extracted text. Raises ValidationError with the reason if there is none."""
     require_editable(actor, agent)
     try:
         read = await read_in_subprocess(data, name=name)
@@ -76,7 +76,7 @@ def add_pages(*, actor: Member, agent: Agent, urls: Sequence[str], sitemap: str 
     """Returns how many are new. With `sitemap`, the pages that it no longer lists are removed."""
     require_editable(actor, agent)
     lock_organization(actor)
-    wanted = dict.fromkeys(map(_address, urls))
+    wanted = dict.fromkeys(map(_clean_url, urls))
     pages = agent.documents.filter(kind=Document.Kind.PAGE)
     if sitemap:
         pages.filter(sitemap=sitemap).exclude(url__in=wanted).delete()
@@ -86,7 +86,7 @@ def add_pages(*, actor: Member, agent: Agent, urls: Sequence[str], sitemap: str 
         raise ValidationError(
             f"That makes {total:,} pages, {total - MAX_PAGES:,} over the limit of {MAX_PAGES}."
         )
-    _require_room(actor, agent, len(new))
+    _check_document_limit(actor, agent, len(new))
     shared = {"org_id": agent.org_id, "agent": agent, "kind": Document.Kind.PAGE, "sitemap": sitemap}
     Document.objects.bulk_create(Document(url=url, title=url[:300], **shared) for url in new)
     if new:
@@ -97,7 +97,7 @@ def add_pages(*, actor: Member, agent: Agent, urls: Sequence[str], sitemap: str 
 
 async def add_sitemap(*, actor: Member, agent: Agent, url: str) -> int:
     require_editable(actor, agent)
-    url = _address(url)
+    url = _clean_url(url)
     try:
         urls = await sitemap_addresses(url, await in_org(actor.org_id, indexing.page_rules), limit=MAX_PAGES)
     except UnreadableDocument as error:
@@ -106,7 +106,7 @@ async def add_sitemap(*, actor: Member, agent: Agent, url: str) -> int:
 
 
 async def refresh_pages(*, actor: Member, agent: Agent) -> None:
-    """Reads every page again, and every sitemap's list."""
+    """Fetches every page and every sitemap again."""
     require_editable(actor, agent)
 
     def queue_pages() -> set[str]:
@@ -126,14 +126,14 @@ def remove_document(*, actor: Member, document: Document) -> None:
     document.delete()
 
 
-def _address(typed: str) -> str:
+def _clean_url(typed: str) -> str:
     address = parse_address(with_scheme(typed))
     if address is None or len(address.url) > MAX_URL or ("." not in address.host and "://" not in typed):
         raise ValidationError(f"Not a web address: {typed[:100]}")
     return address.url.partition("#")[0]
 
 
-def _require_room(actor: Member, agent: Agent, more: int) -> None:
+def _check_document_limit(actor: Member, agent: Agent, more: int) -> None:
     lock_organization(actor)
     if agent.documents.count() + more > MAX_DOCUMENTS:
         raise ValidationError(f"An agent's knowledge can have {MAX_DOCUMENTS:,} entries. Remove some first.")

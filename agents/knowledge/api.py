@@ -61,18 +61,15 @@ class KnowledgeView(AgentKnowledgeView):
         agent = self.agent()
         require_editable(self.member, agent)
         if not request.FILES:
-            return self.respond_with(
-                actions.add_text(actor=self.member, agent=agent, **self.validated_data(TextSerializer)), 201
-            )
+            document = actions.add_text(actor=self.member, agent=agent, **self.validated_data(TextSerializer))
+            return self.respond_with(document, status=201)
         fields = self.validated_data(UploadSerializer)
         upload = {
             "name": fields["file"].name,
             "data": fields["file"].read(MAX_BYTES + 1),
             "title": fields.get("title", ""),
         }
-        return self.respond_later(
-            lambda: actions.add_file(actor=self.member, agent=agent, **upload), status=201
-        )
+        return self.respond_later(lambda: actions.add_file(actor=self.member, agent=agent, **upload), 201)
 
 
 class DocumentView(AgentKnowledgeView):

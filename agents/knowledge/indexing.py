@@ -1,4 +1,4 @@
-"""From a waiting document to its passages."""
+"""Splits waiting documents into passages and indexes them."""
 
 import asyncio
 from datetime import timedelta
@@ -19,43 +19,43 @@ from websearch.policy import org_rules
 from websearch.reading.pages import read_page
 from websearch.sites import Rules
 
-GIVEN_UP_AFTER = timedelta(minutes=5)
+CLAIM_TIMEOUT = timedelta(minutes=5)
 MAX_PASSAGES = 200_000
 
 
-def unclaimed() -> QuerySet[Document]:
-    is_free = Q(taken_at=None) | Q(taken_at__lt=timezone.now() - GIVEN_UP_AFTER)
+def unclaimed_documents() -> QuerySet[Document]:
+    is_free = Q(taken_at=None) | Q(taken_at__lt=timezone.now() - CLAIM_TIMEOUT)
     return Document.objects.filter(is_free, status=Document.Status.WAITING)
 
 
 def index_next(agent_id: UUID | str) -> bool:
     """Indexes one of the agent's waiting documents. False when none is left."""
-    document = unclaimed().filter(agent_id=agent_id).only("id").order_by("created_at").first()
+    document = unclaimed_documents().filter(agent_id=agent_id).only("id").order_by("created_at").first()
     if document is None:
         return False
     document.taken_at = timezone.now()
-    is_ours = unclaimed().filter(id=document.id).update(taken_at=document.taken_at)
-    if is_ours and (claimed := _as_claimed(document).first()):
+    won_claim = unclaimed_documents().filter(id=document.id).update(taken_at=document.taken_at)
+    if won_claim and (claimed := _own_claim(document).first()):
         _read_and_index(claimed)
     return True
 
 
-def _as_claimed(document: Document) -> QuerySet[Document]:
-    """Empty if the document has been edited or removed since it was claimed."""
+def _own_claim(document: Document) -> QuerySet[Document]:
+    """The document's row, or nothing if it has been edited or removed since it was claimed."""
     return Document.objects.filter(id=document.id, taken_at=document.taken_at)
 
 
 def _read_and_index(document: Document) -> None:
     try:
-        problem = _read_again(document) if document.url else ""
-        # A page that fails keeps what an earlier reading gave.
+        problem = _fetch_page(document) if document.url else ""
+        # If the fetch failed, the text of the previous fetch stays indexed.
         index(document, problem=problem)
     except UnreadableDocument as error:
-        _as_claimed(document).update(status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None)
+        _own_claim(document).update(status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None)
 
 
-def _read_again(document: Document) -> str:
-    """Returns why the page could not be read, if it could not."""
+def _fetch_page(document: Document) -> str:
+    """Updates the document from its URL, without saving. Returns the error message, or "" on success."""
     try:
         page = asyncio.run(read_page(document.url, page_rules()))
     except UnreadableDocument as error:
@@ -72,9 +72,9 @@ def page_rules() -> Rules:
 
 
 def index(document: Document, *, problem: str = "") -> None:
-    own = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
+    parent_ids = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
     passages = [
-        Passage(text=text, words=stems_to_store(document.title, text), **own)
+        Passage(text=text, words=stems_to_store(document.title, text), **parent_ids)
         for text in split_passages(document.text)
     ]
     others = Document.objects.filter(agent_id=document.agent_id).exclude(id=document.id)
@@ -90,9 +90,8 @@ def index(document: Document, *, problem: str = "") -> None:
             "passage_count": len(passages),
             "stems_version": STEMS_VERSION,
         }
-        if _as_claimed(document).update(
-            title=document.title, text=document.text, site=document.site, **outcome
-        ):
+        content = {"title": document.title, "text": document.text, "site": document.site}
+        if _own_claim(document).update(**content, **outcome):
             document.passages.all().delete()
             Passage.objects.bulk_create(passages, batch_size=500)
 
@@ -101,18 +100,18 @@ def stems_to_store(title: str, passage: str) -> str:
     return " ".join(stems_of(f"{title}\n{passage}"))
 
 
-def outdated() -> QuerySet[Document]:
-    """Those whose passages have an earlier release's stems."""
+def outdated_documents() -> QuerySet[Document]:
+    """Documents whose passages were stemmed by an earlier release."""
     return Document.objects.filter(stems_version__lt=STEMS_VERSION)
 
 
 def restem_next(agent_id: UUID | str) -> bool:
-    """Brings one outdated document's stems up to date, and reads no page again. False when none is left."""
-    document = outdated().filter(agent_id=agent_id).only("title").first()
+    """Re-stems one outdated document, without fetching its page again. False when none is left."""
+    document = outdated_documents().filter(agent_id=agent_id).only("title").first()
     if document is None:
         return False
     last_id = 0
-    # In short transactions, so that other writes get their turn.
+    # One short transaction per batch, so that other writers are not blocked.
     while batch := list(document.passages.filter(id__gt=last_id).order_by("id").only("text")[:200]):
         for passage in batch:
             passage.words = stems_to_store(document.title, passage.text)
@@ -123,7 +122,7 @@ def restem_next(agent_id: UUID | str) -> bool:
 
 
 def copy_knowledge(agent: Agent, *, to: Agent) -> None:
-    """The copies wait to be indexed."""
+    """Does not index the copies: call `start_indexing` afterwards."""
     fields = agent.documents.values("kind", "title", "text", "url", "site", "sitemap").iterator(chunk_size=10)
     while batch := [Document(org_id=to.org_id, agent=to, **each) for each in islice(fields, 10)]:
         Document.objects.bulk_create(batch)

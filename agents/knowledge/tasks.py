@@ -6,17 +6,17 @@ from agents.knowledge import indexing
 from agents.models import Agent
 from core import background
 
-# Then the task queues itself again, so that one large site does not keep other work waiting.
-DOCUMENTS_A_TURN = 10
+# After this many the task requeues itself, so that one large site does not delay other tasks.
+DOCUMENTS_PER_TASK = 10
 
 
 @shared_task
 def index_knowledge(org_id: str, agent_id: str) -> None:
     with scope(org=org_id):
-        if all(
-            indexing.index_next(agent_id) or indexing.restem_next(agent_id) for _ in range(DOCUMENTS_A_TURN)
-        ):
-            background.after_commit(index_knowledge, org_id, agent_id)
+        for _ in range(DOCUMENTS_PER_TASK):
+            if not (indexing.index_next(agent_id) or indexing.restem_next(agent_id)):
+                return
+        background.after_commit(index_knowledge, org_id, agent_id)
 
 
 def start_indexing(agent: Agent) -> None:
@@ -25,8 +25,9 @@ def start_indexing(agent: Agent) -> None:
 
 @shared_task
 def resume_indexing() -> None:
-    """Picks up what a restart, a lost message or an upgrade left to do."""
+    """Queues the indexing left unfinished by a restart, a lost task message or an upgrade."""
     with scope(org=None):
-        waiting, outdated = indexing.unclaimed().values("agent_id"), indexing.outdated().values("agent_id")
+        waiting = indexing.unclaimed_documents().values("agent_id")
+        outdated = indexing.outdated_documents().values("agent_id")
         for agent in Agent.objects.filter(Q(id__in=waiting) | Q(id__in=outdated)):
             start_indexing(agent)

@@ -1,1 +1,1 @@
-"""The model client. `client.py` sends a neutral request in one of the wire formats in `formats/`."""
+"""The model client. `client.py` sends a vendor-neutral prompt in one of the wire formats in `formats/`."""

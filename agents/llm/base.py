@@ -26,17 +26,18 @@ class ToolCall:
     arguments: str = field(default="", repr=False)
 
     def parsed_arguments(self) -> Json | None:
-        """None unless they are a whole JSON object. Some models write nothing, or null, for no arguments."""
+        """None unless they are a complete JSON object. Some models send "" or null for no arguments."""
         try:
-            values = json.loads(
-                self.arguments.strip() or "null", strict=False, parse_float=_finite, parse_constant=_finite
-            )
+            text = self.arguments.strip() or "null"
+            values = json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
         except (ValueError, RecursionError):
             return None
-        return {} if values is None else values if isinstance(values, dict) else None
+        if values is None:
+            return {}
+        return values if isinstance(values, dict) else None
 
     def valid_arguments(self) -> str:
-        """For sending back: some servers refuse a conversation that holds broken JSON, even their own."""
+        """The arguments as valid JSON: some servers reject a history with broken JSON, even their own."""
         parsed = self.parsed_arguments() or {}
         try:
             return self.arguments if json.loads(self.arguments) == parsed else json.dumps(parsed)
@@ -45,7 +46,7 @@ class ToolCall:
 
 
 def _finite(number: str) -> float | None:
-    """NaN and 1e999 could not be written as JSON again."""
+    """None for NaN and overflows such as 1e999, which could not be serialized as JSON again."""
     return float(number) if math.isfinite(float(number)) else None
 
 
@@ -61,7 +62,7 @@ class ModelTurn:
     cut_short: bool = False
     # The turn in its wire format, with the reasoning that the server wants back. Never stored or shown.
     raw: Sequence[Json] = field(default=(), repr=False)
-    # Something before this turn has been rewritten, so reasoning that was signed with it is no longer valid.
+    # An earlier part of the prompt was rewritten, which invalidates the signature on this turn's reasoning.
     prefix_changed: bool = False
 
 
@@ -79,7 +80,7 @@ class Prompt:
     system: str
     turns: Sequence[Turn]
     tools: Sequence[ToolDefinition] = ()
-    # False keeps the tools defined, as earlier calls and the prompt cache need, and asks for text.
+    # False asks for text only. The tools stay defined, because earlier calls and the prompt cache need them.
     may_call_tools: bool = True
 
     def alternating_turns(self) -> list[Turn]:
@@ -95,7 +96,7 @@ class Prompt:
         return merged
 
     def with_results_as_text(self) -> "Prompt":
-        """The same conversation without tools, calls or reasoning. The results become the user's words."""
+        """The same conversation without tools, calls or reasoning. Tool results become user messages."""
         turns = [
             UserTurn(f"The result of a search or another tool, for this message:\n{turn.text}")
             if isinstance(turn, ToolResult)
@@ -140,10 +141,10 @@ class TokenUsage:
 
 class CallObserver(Protocol):
     def show_progress(self, label: str) -> None:
-        """Why there is no text yet, in words for the reader. Empty once that is over."""
+        """Tells the user why there is no text yet. An empty label clears it."""
 
     def add_usage(self, model: str, usage: TokenUsage) -> None:
-        """Once for each call, also one that fails or is stopped."""
+        """Called once for each model call, including one that fails or is stopped."""
 
 
 class Model(Protocol):

@@ -1,4 +1,4 @@
-"""Reads a streamed body as it comes, and hands it on in batches."""
+"""Reads a streamed response body in timed batches."""
 
 import asyncio
 import time
@@ -6,58 +6,59 @@ import time
 import aiohttp
 
 BATCH_SECONDS = 0.1
-EARLY = 0.01
-MAX_PIECES = 1000
+TIMER_SLACK = 0.01
+MAX_CHUNKS = 1000
 
 
-class Batches:
-    """A task only collects the bytes, so parsing and sending cost once a batch and not once a chunk."""
+class BatchReader:
+    """Buffers bytes in a background task, so that parsing and sending run once per batch, not per chunk."""
 
-    def __init__(self, content: aiohttp.StreamReader, longest_silence: float) -> None:
-        self._longest_silence = longest_silence
+    def __init__(self, content: aiohttp.StreamReader, idle_timeout: float) -> None:
+        self._idle_timeout = idle_timeout
         self._content = content
-        self._pieces: list[bytes] = []
-        self._wanted: asyncio.Future[None] | None = None
-        self._is_urgent = False
-        self._collecting = asyncio.create_task(self._collect())
-        self._collecting.add_done_callback(self._wake)
+        self._chunks: list[bytes] = []
+        self._waiter: asyncio.Future[None] | None = None
+        self._wake_on_data = False
+        self._collector = asyncio.create_task(self._collect())
+        self._collector.add_done_callback(self._wake)
 
-    async def read(self, *, at_once: bool) -> bytes:
-        """Empty at the end, which waits for no tick. A broken connection is raised after its last text."""
-        if not (at_once or self._collecting.done()):
-            # All replies share the ticks, so the process parses and writes for many of them in one go.
-            # A timer can fire a little early, and the tick that it was for must not count as the next.
-            await self._wait(BATCH_SECONDS - (time.monotonic() + EARLY) % BATCH_SECONDS + EARLY, urgent=False)
-        if not (self._pieces or self._collecting.done()):
-            await self._wait(self._longest_silence, urgent=True)
-        if not self._pieces:
-            if not self._collecting.done():
+    async def read(self, *, immediately: bool) -> bytes:
+        """The next batch, or b"" at the end. A connection error is raised after the data before it."""
+        if not (immediately or self._collector.done()):
+            # Wait for the next tick of a clock that all replies share, so the process handles them together.
+            # A timer can fire slightly early: the slack stops its tick from counting again as the next one.
+            until_tick = BATCH_SECONDS - (time.monotonic() + TIMER_SLACK) % BATCH_SECONDS + TIMER_SLACK
+            await self._wait(until_tick, wake_on_data=False)
+        if not (self._chunks or self._collector.done()):
+            await self._wait(self._idle_timeout, wake_on_data=True)
+        if not self._chunks:
+            if not self._collector.done():
                 raise TimeoutError
-            self._collecting.result()
-        data, self._pieces = b"".join(self._pieces), []
+            self._collector.result()
+        data, self._chunks = b"".join(self._chunks), []
         return data
 
     def close(self) -> None:
-        if not self._collecting.cancel() and not self._collecting.cancelled():
-            self._collecting.exception()  # Seen, so that asyncio does not log it.
+        if not self._collector.cancel() and not self._collector.cancelled():
+            self._collector.exception()  # Retrieve it, or asyncio logs it as unhandled.
 
     async def _collect(self) -> None:
-        while piece := await self._content.readany():
-            self._pieces.append(piece)
-            if self._is_urgent or len(self._pieces) >= MAX_PIECES:
+        while chunk := await self._content.readany():
+            self._chunks.append(chunk)
+            if self._wake_on_data or len(self._chunks) >= MAX_CHUNKS:
                 self._wake()
                 await asyncio.sleep(0)
 
-    async def _wait(self, seconds: float, *, urgent: bool) -> None:
+    async def _wait(self, seconds: float, *, wake_on_data: bool) -> None:
         loop = asyncio.get_running_loop()
-        self._wanted, self._is_urgent = loop.create_future(), urgent
+        self._waiter, self._wake_on_data = loop.create_future(), wake_on_data
         timer = loop.call_later(seconds, self._wake)
         try:
-            await self._wanted
+            await self._waiter
         finally:
-            self._is_urgent = False
+            self._wake_on_data = False
             timer.cancel()
 
     def _wake(self, *_: object) -> None:
-        if self._wanted and not self._wanted.done():
-            self._wanted.set_result(None)
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)

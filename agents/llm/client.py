@@ -1,4 +1,4 @@
-"""Calls a model over HTTP. Transport, retries and counting are the same for every wire format."""
+"""Calls a model over HTTP. Transport, retries and token counting are the same for every wire format."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import aiohttp
 
 from agents.llm.base import CallObserver, Json, ModelTurn, Prompt, TokenUsage, byte_size
-from agents.llm.batches import Batches
+from agents.llm.batches import BatchReader
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
 from agents.llm.formats import FORMATS
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 WAITING = "Waiting for the model"
 THINKING = "The model is thinking"
 # For a server that reports no usage.
-USUAL_BYTES_PER_TOKEN = 4
+ESTIMATED_BYTES_PER_TOKEN = 4
 MAX_ERROR_BYTES = 20_000
 
 
@@ -48,22 +48,21 @@ class ModelClient:
             raise
         finally:
             self.observer.show_progress("")
-            self.observer.add_usage(
-                self.endpoint.model, _usage(prompt, call) if was_accepted else TokenUsage()
-            )
+            usage = _usage(prompt, call) if was_accepted else TokenUsage()
+            self.observer.add_usage(self.endpoint.model, usage)
         yield turn
 
     async def _read(self, call: WireFormat, response: aiohttp.ClientResponse) -> AsyncGenerator[str]:
-        has_begun = False
+        has_text = False
         try:
-            with closing(Batches(response.content, self.endpoint.timeout_seconds)) as batches:
-                while not (call.is_closed or call.error) and (
-                    data := await batches.read(at_once=not has_begun)
-                ):
+            with closing(BatchReader(response.content, self.endpoint.timeout_seconds)) as batches:
+                while not (call.is_closed or call.error):
+                    if not (data := await batches.read(immediately=not has_text)):
+                        break
                     text = call.feed(data)
                     self.observer.show_progress(THINKING if call.is_thinking else "")
                     if text:
-                        has_begun = has_begun or not text.isspace()
+                        has_text = has_text or not text.isspace()
                         yield text
         except TimeoutError:
             raise ModelError(Cause.SILENT) from None
@@ -82,7 +81,7 @@ class ModelClient:
             try:
                 return await self._post(call, body)
             except ModelError as error:
-                if "stream_options" in body and "stream_options" in error.server_words:
+                if "stream_options" in body and "stream_options" in error.server_text:
                     self._refuses_stream_options = True
                     return await self._open(call, body)
                 if (wait := wait_before_retry(error, retries_made)) is None:
@@ -95,25 +94,21 @@ class ModelClient:
     async def _post(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
         try:
             async with asyncio.timeout(self.endpoint.timeout_seconds):
-                response = await outbound.post(
-                    self.endpoint.url + call.path, json=body, headers=call.headers()
-                )
+                url = self.endpoint.url + call.path
+                response = await outbound.post(url, json=body, headers=call.headers())
                 if response.status == 200 and response.content_type != "text/html":
                     self.observer.show_progress("")
                     return response
                 async with response:
-                    words = await outbound.read_up_to(response, MAX_ERROR_BYTES)
+                    error_body = await outbound.read_up_to(response, MAX_ERROR_BYTES)
         except aiohttp.ClientError as error:
-            raise ModelError(_cause_of(error), server_words=_words_of(error)) from None
+            raise ModelError(_cause_of(error), server_text=_safe_error_text(error)) from None
         except TimeoutError:
             raise ModelError(Cause.SILENT) from None
-        if (
-            response.status in (401, 403)
-            and response.content_type == "text/html"
-            and proxy_for(self.endpoint.url)
-        ):
-            raise ModelError(Cause.PROXY, server_words=f"HTTP {response.status}")
-        raise server_error(words.decode(errors="replace"), response.status, response.headers)
+        is_html_denial = response.status in (401, 403) and response.content_type == "text/html"
+        if is_html_denial and proxy_for(self.endpoint.url):
+            raise ModelError(Cause.PROXY, server_text=f"HTTP {response.status}")
+        raise server_error(error_body.decode(errors="replace"), response.status, response.headers)
 
 
 def _cause_of(error: aiohttp.ClientError) -> Cause:
@@ -122,25 +117,27 @@ def _cause_of(error: aiohttp.ClientError) -> Cause:
     return Cause.PROXY if isinstance(error, outbound.PROXY_ERRORS) else Cause.UNREACHABLE
 
 
-def _words_of(error: aiohttp.ClientError) -> str:
-    # The text of the others can hold the proxy's address, with its password.
+def _safe_error_text(error: aiohttp.ClientError) -> str:
+    # Other errors' messages can contain the proxy's URL, including its password.
     if isinstance(error, aiohttp.ClientConnectorError):
         return str(error)
     return f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else type(error).__name__
 
 
 def _usage(prompt: Prompt, call: WireFormat) -> TokenUsage:
-    """As the server reported it, with an estimate for what it did not."""
+    """The usage that the server reported, with estimates for any counts that it left out."""
     reported = call.usage or TokenUsage()
     if reported.input_tokens and call.is_complete:
         return reported
-    written = byte_size(call.text + call.refusal + "".join(each.name + each.arguments for each in call.calls))
-    written += call.reasoning_size
-    if call.error and not written:
+    output_bytes = byte_size(
+        call.text + call.refusal + "".join(each.name + each.arguments for each in call.calls)
+    )
+    output_bytes += call.reasoning_size
+    if call.error and not output_bytes:
         return reported
     estimate = replace(
         reported,
-        input_tokens=reported.input_tokens or prompt.size() // USUAL_BYTES_PER_TOKEN,
-        output_tokens=max(reported.output_tokens, written // USUAL_BYTES_PER_TOKEN, 1),
+        input_tokens=reported.input_tokens or prompt.size() // ESTIMATED_BYTES_PER_TOKEN,
+        output_tokens=max(reported.output_tokens, output_bytes // ESTIMATED_BYTES_PER_TOKEN, 1),
     )
     return replace(estimate, estimated=estimate != reported)

@@ -1,4 +1,4 @@
-"""Where a model is, which API it speaks, and how much it can read."""
+"""A model endpoint's configuration: its URL, API format and context window."""
 
 import re
 from contextlib import suppress
@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 DEFAULT_CONTEXT_TOKENS = 32_000
-# Longer prompts cost more for each token, and are read less well.
+# Longer prompts cost more per token, and models answer them less accurately.
 MAX_CONTEXT_TOKENS = 200_000
 
 _OPENAI_HOST = re.compile(r"(.+\.)?api\.openai\.com")
@@ -56,12 +56,12 @@ class Endpoint:
 
 
 def model_is_set() -> bool:
-    # Half a configuration is an error to show, not a reason to fall back to quoting.
+    # A partial configuration counts as set, so that it gives an error instead of falling back to quotes.
     return bool(settings.LLM_BASE_URL or settings.LLM_MODEL or settings.LLM_API_KEY)
 
 
 def installation_endpoint(model: str = "") -> Endpoint:
-    """For one of LLM_MODELS, else for LLM_MODEL. The first call is slow, so keep it off the event loop."""
+    """Uses LLM_MODEL unless `model` is in LLM_MODELS. The first call is slow: keep it off the event loop."""
     url, model = settings.LLM_BASE_URL, model if model in settings.LLM_MODELS else settings.LLM_MODEL
     return Endpoint(
         url=url,
@@ -87,7 +87,7 @@ def context_window(model: str, url: str) -> int:
         return DEFAULT_CONTEXT_TOKENS
     from genai_prices import Usage, calc_price  # It takes 0.2 s to import.
 
-    # One name can have another window at another host. With a tag, as in Ollama's "qwen3:8b", it always has.
+    # A model's window can differ by host. A tagged name (Ollama's "qwen3:8b") is looked up at its host only.
     for provider_url in (url,) if ":" in model else (url, None):
         with suppress(LookupError):
             if window := calc_price(Usage(), model, provider_api_url=provider_url).model.context_window:

@@ -12,7 +12,7 @@ TELL_THE_OPERATOR = " Tell the operator."
 
 
 class Cause(Enum):
-    """Each has a line for the reader, and a cure for the operator."""
+    """Each value is a message (`line`) for the user, and a fix (`cure`) for the operator."""
 
     NOT_SET_UP = "The model is not set up correctly. Tell the operator.", ""
     BAD_KEY = "The model's server refused Citewell's key. Tell the operator.", "Check LLM_API_KEY."
@@ -85,45 +85,45 @@ class Cause(Enum):
 
 
 class ModelError(Exception):
-    """Its text is for the reader."""
+    """Its message is shown to the user."""
 
     status = 0
     headers: Mapping[str, str] = {}
 
-    def __init__(self, cause: Cause, line: str = "", *, cure: str = "", server_words: str = "") -> None:
+    def __init__(self, cause: Cause, line: str = "", *, cure: str = "", server_text: str = "") -> None:
         super().__init__(line or cause.line)
         self.cause, self.cure = cause, cure or cause.cure
-        # Only `doctor` shows these: they can quote the key, a message or a query.
-        self.server_words = server_words
+        # Only `doctor` shows this: it can contain the API key, a message or a query.
+        self.server_text = server_text
 
     def for_log(self) -> str:
-        error = _error_object(self.server_words)
-        facts = {"status": self.status or None} | {
-            name: error.get(name) for name in ("type", "code", "param")
-        }
-        named = [f"{name}={value}" for name, value in facts.items() if value and _NAME.fullmatch(str(value))]
+        error = _error_object(self.server_text)
+        facts = {"status": self.status} | {name: error.get(name) for name in ("type", "code", "param")}
+        named = [
+            f"{name}={value}" for name, value in facts.items() if value and _SAFE_TO_LOG.fullmatch(str(value))
+        ]
         return f"{' '.join([self.cause.name.lower(), *named])}. {self.cure}".strip()
 
     def server_message(self, key: str) -> str:
-        error = _error_object(self.server_words)
-        message = str(error.get("message") or error.get("detail") or error.get("error") or self.server_words)
+        error = _error_object(self.server_text)
+        message = str(error.get("message") or error.get("detail") or error.get("error") or self.server_text)
         return shorten(one_line(message.replace(key, "***") if key else message), 500)
 
     @property
     def tool_position(self) -> int | None:
         """Which of the request's tools the server refused."""
-        positions = _TOOL_POSITION.findall(self.server_words) if self.cause is Cause.BAD_TOOL else []
+        positions = _TOOL_POSITION.findall(self.server_text) if self.cause is Cause.BAD_TOOL else []
         return int(positions[-1]) if positions else None
 
 
-_NAME = re.compile(r"[\w.\[\]-]{1,80}", re.ASCII)
+_SAFE_TO_LOG = re.compile(r"[\w.\[\]-]{1,80}", re.ASCII)
 _TOOL_POSITION = re.compile(r"\b(?:tools|function_declarations)[.\[](\d{1,3})\b")
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|_spend_limit_|usage_limit_exceeded|billing_error"
     r"|exceeded_current_quota_error|credit balance is too low|api usage limits"
 )
-# Tried in this order. Servers agree on neither statuses nor codes, so most are known by their words.
-_SIGNS = {
+# Tried in this order. Statuses and error codes differ between servers, so most causes are matched by text.
+_CAUSE_PATTERNS = {
     Cause.CONTENT_FILTER: r"content_filter|content_policy|invalid_prompt",
     Cause.BAD_KEY: r"invalid_api_key|authentication_error|(incorrect|valid) api key|api key not valid",
     Cause.NEEDS_RESPONSES_API: r"(use|only supported in) (the )?(/?v1/responses|responses api)",
@@ -138,7 +138,7 @@ _SIGNS = {
     Cause.RATE_LIMITED: r"rate_limit|slow_down",
     Cause.OVERLOADED: r"overloaded|server_error",
 }
-_STATUSES = {
+_CAUSE_BY_STATUS = {
     401: Cause.BAD_KEY,
     403: Cause.FORBIDDEN,
     404: Cause.WRONG_ADDRESS,
@@ -148,29 +148,29 @@ _STATUSES = {
 }
 
 
-def server_error(words: str, status: int = 0, headers: Mapping[str, str] | None = None) -> ModelError:
-    """For the body of a refusal. An error inside a stream has no status."""
-    error = ModelError(_cause_of(words.lower(), status), server_words=words)
+def server_error(text: str, status: int = 0, headers: Mapping[str, str] | None = None) -> ModelError:
+    """Builds the error for an error response's body. An error inside a stream has no status."""
+    error = ModelError(_cause_of(text.lower(), status), server_text=text)
     error.status, error.headers = status, headers or {}
     return error
 
 
-def _cause_of(words: str, status: int) -> Cause:
-    if status == 402 or _NO_CREDIT.search(words):
+def _cause_of(text: str, status: int) -> Cause:
+    if status == 402 or _NO_CREDIT.search(text):
         return Cause.NO_CREDIT
     if status == 429:
-        return Cause.RATE_LIMITED  # Whatever it says of tokens: a shorter prompt is no cure.
+        return Cause.RATE_LIMITED  # Even if the text mentions tokens: a shorter prompt would not help.
     if status in (401, 407, 413):
-        return _STATUSES[status]
+        return _CAUSE_BY_STATUS[status]
     if 0 < status < 400:
         return Cause.WRONG_ADDRESS
-    by_status = _STATUSES.get(status, Cause.OVERLOADED if status >= 500 else Cause.OTHER)
-    return next((cause for cause, sign in _SIGNS.items() if re.search(sign, words)), by_status)
+    by_status = _CAUSE_BY_STATUS.get(status, Cause.OVERLOADED if status >= 500 else Cause.OTHER)
+    return next((cause for cause, pattern in _CAUSE_PATTERNS.items() if re.search(pattern, text)), by_status)
 
 
-def _error_object(words: str) -> dict[str, Any]:
+def _error_object(text: str) -> dict[str, Any]:
     try:
-        body = json.loads(words)
+        body = json.loads(text)
     except (ValueError, RecursionError):
         return {}
     if isinstance(body, list) and body:  # Gemini

@@ -1,4 +1,4 @@
-"""Two models that fit the same loop: one that cannot call tools, and none at all."""
+"""`Model` implementations for a model that cannot call tools, and for when no model is configured."""
 
 import json
 import re
@@ -45,10 +45,11 @@ class WithoutTools:
 
     async def _query(self, prompt: Prompt) -> str:
         text = ""
-        asking = Prompt(prompt.system, [*prompt.turns, UserTurn(ASK_FOR_QUERY)])
-        async with aclosing(self.model.stream(asking)) as parts:
+        query_prompt = Prompt(prompt.system, [*prompt.turns, UserTurn(ASK_FOR_QUERY)])
+        async with aclosing(self.model.stream(query_prompt)) as parts:
             async for part in parts:
-                text += part if isinstance(part, str) else ""
+                if isinstance(part, str):
+                    text += part
                 if len(text) > 1000:
                     break
         lines = [line for line in text.strip().splitlines() if line.strip("` ") and not line.endswith(":")]
@@ -84,15 +85,13 @@ def _quotes(outcome: Json) -> list[str]:
     results = [result for result in outcome["results"] if result["passages"]][:MAX_QUOTES]
     if not results:
         return [outcome.get("note", "The search found nothing to quote.")]
-    return [
-        "No model is set, so here are the best passages, quoted as they were found.",
-        *(
-            f"> {_as_text(shorten(one_line(each['passages'][0]), 400))} [{each['number']}]"
-            for each in results
-        ),
-    ]
+    paragraphs = ["No model is set, so here are the best passages, quoted as they were found."]
+    for result in results:
+        quote = _escape_markup(shorten(one_line(result["passages"][0]), 400))
+        paragraphs.append(f"> {quote} [{result['number']}]")
+    return paragraphs
 
 
-def _as_text(passage: str) -> str:
-    """The passage's own footnote marks and Markdown must not be read as ours."""
+def _escape_markup(passage: str) -> str:
+    """Escapes the passage's footnote marks and Markdown, which would render as citations and formatting."""
     return _MARKUP.sub(r"\\\1", passage.translate(str.maketrans("【】［］", "[][]")))

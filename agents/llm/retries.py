@@ -10,22 +10,23 @@ from agents.llm.errors import Cause, ModelError
 
 MAX_RETRIES = 2
 FIRST_WAIT = 0.5
-LONGEST_WAIT = 120
+MAX_WAIT = 120
 
-# Waiting cures none of these, whatever status they come with.
-_LASTING = (Cause.NO_CREDIT, Cause.TOO_LONG, Cause.NO_TOOLS, Cause.CERTIFICATE)
+# A retry fixes none of these, whatever their HTTP status.
+_PERMANENT_CAUSES = (Cause.NO_CREDIT, Cause.TOO_LONG, Cause.NO_TOOLS, Cause.CERTIFICATE)
 
 
 def wait_before_retry(error: ModelError, retries_made: int) -> float | None:
-    """Seconds, or None to give up."""
-    asked = _retry_after(error.headers)
-    if retries_made >= MAX_RETRIES or error.cause in _LASTING or asked > LONGEST_WAIT:
+    """Seconds to wait before the next attempt, or None to give up."""
+    retry_after = _retry_after(error.headers)
+    if retries_made >= MAX_RETRIES or error.cause in _PERMANENT_CAUSES or retry_after > MAX_WAIT:
         return None
     is_unanswered = not error.status and error.cause in (Cause.UNREACHABLE, Cause.PROXY)
-    may_pass = is_unanswered or error.status in (408, 409, 429) or error.status >= 500
-    if not {"true": True, "false": False}.get(error.headers.get("x-should-retry", ""), may_pass):
+    is_transient = is_unanswered or error.status in (408, 409, 429) or error.status >= 500
+    server_hint = error.headers.get("x-should-retry")
+    if server_hint == "false" or not (server_hint == "true" or is_transient):
         return None
-    return asked if asked > 0 else FIRST_WAIT * 2**retries_made * random.uniform(0.75, 1)
+    return retry_after if retry_after > 0 else FIRST_WAIT * 2**retries_made * random.uniform(0.75, 1)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -1,8 +1,8 @@
-"""Runs Django's ordinary, synchronous stack in one hop to a long-lived thread.
+"""Runs Django's synchronous middleware and view in a single call on a long-lived worker thread.
 
 The stock ASGI handler takes a new thread and database connection for each request and changes thread
-twice for each middleware, which costs more than most views do. Whatever waits, such as an event stream or
-a `DeferredResponse`, is then finished on the event loop, holding neither a thread nor a connection.
+twice for each middleware, which costs more than most views do. Responses that wait (event streams and
+`DeferredResponse`) are then finished on the event loop, holding neither a thread nor a connection.
 """
 
 import asyncio
@@ -25,18 +25,19 @@ from core.threads import PAGES, on_thread
 
 log = logging.getLogger(__name__)
 
+# Seconds to wait after each attempt that raised Busy. 0 marks the last attempt.
 WAITS_FOR_ROOM = (0.5, 1.0, 0)
 
 T = TypeVar("T")
 RequestAndResponse = tuple[HttpRequest | None, HttpResponseBase]
 
 
-class TooLarge(Exception):
+class RequestTooLarge(Exception):
     pass
 
 
-class _KeptOpen:
-    """Django closes a body once it has read it, and this one may be read again."""
+class _UnclosableBody:
+    """Ignores close(): Django closes a request body after reading it, but a retry must read it again."""
 
     def __init__(self, body: IO[bytes]) -> None:
         self.read, self.readline, self.seek, self.tell, self.seekable = (
@@ -53,18 +54,18 @@ class Handler(ASGIHandler):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         try:
-            body = await self.read_body(_bounded(receive))
+            body = await self.read_body(_limit_body_size(receive))
         except RequestAborted:
             return
-        except TooLarge:
+        except RequestTooLarge:
             detail = f"The request is larger than {settings.MAX_REQUEST_BYTES // 2**20} MB."
-            refusal = JsonResponse({"detail": detail}, status=413)
-            monitoring.record(None, refusal, 0)
-            return await self.send_response(refusal, send)
+            error_response = JsonResponse({"detail": detail}, status=413)
+            monitoring.record(None, error_response, 0)
+            return await self.send_response(error_response, send)
 
         started = time.perf_counter()
         with body:
-            request, response = await self.respond_when_there_is_room(scope, body)
+            request, response = await self.respond_retrying_if_busy(scope, body)
         seconds = time.perf_counter() - started
         try:
             await self.finish_and_send(request, response, seconds, receive, send)
@@ -72,7 +73,7 @@ class Handler(ASGIHandler):
             if _outlives_view(response):
                 await on_thread(PAGES, response.close)
 
-    async def respond_when_there_is_room(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
+    async def respond_retrying_if_busy(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         """A view that raised Busy has stored nothing, so its request waits here and is replayed."""
         for wait in WAITS_FOR_ROOM:
             request, response = await on_thread(PAGES, self.respond, scope, body)
@@ -83,18 +84,18 @@ class Handler(ASGIHandler):
 
     def respond(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         body.seek(0)
-        request, refusal = self.create_request(scope, _KeptOpen(body))  # type: ignore[arg-type]
-        response = self.get_response(request) if request else refusal
+        request, error_response = self.create_request(scope, _UnclosableBody(body))  # type: ignore[arg-type]
+        response = self.get_response(request) if request else error_response
         assert response is not None
         if not _outlives_view(response):
-            response.close()  # Its content is complete, and closing it here saves a second hop.
+            response.close()  # The content is complete, and closing here saves a second thread switch.
         return request, response
 
     async def finish_and_send(
         self, request: HttpRequest | None, response: HttpResponseBase, seconds: float, receive: Any, send: Any
     ) -> None:
         if isinstance(response, DeferredResponse):
-            finishing = _finished(response)
+            finishing = _finish_deferred(response)
             if response.cancel_on_disconnect:
                 response = await _while_connected(finishing, receive) or HttpResponse(status=499)
             else:
@@ -111,17 +112,17 @@ def _outlives_view(response: HttpResponseBase) -> bool:
 
 
 async def _while_connected(work: Coroutine[Any, Any, T], receive: Any) -> T | None:
-    working, disconnect = asyncio.create_task(work), asyncio.create_task(receive())
-    disconnect.add_done_callback(lambda _: working.cancel())
+    task, disconnect = asyncio.create_task(work), asyncio.create_task(receive())
+    disconnect.add_done_callback(lambda _: task.cancel())
     try:
-        return await working
+        return await task
     except asyncio.CancelledError:
         return None
     finally:
         disconnect.cancel()
 
 
-async def _finished(response: DeferredResponse) -> HttpResponseBase:
+async def _finish_deferred(response: DeferredResponse) -> HttpResponseBase:
     request_id.set(response.get("X-Request-ID", ""))
     try:
         await response.finish()
@@ -132,15 +133,15 @@ async def _finished(response: DeferredResponse) -> HttpResponseBase:
     return response
 
 
-def _bounded(receive: Any) -> Any:
+def _limit_body_size(receive: Any) -> Any:
     size = 0
 
-    async def receive_bounded() -> Any:
+    async def receive_limited() -> Any:
         nonlocal size
         message = await receive()
         size += len(message.get("body", b""))
         if size > settings.MAX_REQUEST_BYTES:
-            raise TooLarge
+            raise RequestTooLarge
         return message
 
-    return receive_bounded
+    return receive_limited

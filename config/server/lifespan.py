@@ -1,4 +1,4 @@
-"""What runs beside the requests, for as long as the web process does."""
+"""Starts and stops the web process's background work: the reply runner and the task schedule."""
 
 import gc
 import signal
@@ -20,24 +20,24 @@ from core.bus import bus
 async def lifespan() -> AsyncIterator[None]:
     resolve("/healthz")  # Imports every view now, so that the first visitor does not wait for it.
     async with runner.running():
-        # What start-up made lives for ever, so the collector need not look at it again.
+        # Objects created at start-up are never freed, so exclude them from garbage collection.
         gc.freeze()
-        # A reply makes thousands of objects and frees nearly all, so the default collects for nothing.
+        # A reply allocates thousands of short-lived objects, so the default threshold collects needlessly.
         gc.set_threshold(20_000)
-        _wind_down_when_told_to_stop()
+        _install_shutdown_handlers()
         with schedule_on_a_thread():
             yield
 
 
-def _wind_down_when_told_to_stop() -> None:
-    """ASGI says that the server is stopping only once its streams have ended, so listen for the signal."""
+def _install_shutdown_handlers() -> None:
+    """Uses signals, because the ASGI shutdown event arrives only after all open streams have ended."""
 
-    def on_signal(servers_own: Any, *args: Any) -> None:
+    def on_signal(server_handler: Any, *args: Any) -> None:
         bus.soon(live.close_all_streams)
         bus.soon(runner.wind_down)
-        servers_own(*args)
+        server_handler(*args)
 
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
-            if callable(servers_own := signal.getsignal(number)):
-                signal.signal(number, partial(on_signal, servers_own))
+            if callable(server_handler := signal.getsignal(number)):
+                signal.signal(number, partial(on_signal, server_handler))

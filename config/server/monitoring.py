@@ -1,4 +1,4 @@
-"""An id, a log line and a count for each request."""
+"""A request id, a log line and metrics for each request."""
 
 import logging
 import re
@@ -17,7 +17,7 @@ from core.logs import request_id
 
 log = logging.getLogger("citewell.request")
 
-_GIVEN_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+_VALID_REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
@@ -28,9 +28,9 @@ def observe(
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         given = request.META.get("HTTP_X_REQUEST_ID", "")
-        request_id.set(given if _GIVEN_ID.fullmatch(given) else secrets.token_hex(8))
+        request_id.set(given if _VALID_REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
         if request.path_info in _PROBES:
-            # They call a container by its name or address, which the later middleware would refuse.
+            # Probes use the container's name or IP address as the host, which later middleware would reject.
             request.resolver_match = resolve(request.path_info)
             response = request.resolver_match.func(request)
         else:
@@ -42,20 +42,15 @@ def observe(
 
 
 def record(request: HttpRequest | None, response: HttpResponseBase, seconds: float) -> None:
-    """Once for each request, with the status that its sender gets."""
-    # The route's pattern, never the address itself.
+    """Logs and counts a request. Call it once, with the response that the client receives."""
+    # Record the URL pattern, never the requested path.
     route = f"/{request.resolver_match.route}" if request and request.resolver_match else "unknown"
-    _count(
-        request.method if request else None,
-        route,
-        response.status_code,
-        seconds,
-        response.get("X-Request-ID", ""),
-    )
+    method = request.method if request else None
+    _log_and_count(method, route, response.status_code, seconds, response.get("X-Request-ID", ""))
 
 
-def observed(route: str, app: Any) -> Any:
-    """The same id, line and count for an ASGI application that is served beside Django."""
+def observe_asgi(route: str, app: Any) -> Any:
+    """Adds the same request id, log line and metrics to an ASGI application served beside Django."""
 
     async def with_record(scope: Any, receive: Any, send: Any) -> None:
         started = time.perf_counter()
@@ -63,13 +58,10 @@ def observed(route: str, app: Any) -> Any:
 
         async def send_and_record(message: Any) -> None:
             if message["type"] == "http.response.start":
-                _count(
-                    scope["method"], route, message["status"], time.perf_counter() - started, request_id.get()
-                )
-                message["headers"] = [
-                    *message.get("headers", ()),
-                    (b"x-request-id", request_id.get().encode()),
-                ]
+                seconds = time.perf_counter() - started
+                _log_and_count(scope["method"], route, message["status"], seconds, request_id.get())
+                id_header = (b"x-request-id", request_id.get().encode())
+                message["headers"] = [*message.get("headers", ()), id_header]
             await send(message)
 
         await app(scope, receive, send_and_record)
@@ -77,17 +69,11 @@ def observed(route: str, app: Any) -> Any:
     return with_record
 
 
-def _count(method: str | None, route: str, status: int, seconds: float, id: str) -> None:
+def _log_and_count(method: str | None, route: str, status: int, seconds: float, id: str) -> None:
     metrics.REQUESTS.labels(route, status).inc()
     metrics.REQUEST_SECONDS.observe(seconds)
     fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
     fields["request_id"] = id
-    is_news = status >= 500 or (settings.JSON_LOGS and route not in _PROBES)
-    log.log(
-        logging.INFO if is_news else logging.DEBUG,
-        "%s %s %s",
-        method,
-        route,
-        status,
-        extra={"fields": fields},
-    )
+    is_notable = status >= 500 or (settings.JSON_LOGS and route not in _PROBES)
+    level = logging.INFO if is_notable else logging.DEBUG
+    log.log(level, "%s %s %s", method, route, status, extra={"fields": fields})

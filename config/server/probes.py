@@ -1,4 +1,4 @@
-"""What an operator's tools ask: whether the process is alive and ready, and its metrics."""
+"""The liveness, readiness and Prometheus metrics endpoints."""
 
 import os
 from collections.abc import Callable
@@ -41,23 +41,22 @@ def _works(check: Callable[[], Any]) -> bool:
 def prometheus(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         raise Http404
-    if not constant_time_compare(
-        request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"
-    ):
+    authorization = request.headers.get("Authorization", "")
+    if not constant_time_compare(authorization, f"Bearer {settings.METRICS_TOKEN}"):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
     registry = REGISTRY
-    if shared := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):  # `serve --workers` sets it.
-        _forget_dead_workers(Path(shared))
+    if metrics_dir := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):  # `serve --workers` sets it.
+        _forget_dead_workers(Path(metrics_dir))
         registry = CollectorRegistry()
         multiprocess.MultiProcessCollector(registry)
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
-def _forget_dead_workers(shared: Path) -> None:
-    """Or the replies of a worker that was killed would count as running for ever."""
+def _forget_dead_workers(metrics_dir: Path) -> None:
+    """Drops dead workers' gauges. Otherwise a killed worker's replies would count as running for ever."""
     import psutil
 
-    for file in shared.glob("gauge_live*.db"):
+    for file in metrics_dir.glob("gauge_live*.db"):
         if not psutil.pid_exists(pid := int(file.stem.rpartition("_")[2])):
             with suppress(FileNotFoundError):  # Another scrape came first.
                 multiprocess.mark_process_dead(pid)

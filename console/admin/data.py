@@ -1,4 +1,4 @@
-"""Your data: how long conversations are kept, the export, and deleting the organization."""
+"""The "Your data" page: conversation retention, the export, and deleting the organization."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -54,9 +54,8 @@ def your_data(request: MemberRequest) -> HttpResponse:
     would_erase = 0
     if retention.is_valid():
         days = retention.cleaned_data["days"]
-        would_erase = (
-            days and Conversation.objects.filter(updated_at__lt=timezone.now() - timedelta(days)).count()
-        )
+        if days:
+            would_erase = Conversation.objects.filter(updated_at__lt=timezone.now() - timedelta(days)).count()
         if not would_erase or request.POST.get("confirmed") == str(days):
             set_retention(actor=request.member, days=days)
             messages.success(request, "Saved.")

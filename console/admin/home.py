@@ -22,7 +22,7 @@ from websearch.providers import PROVIDERS
 from websearch.search import SCREENED_KINDS
 from websearch.sites import covering
 
-MOST = 8
+TOP_N = 8
 
 
 @site.page("", needs_org=False)
@@ -31,6 +31,7 @@ def index(request: MemberRequest) -> HttpResponse:
         return redirect("admin:orgs_organization_changelist")
     policy, blocked = Policy.current(), org_rules().blocked
     checklist = _checklist(policy)
+    is_set_up = all(done or "optional" in step for done, step, _ in checklist)
     return site.render(
         request,
         "console/home.html",
@@ -39,46 +40,38 @@ def index(request: MemberRequest) -> HttpResponse:
         plan=policy.subscription.plan,
         is_on=not policy.why_off(),
         usage=usage(),
-        checklist=checklist
-        if any(not done and "optional" not in step for done, step, _ in checklist)
-        else [],
-        days=_days(),
+        checklist=[] if is_set_up else checklist,
+        days=_daily_chart(),
         by_agent=[
             (f"@{t.key}" if t.key else "Direct searches", t.count)
-            for t in tallies.top_counts(Tally.AGENT, most=MOST)
+            for t in tallies.top_counts(Tally.AGENT, limit=TOP_N)
         ],
         by_member=_by_member(),
         cited=[
-            (t.key, t.count, covering(t.key, blocked)) for t in tallies.top_counts(Tally.CITED, most=MOST)
+            (t.key, t.count, covering(t.key, blocked)) for t in tallies.top_counts(Tally.CITED, limit=TOP_N)
         ],
         screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.top_counts(Tally.SCREENED)],
-        widgets=[(f"@{t.key}", t.count) for t in tallies.top_counts(Tally.WIDGET, most=MOST)],
-        failures=[_failure(tally) for tally in tallies.top_counts(Tally.FAILURE, most=MOST)],
+        widgets=[(f"@{t.key}", t.count) for t in tallies.top_counts(Tally.WIDGET, limit=TOP_N)],
+        failures=[_failure(tally) for tally in tallies.top_counts(Tally.FAILURE, limit=TOP_N)],
     )
 
 
 def _checklist(policy: Policy) -> list[tuple[bool, str, str]]:
     search, page = policy.settings, reverse("admin:web_search")
-    has_company = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
+    sites_page = reverse("admin:add_sites", args=["blocked"])
+    has_colleagues = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
+    has_provider = search.service.works_with(find_key(search.provider))
     return [
         (model_is_set(), "Have the operator set a model (LLM_BASE_URL and LLM_MODEL)", ""),
-        (
-            search.service.works_with(find_key(search.provider)),
-            "Choose a search provider and give it a key",
-            page,
-        ),
+        (has_provider, "Choose a search provider and give it a key", page),
         (not policy.why_off(), "Read what is sent, and switch Web Search on", page),
         (Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
-        (
-            SiteRule.objects.exists(),
-            "Block or allow sites (optional)",
-            reverse("admin:add_sites", args=["blocked"]),
-        ),
-        (has_company, "Invite your colleagues", reverse("admin:invite")),
+        (SiteRule.objects.exists(), "Block or allow sites (optional)", sites_page),
+        (has_colleagues, "Invite your colleagues", reverse("admin:invite")),
     ]
 
 
-def _days() -> dict[str, Any]:
+def _daily_chart() -> dict[str, Any]:
     month = tallies.this_month()
     counts = {int(tally.key): tally.count for tally in tallies.top_counts(Tally.DAY)}
     days = range(1, monthrange(month.year, month.month)[1] + 1)
@@ -89,7 +82,7 @@ def _days() -> dict[str, Any]:
 
 
 def _by_member() -> list[tuple[str, int]]:
-    counts = tallies.top_counts(Tally.MEMBER, most=MOST)
+    counts = tallies.top_counts(Tally.MEMBER, limit=TOP_N)
     members = Member.objects.filter(id__in=[tally.key for tally in counts if tally.key])
     emails = {str(id): email for id, email in members.values_list("id", "user__email")}
     return [(emails.get(tally.key, "Widget visitors"), tally.count) for tally in counts]

@@ -1,4 +1,4 @@
-"""The operator's list of organizations: making one, its plan, and entering it."""
+"""The operator's organization admin: creating one, setting its plan, and switching into it."""
 
 from typing import Any
 
@@ -110,7 +110,7 @@ def _how_to_sign_in(user: User) -> str:
 @site.page("enter/", needs_org=False)
 @require_POST
 def enter(request: Any) -> HttpResponse:
-    """Enters one organization or, with none given, leaves it."""
+    """Scopes the operator's admin session to the posted organization, or to all if none is posted."""
     if not request.user.is_superuser:
         raise PermissionDenied
     chosen = request.POST.get("org")

@@ -50,6 +50,6 @@ def find_plan(slug: str) -> Plan:
 
 
 def without_password(url: str) -> str:
-    """Without the password that it may hold."""
+    """The URL without any credentials, for printing."""
     address = parse_address(url)
     return address.url.rstrip("/") if address else url

@@ -23,7 +23,7 @@ class AuditAdmin(OrgAdmin):
     list_before_template = "orgs/audit_tools.html"
 
     def get_list_filter(self, request: Any) -> list[str]:
-        # For all organizations, listing a column's values would read the whole log.
+        # Across all organizations, listing a filter's choices would scan the whole log.
         return self.list_filter if request.member else ["created_at"]
 
     @admin.display(description="When (UTC)", ordering="created_at")
@@ -33,7 +33,9 @@ class AuditAdmin(OrgAdmin):
     @admin.display(description="Before → after")
     def difference(self, event: AuditEvent) -> str:
         names = list({**event.before, **event.after})[:4]
-        rows = [(name, _brief(event.before.get(name)), _brief(event.after.get(name))) for name in names]
+        rows = [
+            (name, _summarize(event.before.get(name)), _summarize(event.after.get(name))) for name in names
+        ]
         return format_html_join("", "<div>{}: {} → {}</div>", rows)
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponseBase:
@@ -52,6 +54,6 @@ def _json(values: dict[str, Any]) -> str:
     return json.dumps(values, ensure_ascii=False)
 
 
-def _brief(value: Any) -> str:
+def _summarize(value: Any) -> str:
     text = ", ".join(map(str, value[:20])) if isinstance(value, list) else str(value)
     return "none" if value in (None, "", []) else shorten(text, 60)

@@ -20,13 +20,13 @@ from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Invitation, Member, Role
 
-MOST_INVITED_AT_ONCE = 50
+MAX_INVITES_AT_ONCE = 50
 
 
 class InviteForm(forms.Form):
     emails = forms.CharField(
         label="E-mail addresses",
-        help_text=f"Up to {MOST_INVITED_AT_ONCE}, with commas or lines between.",
+        help_text=f"Up to {MAX_INVITES_AT_ONCE}, with commas or lines between.",
         max_length=20_000,
         widget=forms.Textarea({"rows": 3}),
     )
@@ -44,10 +44,8 @@ class InviteForm(forms.Form):
         emails = list(dict.fromkeys(re.findall(r"[^\s,;]+", typed.lower())))
         if not emails:
             raise ValidationError("There is no e-mail address in that.")
-        if len(emails) > MOST_INVITED_AT_ONCE:
-            raise ValidationError(
-                f"That is {len(emails)} addresses. Invite {MOST_INVITED_AT_ONCE} at a time."
-            )
+        if len(emails) > MAX_INVITES_AT_ONCE:
+            raise ValidationError(f"That is {len(emails)} addresses. Invite {MAX_INVITES_AT_ONCE} at a time.")
         for email in emails:
             try:
                 validate_email(email if len(email) <= 254 else "")
@@ -108,17 +106,17 @@ class MemberAdmin(InvitingAdmin):
         return "Their access and their API tokens end at once. What they wrote in projects stays."
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        return _unless_stepped_down(request, super().changeform_view(request, *args, **kwargs))
+        return _redirect_if_demoted(request, super().changeform_view(request, *args, **kwargs))
 
     def delete_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        return _unless_stepped_down(request, super().delete_view(request, *args, **kwargs))
+        return _redirect_if_demoted(request, super().delete_view(request, *args, **kwargs))
 
     def changelist_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        return _unless_stepped_down(request, super().changelist_view(request, *args, **kwargs))
+        return _redirect_if_demoted(request, super().changelist_view(request, *args, **kwargs))
 
 
-def _unless_stepped_down(request: Any, response: HttpResponseBase) -> HttpResponseBase:
-    """An admin who has just given up the role would be refused the list that comes next."""
+def _redirect_if_demoted(request: Any, response: HttpResponseBase) -> HttpResponseBase:
+    """An admin who has just demoted or removed themselves would get a 403 on the next page."""
     if request.method != "POST" or request.user.is_superuser:
         return response
     still_admin = Member.objects.filter(id=request.member.id, role=Role.ADMIN, is_active=True).exists()

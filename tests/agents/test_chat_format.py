@@ -88,7 +88,7 @@ def test_what_is_no_whole_stream_is_a_failure(data):
 def test_thinking_is_removed_alike_in_any_chunks(text):
     whole, pieces = ThinkFilter(), ThinkFilter()
 
-    assert "".join(map(pieces.feed, text)) + pieces.rest() == whole.feed(text) + whole.rest()
+    assert "".join(map(pieces.feed, text)) + pieces.flush() == whole.feed(text) + whole.flush()
 
 
 def test_geminis_thinking_is_counted_though_only_its_total_shows_it():

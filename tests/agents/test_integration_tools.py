@@ -5,7 +5,7 @@ import json
 import pytest
 from aiohttp import web
 
-from agents.tool_schemas import offerable
+from agents.tool_schemas import normalize_schema
 from tests.fakes import mcp_server
 from tests.fakes.model import offered
 
@@ -75,7 +75,7 @@ def left_out(events):
     ],
 )
 def test_schema_is_mended_or_given_up(schema, mended):
-    assert offerable(json.dumps(schema)) == mended
+    assert normalize_schema(json.dumps(schema)) == mended
 
 
 @pytest.mark.every_api

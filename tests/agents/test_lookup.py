@@ -200,7 +200,7 @@ def test_knowledge_with_older_stems_is_found_before_and_after_it_is_brought_up_t
     tasks.index_knowledge(str(org.row.id), str(shop.agent.id))
 
     with org.scope():
-        assert not indexing.outdated().exists()
+        assert not indexing.outdated_documents().exists()
         assert document.passages.get().words.split() == stems_of("Policies Deliveries are insured")
     assert shop.titles("insurance") == ["Policies"]
 

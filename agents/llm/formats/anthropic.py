@@ -12,7 +12,7 @@ from agents.llm.formats.base import WireFormat, token_count
 API_VERSION = "2023-06-01"
 MAX_OUTPUT_TOKENS = 32_000
 
-_CACHED = {"cache_control": {"type": "ephemeral"}}
+_CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 
 
@@ -22,23 +22,23 @@ class AnthropicMessages(WireFormat):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
         self._blocks: dict[int, Json] = {}
-        self._call_at: dict[int, ToolCall] = {}
-        self._counts: Json = {}
+        self._calls_by_index: dict[int, ToolCall] = {}
+        self._raw_usage: Json = {}
 
     def headers(self) -> dict[str, str]:
         key = {"x-api-key": self.endpoint.key} if self.endpoint.key else {}
         return {"anthropic-version": API_VERSION, **key}
 
     def body(self, prompt: Prompt) -> Json:
-        # Three places to cache up to: the instructions, which all of an agent's chats share; the history,
-        # which the next message shares; and the end, which the next step shares.
+        # Three cache breakpoints: after the system prompt (reused by all of an agent's chats), after the
+        # history (reused by the next message), and at the end (reused by the next tool step).
         body: Json = {
             "model": self.endpoint.model,
             "max_tokens": min(MAX_OUTPUT_TOKENS, self.endpoint.context_tokens // 4),
-            "system": [{"type": "text", "text": prompt.system, **_CACHED}],
+            "system": [{"type": "text", "text": prompt.system, **_CACHE_BREAKPOINT}],
             "messages": _messages(prompt.alternating_turns()),
             "stream": True,
-            **_CACHED,
+            **_CACHE_BREAKPOINT,
         }
         if prompt.tools:
             body["tools"] = [
@@ -59,9 +59,8 @@ class AnthropicMessages(WireFormat):
                 block = self._blocks[event["index"]] = event["content_block"]
                 self.is_thinking = block["type"] in _THINKING
                 if block["type"] == "tool_use":
-                    self._call_at[event["index"]] = self.add_call(
-                        ToolCall(str(block["id"]), str(block["name"]))
-                    )
+                    call = ToolCall(str(block["id"]), str(block["name"]))
+                    self._calls_by_index[event["index"]] = self.add_call(call)
                 return str(block.get("text") or "")
             case "message_start":
                 self._read_usage(event["message"].get("usage"))
@@ -73,7 +72,7 @@ class AnthropicMessages(WireFormat):
         return ""
 
     def raw_turn(self) -> list[Json]:
-        for index, call in self._call_at.items():
+        for index, call in self._calls_by_index.items():
             # Some compatible servers send the input whole, at the start of its block.
             call.arguments = call.arguments or json.dumps(self._blocks[index].get("input"))
             self._blocks[index]["input"] = call.parsed_arguments() or {}
@@ -87,7 +86,7 @@ class AnthropicMessages(WireFormat):
                 block["text"] += delta["text"]
                 return str(delta["text"])
             case "input_json_delta":
-                self._call_at[index].arguments += delta["partial_json"]
+                self._calls_by_index[index].arguments += delta["partial_json"]
             case "thinking_delta":
                 block["thinking"] += delta["thinking"]
                 self.reasoning_size += len(delta["thinking"])
@@ -96,11 +95,11 @@ class AnthropicMessages(WireFormat):
         return ""
 
     def _read_usage(self, reported: Json | None) -> None:
-        self._counts |= {name: count for name, count in (reported or {}).items() if count is not None}
-        cached = token_count(self._counts, "cache_read_input_tokens")
-        written = token_count(self._counts, "cache_creation_input_tokens")
-        read = token_count(self._counts, "input_tokens") + cached + written
-        self.usage = TokenUsage(read, cached, written, token_count(self._counts, "output_tokens"))
+        self._raw_usage |= {name: count for name, count in (reported or {}).items() if count is not None}
+        cached = token_count(self._raw_usage, "cache_read_input_tokens")
+        written = token_count(self._raw_usage, "cache_creation_input_tokens")
+        input_tokens = token_count(self._raw_usage, "input_tokens") + cached + written
+        self.usage = TokenUsage(input_tokens, cached, written, token_count(self._raw_usage, "output_tokens"))
 
     def _read_stop(self, reason: str | None) -> None:
         self.is_complete = bool(reason)
@@ -111,13 +110,13 @@ class AnthropicMessages(WireFormat):
 
 def _messages(turns: list[Turn]) -> list[Json]:
     """The results of one step share one user message."""
-    sides = groupby(turns, key=lambda turn: "assistant" if isinstance(turn, ModelTurn) else "user")
+    groups = groupby(turns, key=lambda turn: "assistant" if isinstance(turn, ModelTurn) else "user")
     messages: list[Json] = [
-        {"role": role, "content": [block for turn in run for block in _blocks(turn)]} for role, run in sides
+        {"role": role, "content": [block for turn in run for block in _blocks(turn)]} for role, run in groups
     ]
     answers = [m["content"] for m in messages if m["role"] == "assistant" and not _has_call(m["content"])]
     if answers:
-        answers[-1][-1] |= _CACHED
+        answers[-1][-1] |= _CACHE_BREAKPOINT
     return messages
 
 

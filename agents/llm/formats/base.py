@@ -15,7 +15,7 @@ MAX_CALLS = 200
 
 
 class WireFormat(ABC):
-    """One call: writes its request, and reads its stream into the fields below."""
+    """One model call: builds the request body, and parses the response stream into the fields below."""
 
     path: str
 
@@ -27,7 +27,7 @@ class WireFormat(ABC):
         self.usage: TokenUsage | None = None
         self.reasoning_size = 0
         self.is_thinking = False
-        # The server has said why the answer ends. More may follow, such as the usage.
+        # The server has sent a finish reason. More events may follow, such as the usage.
         self.is_complete = False
         self.is_cut_short = False
         self.is_closed = False
@@ -35,8 +35,8 @@ class WireFormat(ABC):
         self._buffer = bytearray()
         self._size = 0
         self._next_is_error = False
-        # The start of the body, until it has proved to be a stream.
-        self._opening: bytes | None = b""
+        # Kept in case the body is a JSON error instead of a stream. None after the first data event.
+        self._body_start: bytes | None = b""
 
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
@@ -46,18 +46,18 @@ class WireFormat(ABC):
 
     @abstractmethod
     def read_event(self, event: Json) -> str:
-        """Returns the answer's text in it. Raises ModelError."""
+        """Returns the answer text in the event. Raises ModelError."""
 
     @abstractmethod
     def raw_turn(self) -> list[Json]:
         """What the next request has to send back for this turn."""
 
     def feed(self, data: bytes) -> str:
-        """The answer's text in these bytes. A failure goes to `error`, so the text before it is kept."""
+        """Returns the answer text in `data`. Sets `error` instead of raising, to keep the text before it."""
         self._buffer += data
         self._size += len(data)
-        if self._opening is not None:
-            self._opening = (self._opening + data)[:2000]
+        if self._body_start is not None:
+            self._body_start = (self._body_start + data)[:2000]
         lines: list[bytearray] = []
         if b"\n" in data:
             *lines, self._buffer = self._buffer.split(b"\n")
@@ -77,10 +77,10 @@ class WireFormat(ABC):
         return text
 
     def flush(self) -> str:
-        """The text that only the end of the stream releases."""
+        """Returns any text that is still buffered when the stream ends."""
         text = self.feed(b"\n")
-        if self._opening and self._opening.lstrip().startswith((b"{", b"[")):
-            self.error = server_error(self._opening.decode(errors="replace"), 200)
+        if self._body_start and self._body_start.lstrip().startswith((b"{", b"[")):
+            self.error = server_error(self._body_start.decode(errors="replace"), 200)
         return text
 
     def turn(self) -> ModelTurn:
@@ -109,7 +109,7 @@ class WireFormat(ABC):
             self._next_is_error = value == "error"
         if name != "data" or not value:
             return ""
-        self._opening = None
+        self._body_start = None
         if value == "[DONE]":
             self.is_complete = self.is_closed = True
             return ""

@@ -1,4 +1,4 @@
-"""Chat completions, in all the ways that OpenAI-compatible servers write them."""
+"""The Chat Completions API, including the variations of OpenAI-compatible servers."""
 
 import json
 import secrets
@@ -16,9 +16,9 @@ class ChatCompletions(WireFormat):
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._think = ThinkFilter()
-        self._call_at: dict[Any, ToolCall] = {}
-        # What servers want back: on the message, and on each call (Gemini's thought signature).
+        self._think_filter = ThinkFilter()
+        self._calls_by_index: dict[Any, ToolCall] = {}
+        # Fields that the next request sends back: per message, and per call (Gemini's thought signature).
         self._message_extras: Json = {}
         self._call_extras: dict[str, Json] = {}
 
@@ -58,20 +58,20 @@ class ChatCompletions(WireFormat):
         if not isinstance(content, str):  # Mistral, while it thinks
             self.is_thinking = any(part.get("type") == "thinking" for part in content)
             content = "".join(part.get("text", "") for part in content)
-        text = self._think.feed(content)
-        self.is_thinking = (self.is_thinking and not text) or self._think.thinking
+        text = self._think_filter.feed(content)
+        self.is_thinking = (self.is_thinking and not text) or self._think_filter.thinking
         return text
 
     def flush(self) -> str:
-        last_line, held = super().flush(), self._think.rest()
-        self.text += held
-        return last_line + held
+        last_line, buffered = super().flush(), self._think_filter.flush()
+        self.text += buffered
+        return last_line + buffered
 
     def raw_turn(self) -> list[Json]:
         calls = [self._call_extras[call.id] | _call(call) for call in self.calls]
         extras = self._message_extras
         if extras.keys() & {"reasoning_content", "reasoning_details"} or not extras.get("reasoning"):
-            extras.pop("reasoning", None)  # It would only repeat them.
+            extras.pop("reasoning", None)  # Empty, or a duplicate of those fields.
         return [{"role": "assistant", "content": self.text, "tool_calls": calls, **extras}]
 
     def _read_all_but_content(self, delta: Json) -> None:
@@ -82,9 +82,8 @@ class ChatCompletions(WireFormat):
         if isinstance(delta.get("reasoning"), str):  # Ollama, Groq and vLLM
             extras["reasoning"] = extras.get("reasoning", "") + delta["reasoning"]
         if "reasoning_content" in delta:  # DeepSeek and Kimi want it back, even when it is empty.
-            extras["reasoning_content"] = extras.get("reasoning_content", "") + (
-                delta["reasoning_content"] or ""
-            )
+            piece = delta["reasoning_content"] or ""
+            extras["reasoning_content"] = extras.get("reasoning_content", "") + piece
         for detail in delta.get("reasoning_details") or ():
             _merge_detail(extras.setdefault("reasoning_details", []), detail)
         if delta.get("extra_content"):
@@ -99,13 +98,13 @@ class ChatCompletions(WireFormat):
         if call_id:
             call = next((each for each in self.calls if each.id == call_id), None)
         else:
-            call = self._call_at.get(index) if index is not None else next(reversed(self.calls), None)
-            # With no id, a second name after whole arguments is the only sign of a second call.
+            call = self._calls_by_index.get(index) if index is not None else next(reversed(self.calls), None)
+            # Without ids, a name that follows complete arguments is the only sign of a new call.
             if call and function.get("name") and call.name and _has_whole_arguments(call):
                 call = None
-        # Nine letters and digits is the one form of id that every server takes back.
+        # Nine letters and digits is the only id format that every server accepts.
         call = call or self.add_call(ToolCall(str(call_id or secrets.token_hex(5)[:9])))
-        self._call_at[index] = call
+        self._calls_by_index[index] = call
         arguments = function.get("arguments") or ""
         call.name = call.name or str(function.get("name") or "")
         call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
@@ -126,7 +125,7 @@ def _message(turn: Turn) -> Json:
         return {"role": "assistant", "content": turn.text}
     [message] = turn.raw
     if turn.prefix_changed and "reasoning_details" in message:
-        # Only Claude's reasoning is tied to the prefix. DeepSeek and Gemini insist on theirs.
+        # A changed prefix invalidates only Claude's reasoning. DeepSeek and Gemini require theirs back.
         kept = [each for each in message["reasoning_details"] if "anthropic" not in str(each.get("format"))]
         return message | {"reasoning_details": kept}
     return message
@@ -149,11 +148,13 @@ def _merge_detail(details: list[Json], new: Json) -> None:
 
 
 def _usage(usage: Json) -> TokenUsage:
-    read = token_count(usage, "prompt_tokens")
+    input_tokens = token_count(usage, "prompt_tokens")
     return TokenUsage(
-        input_tokens=read,
+        input_tokens=input_tokens,
         cached_tokens=token_count(usage, "prompt_tokens_details", "cached_tokens"),
         cache_write_tokens=token_count(usage, "prompt_tokens_details", "cache_write_tokens"),
         # Gemini counts its reasoning only in the total.
-        output_tokens=max(token_count(usage, "completion_tokens"), token_count(usage, "total_tokens") - read),
+        output_tokens=max(
+            token_count(usage, "completion_tokens"), token_count(usage, "total_tokens") - input_tokens
+        ),
     )

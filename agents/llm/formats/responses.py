@@ -16,10 +16,10 @@ class OpenAIResponses(WireFormat):
         super().__init__(endpoint)
         self._items: list[Json] = []
         self._has_text = False
-        self._gap = ""
+        self._separator = ""
 
     def body(self, prompt: Prompt) -> Json:
-        opening = prompt.system + prompt.turns[0].text
+        prefix = prompt.system + prompt.turns[0].text
         body: Json = {
             "model": self.endpoint.model,
             "instructions": prompt.system,
@@ -27,11 +27,11 @@ class OpenAIResponses(WireFormat):
             "stream": True,
             "store": False,
             "include": ["reasoning.encrypted_content"],
-            # Requests with one key go to the machine that has their prefix cached.
-            "prompt_cache_key": hashlib.sha256(opening.encode(errors="replace")).hexdigest()[:32],
+            # OpenAI routes requests with the same key to the server that has their prefix cached.
+            "prompt_cache_key": hashlib.sha256(prefix.encode(errors="replace")).hexdigest()[:32],
         }
         if prompt.tools:
-            # Left out, `strict` becomes true, and the model has to fill in every optional argument.
+            # `strict` defaults to true, which makes the model fill in every optional argument.
             body["tools"] = [{"type": "function", **tool.as_json(), "strict": False} for tool in prompt.tools]
             if not prompt.may_call_tools:
                 body["tool_choice"] = "none"
@@ -42,7 +42,7 @@ class OpenAIResponses(WireFormat):
     def read_event(self, event: Json) -> str:
         match event.get("type"):
             case "response.output_text.delta":
-                text, self._gap = self._gap + event["delta"], ""
+                text, self._separator = self._separator + event["delta"], ""
                 self._has_text, self.is_thinking = True, False
                 return text
             case "response.refusal.delta":
@@ -50,7 +50,7 @@ class OpenAIResponses(WireFormat):
             case "response.output_item.added":
                 self.is_thinking = event["item"]["type"] == "reasoning"
                 if self._has_text and event["item"]["type"] == "message":
-                    self._gap = "\n\n"
+                    self._separator = "\n\n"
             case "response.output_item.done":
                 self._add_item(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
@@ -59,13 +59,12 @@ class OpenAIResponses(WireFormat):
 
     def raw_turn(self) -> list[Json]:
         items = list(self._items)
-        while items[-1]["type"] == "reasoning":  # It is refused without the item that it led to.
+        while items[-1]["type"] == "reasoning":  # The API rejects reasoning that no item follows.
             items.pop()
-        # Reasoning that came as a bare id would be looked up at the server, which has stored nothing.
+        # The server would look up a reasoning item that has only an id, and fail because `store` is off.
         reasoning = [item for item in items if item["type"] == "reasoning"]
-        return (
-            items if all(item.get("encrypted_content") or item.get("content") for item in reasoning) else []
-        )
+        has_content = all(item.get("encrypted_content") or item.get("content") for item in reasoning)
+        return items if has_content else []
 
     def _add_item(self, item: Json) -> None:
         item = {key: value for key, value in item.items() if value is not None}
@@ -74,9 +73,9 @@ class OpenAIResponses(WireFormat):
             item["arguments"] = call.valid_arguments()
         self._items.append(item)
 
-    def _read_end(self, response: Json, ending: str) -> None:
+    def _read_end(self, response: Json, event_type: str) -> None:
         self.is_complete = self.is_closed = True
-        self.is_cut_short = ending == "response.incomplete"
+        self.is_cut_short = event_type == "response.incomplete"
         if usage := response.get("usage"):
             self.usage = TokenUsage(
                 input_tokens=token_count(usage, "input_tokens"),
@@ -84,7 +83,7 @@ class OpenAIResponses(WireFormat):
                 cache_write_tokens=token_count(usage, "input_tokens_details", "cache_write_tokens"),
                 output_tokens=token_count(usage, "output_tokens"),
             )
-        if ending == "response.failed":
+        if event_type == "response.failed":
             raise server_error(json.dumps({"error": response.get("error")}))
         if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
             raise ModelError(Cause.CONTENT_FILTER)
@@ -97,9 +96,9 @@ def _items(turn: Turn) -> list[Json]:
         return [{"type": "message", "role": "user", "content": turn.text}]
     if turn.raw and not turn.prefix_changed:
         return list(turn.raw)
-    # Without their ids, which would ask for the reasoning that led to them.
-    said = [{"type": "message", "role": "assistant", "content": turn.text}] if turn.text else []
-    return said + [
+    # Omit the item ids: with them, the API requires the reasoning that preceded each item.
+    messages = [{"type": "message", "role": "assistant", "content": turn.text}] if turn.text else []
+    return messages + [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.valid_arguments()}
         for call in turn.calls
     ]

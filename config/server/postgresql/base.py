@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, quicker to get over a restart of the database."""
+"""Django's PostgreSQL backend, with faster recovery after a database restart."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from psycopg import OperationalError
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        """The pool's own check sleeps 1, 2, 4… seconds between dead connections, until the request fails."""
+        """Drains the pool on a dead connection. Its own check sleeps after each, so the request fails."""
         connection = super().get_new_connection(conn_params)
         if not self.pool:
             return connection

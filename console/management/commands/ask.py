@@ -30,7 +30,7 @@ class Command(base.Command):
     def handle(self, *, question: str, org: str | None, agent: str, **options: Any) -> None:
         if not agent:
             raise CommandError("--agent needs a handle, such as researcher.")
-        member = _asker(org)
+        member = _find_first_admin(org)
         try:
             reply = asyncio.run(self.ask(member, question, agent))
         except APIException as error:
@@ -60,7 +60,7 @@ class Command(base.Command):
         return event.data
 
 
-def _asker(slug: str | None) -> Member:
+def _find_first_admin(slug: str | None) -> Member:
     if base.has_pending_migrations():
         if slug or not demo.is_first_run():
             raise CommandError(base.NOT_PREPARED)
@@ -81,4 +81,5 @@ def _asker(slug: str | None) -> Member:
 @transaction.atomic
 def _send(member: Member, question: str, agent: str) -> Reply:
     conversation = actions.start_conversation(actor=member)
-    return actions.send_message(actor=member, conversation=conversation, text=question, agent=agent)[1][0]
+    _, replies = actions.send_message(actor=member, conversation=conversation, text=question, agent=agent)
+    return replies[0]

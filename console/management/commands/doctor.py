@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection
 from agents.llm.endpoint import Endpoint, installation_endpoint, model_is_set
 from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
-from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_round_trip
+from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_tool_calling
 from websearch import outbound
 from websearch.probe import problem_with
 from websearch.providers import PROVIDERS, SearchService
@@ -26,21 +26,21 @@ class Command(base.Command):
         services = [each for each in PROVIDERS.values() if each.is_set_up and each.url]
         self.checks = self.failures = 0
         logging.getLogger("agents.llm").setLevel(logging.ERROR)  # Each failure is printed in full below.
-        self.report("Database", database)
-        self.report("Redis", redis)
+        self.report("Database", check_database)
+        self.report("Redis", check_redis)
         for name in dict.fromkeys([settings.LLM_MODEL, *settings.LLM_MODELS]):
             self.try_model(installation_endpoint(name), "" if name == settings.LLM_MODEL else f" ({name})")
         for service in services:
-            self.report(service.name, partial(search, service))
+            self.report(service.name, partial(check_search, service))
         if not services:
-            self.report("Search", no_search)
+            self.report("Search", skip_search)
         if self.failures:
             raise CommandError(f"{self.failures} of {self.checks} checks failed.")
 
     def try_model(self, endpoint: Endpoint, suffix: str) -> None:
-        if self.report(f"Model{suffix}", partial(model, check_answers, endpoint)):
-            self.report(f"Tool calling{suffix}", partial(model, check_round_trip, endpoint))
-            self.report(f"Context{suffix}", partial(model, check_context, endpoint))
+        if self.report(f"Model{suffix}", partial(run_model_check, check_answers, endpoint)):
+            self.report(f"Tool calling{suffix}", partial(run_model_check, check_tool_calling, endpoint))
+            self.report(f"Context{suffix}", partial(run_model_check, check_context, endpoint))
 
     def report(self, name: str, check: Callable[[], str]) -> bool:
         """Prints the outcome, and returns whether it passed."""
@@ -58,16 +58,16 @@ class Command(base.Command):
 
 
 def _run(check: Awaitable[str]) -> str:
-    async def then_close() -> str:
+    async def run_and_close() -> str:
         try:
             return await check
         finally:
             await outbound.close()
 
-    return asyncio.run(then_close())
+    return asyncio.run(run_and_close())
 
 
-def database() -> str:
+def check_database() -> str:
     try:
         if base.has_pending_migrations():
             raise CheckFailed("it is not prepared. Run `citewell migrate`.")
@@ -78,7 +78,7 @@ def database() -> str:
     return f"{connection.display_name}, up to date."
 
 
-def redis() -> str:
+def check_redis() -> str:
     if not settings.REDIS_URL:
         raise CheckSkipped("not set. One process needs none.")
     try:
@@ -90,29 +90,30 @@ def redis() -> str:
     return "it answers."
 
 
-def model(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpoint) -> str:
+def run_model_check(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpoint) -> str:
     if not model_is_set():
         raise CheckSkipped("not set, so replies quote passages. Set LLM_BASE_URL, LLM_MODEL and LLM_API_KEY.")
     try:
         return _run(check(endpoint))
     except ModelError as error:
         lines = [f"{str(error).removesuffix(TELL_THE_OPERATOR)} {error.cure}".strip()]
-        if words := error.server_message(endpoint.key):
-            lines.append(f"{f'HTTP {error.status}' if error.status else 'The error'}: {words}")
+        if message := error.server_message(endpoint.key):
+            label = f"HTTP {error.status}" if error.status else "The error"
+            lines.append(f"{label}: {message}")
         lines.append(
             f"LLM_BASE_URL is {base.without_password(endpoint.url) or 'empty'}, on the {endpoint.api} API."
         )
         raise CheckFailed("\n      ".join(lines)) from None
 
 
-def search(service: SearchService) -> str:
-    async def try_it() -> str:
+def check_search(service: SearchService) -> str:
+    async def test_search() -> str:
         if problem := await problem_with(service, service.installation_key):
             raise CheckFailed(problem)
         return "a test search worked."
 
-    return _run(try_it())
+    return _run(test_search())
 
 
-def no_search() -> str:
+def skip_search() -> str:
     raise CheckSkipped("no key is set, so only the offline index works. Set BRAVE_API_KEY.")

@@ -15,12 +15,12 @@ from django_scopes import scopes_disabled
 
 from console.management import base
 
-# `migrate` makes these, or nothing needs them.
+# Apps whose rows `migrate` recreates or nothing needs.
 LEFT_OUT = ("contenttypes", "auth", "admin", "sessions")
 
 
 class MicrosecondEncoder(DjangoJSONEncoder):
-    """Django's own cuts times to milliseconds, which would reorder a message's replies."""
+    """Django's encoder truncates times to milliseconds, which would reorder a message's replies."""
 
     def default(self, value: Any) -> Any:
         return value.isoformat() if isinstance(value, datetime) else super().default(value)
@@ -36,12 +36,12 @@ class Command(base.Command):
         if not file.endswith(".jsonl.gz"):
             raise CommandError("Give the file a name that ends in .jsonl.gz.")
         try:
-            private = open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+            output = open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from None
         with (
-            private,
-            gzip.open(private, "wt", encoding="utf-8") as stream,
+            output,
+            gzip.open(output, "wt", encoding="utf-8") as stream,
             transaction.atomic(),
             scopes_disabled(),
         ):

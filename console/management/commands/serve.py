@@ -38,9 +38,9 @@ class Command(base.Command):
             )
         require_free_port(host, port)
         connections.close_all()
-        with TemporaryDirectory(prefix="citewell-metrics-") as shared:
+        with TemporaryDirectory(prefix="citewell-metrics-") as metrics_dir:
             if workers > 1:
-                os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_dir
             self.run(host, port, workers)
 
     def run(self, host: str, port: int, workers: int) -> None:
@@ -52,7 +52,7 @@ class Command(base.Command):
             lifespan="on",
             ws="none",
             log_config=None,
-            # An address can hold what someone searched their conversations for, or a one-time link.
+            # A URL can contain a user's conversation search terms, or a one-time link's secret.
             access_log=False,
             forwarded_allow_ips=settings.FORWARDED_ALLOW_IPS,
             server_header=False,

@@ -19,6 +19,9 @@ class Command(base.Command):
     def handle(self, *, slug: str, plan: str, allowance: int | None, **options: Any) -> None:
         org = base.find_org(slug)
         with scope(org=org.id):
-            now = set_plan(actor=Member.operator(org), plan=base.find_plan(plan), allowance=allowance)
-        searches = f"{now.allowance:,} searches a month" if now.plan.has_web_search else "no Web Search"
-        self.stdout.write(f"{org} is on the {now.plan} plan, with {searches}.")
+            subscription = set_plan(
+                actor=Member.operator(org), plan=base.find_plan(plan), allowance=allowance
+            )
+        has_search = subscription.plan.has_web_search
+        searches = f"{subscription.allowance:,} searches a month" if has_search else "no Web Search"
+        self.stdout.write(f"{org} is on the {subscription.plan} plan, with {searches}.")
