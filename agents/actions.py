@@ -40,7 +40,7 @@ def create_agent(*, actor: Member, **fields: Any) -> Agent:
         raise ValidationError(f"An organization can have {MAX_AGENTS} agents. Delete one first.")
     agent = Agent(org_id=actor.org_id, author=actor)
     _save(agent, fields)
-    record(actor, "agent.created", agent, after=values_of(agent, fields))
+    record(actor, "agent.created", agent, after=field_values(agent, fields))
     return agent
 
 
@@ -49,16 +49,16 @@ def change_agent(*, actor: Member, agent: Agent, **fields: Any) -> Agent:
     require_editable(actor, agent)
     lock_organization(actor)
     agent = Agent.objects.get(id=agent.id)
-    before = values_of(agent, fields)
+    before = field_values(agent, fields)
     _save(agent, fields)
-    record_change(actor, "agent.changed", agent, before=before, after=values_of(agent, fields))
+    record_change(actor, "agent.changed", agent, before=before, after=field_values(agent, fields))
     return agent
 
 
 @transaction.atomic
 def delete_agent(*, actor: Member, agent: Agent) -> None:
     require_editable(actor, agent)
-    record(actor, "agent.deleted", agent, before=values_of(agent, ["name", "skills"]))
+    record(actor, "agent.deleted", agent, before=field_values(agent, ["name", "skills"]))
     StoredKey.objects.filter(name__startswith=f"agent:{agent.id}:").delete()
     agent.delete()
 
@@ -71,7 +71,7 @@ def duplicate_agent(*, actor: Member, agent: Agent) -> Agent:
     numbers = count(2)
     while handle in taken:
         handle = f"{base}-{next(numbers)}"
-    values = values_of(agent, COPIED_FIELDS)
+    values = field_values(agent, COPIED_FIELDS)
     values["model"] = agent.model if agent.model in settings.LLM_MODELS else ""
     copy = create_agent(actor=actor, **values, handle=handle, name=f"{agent.name[:70]} (copy)")
     copy_knowledge(agent, to=copy)
@@ -85,7 +85,7 @@ def set_agent_key(*, actor: Member, agent: Agent, provider: str, secret: str) ->
     keys.store(actor=actor, name=key_name(provider, agent.id), label=label, secret=secret)
 
 
-def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
+def field_values(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
     """The named fields' values as `create_agent` and `change_agent` accept them: relations by name."""
     return {
         name: [getattr(row, RELATION_KEYS[name]) for row in getattr(agent, name).all()]
@@ -95,7 +95,7 @@ def values_of(agent: Agent, names: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def agents_called(handles: list[str]) -> list[Agent]:
+def agents_by_handle(handles: list[str]) -> list[Agent]:
     handles = [handle.removeprefix("@").lower() for handle in handles]
     return _get_by_names(Agent.objects.all(), "handle", handles)
 
@@ -126,7 +126,7 @@ def _clean_field(agent: Agent, name: str, value: Any) -> Any:
     if name in ("instructions", "guardrails"):
         MaxLengthValidator(Agent._meta.get_field(name).max_length)(value)  # type: ignore[union-attr]
     if name == "helpers":
-        if agent in (helpers := agents_called(value)):
+        if agent in (helpers := agents_by_handle(value)):
             raise ValidationError("An agent cannot be its own helper.")
         return helpers
     if name == "integrations":

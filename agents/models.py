@@ -68,7 +68,7 @@ class Integration(OrgOwned):
         """The tools whose input schema a model accepts, each with its normalized schema."""
         return [(tool, schema) for tool in self.tools if (schema := normalize_schema(tool["schema"]))]
 
-    def label_of(self, tool: str) -> str:
+    def qualified_tool_name(self, tool: str) -> str:
         """The tool's name in the form that model APIs require: up to 64 letters, digits, - and _."""
         label = f"{self.name}__{tool}"
         plain = re.sub(r"[^A-Za-z0-9_-]", "_", label)

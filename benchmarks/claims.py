@@ -10,7 +10,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.claim_changes import CHANGES
-from conversations.claims.check import Evidence, check_claims, doubt_about
+from conversations.claims.check import Evidence, check_claims, doubt_for_sentence
 from websearch.providers.base import make_hit
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def print_accuracy(rows: list[Row]) -> None:
     started = time.process_time()
-    outcomes = [(row["supported"], bool(doubt_about(row["claim"], [row["passage"]]))) for row in rows]
+    outcomes = [(row["supported"], bool(doubt_for_sentence(row["claim"], [row["passage"]]))) for row in rows]
     spent = time.process_time() - started
     print(
         f"Claim check, {len(rows)} claims: {spent / len(rows) * 1000:.2f} ms a claim, with reading its source"
@@ -56,7 +56,7 @@ def print_as_results(rows: list[Row]) -> None:
     results = []
     for row in rows:
         hit = make_hit(url="", title="", passages=[row["passage"]])
-        results.append((row["supported"], bool(doubt_about(row["claim"], hit.passages))))
+        results.append((row["supported"], bool(doubt_for_sentence(row["claim"], hit.passages))))
     print_rates("each passage as one search result", results)
 
 
@@ -80,7 +80,7 @@ def print_changes(rows: list[Row]) -> None:
             for attempt in range(CHANGES_PER_CLAIM)
             if (claim := change(row["claim"], row["passage"], Random(f"{row['id']}{attempt}")))
         }
-        doubted = [bool(doubt_about(claim, [passage])) for claim, passage in changed]
+        doubted = [bool(doubt_for_sentence(claim, [passage])) for claim, passage in changed]
         every += doubted
         if doubted:
             print(f"  {kind:<10}{mean(doubted):>7.1%} of {len(doubted)}")

@@ -32,7 +32,7 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
-class DailyShare:
+class DailyLimit:
     """A daily search limit for callers who are not members: the visitors of one widget."""
 
     name: str
@@ -64,7 +64,7 @@ def _used_by(member_id: UUID | None, month: date) -> int:
 
 @transaction.atomic
 def reserve(
-    subscription: Subscription, *, member_id: UUID | None, agent: str, share: DailyShare | None = None
+    subscription: Subscription, *, member_id: UUID | None, agent: str, share: DailyLimit | None = None
 ) -> Reservation:
     """Takes one search from this month, or raises AllowanceSpent."""
     today = timezone.now().astimezone(UTC).date()
@@ -91,7 +91,7 @@ def reserve(
     tallies.add(org_id, [(*key, 1) for key in keys], month)
     if share is None:
         return Reservation(org_id, month, keys)
-    if not tallies.take_today(org_id, f"searches {share.name}", share.searches):
+    if not tallies.count_within_daily_limit(org_id, f"searches {share.name}", share.searches):
         raise AllowanceSpent("This widget has made all of today's web searches (UTC).")
     return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
 

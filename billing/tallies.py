@@ -45,7 +45,7 @@ def today(key: str) -> tuple[str, str]:
     return Tally.TODAY, f"{timezone.now().astimezone(UTC).day} {key}"
 
 
-def take_today(org_id: UUID, key: str, limit: int) -> bool:
+def count_within_daily_limit(org_id: UUID, key: str, limit: int) -> bool:
     """Increments today's (UTC) counter. False if that exceeds the limit: the caller must then roll back."""
     kind, key = today(key)
     add(org_id, [(kind, key, 1)])

@@ -10,7 +10,7 @@ from celery import Celery
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from core.background import on_a_thread
+from core.background import run_in_background
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -36,5 +36,5 @@ def _run_schedule(stopped: threading.Event) -> None:
     while not stopped.wait(5):
         for name, entry in settings.CELERY_BEAT_SCHEDULE.items():
             if time.monotonic() >= due.get(name, 0) and not stopped.is_set():
-                on_a_thread(import_string(entry["task"])).result()
+                run_in_background(import_string(entry["task"])).result()
                 due[name] = time.monotonic() + entry["schedule"]

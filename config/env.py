@@ -60,13 +60,13 @@ def url(name: str, default: str = "") -> str:
     return value
 
 
-def either_case(name: str) -> str:
+def proxy_variable(name: str) -> str:
     """Reads a proxy variable as other tools do: the lower-case name wins over the upper-case one."""
     return text(name.lower()) or text(name)
 
 
 def proxy(name: str) -> str:
-    value = either_case(name)
+    value = proxy_variable(name)
     if value and "://" not in value:
         value = f"http://{value}"
     if value and not (parse_address(value) and re.fullmatch(r"https?://[^\\/#?\s]+/?", value, re.I)):

@@ -46,7 +46,7 @@ REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
 HTTPS_PROXY = env.proxy("HTTPS_PROXY")
 HTTP_PROXY = env.proxy("HTTP_PROXY")
-NO_PROXY = env.either_case("NO_PROXY").replace(",", " ").split()
+NO_PROXY = env.proxy_variable("NO_PROXY").replace(",", " ").split()
 SSL_CERT_FILE = env.certificate_file("SSL_CERT_FILE")
 
 # The public address

@@ -11,7 +11,7 @@ from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
 from agents.llm.errors import Cause, ModelError
 from agents.llm.fallbacks import WithoutTools
 from conversations.engine.citations import prose_markers
-from conversations.engine.prompt import CITING
+from conversations.engine.prompt import CITATION_INSTRUCTIONS
 from conversations.engine.tools.web import WEB_SEARCH
 from conversations.engine.transcript import Transcript, input_budget
 
@@ -55,7 +55,7 @@ async def check_answers(endpoint: Endpoint) -> str:
 async def check_tool_calling(endpoint: Endpoint) -> str:
     client = ModelClient(endpoint, _UsageLog())
     model: Model = client if endpoint.calls_tools else WithoutTools(client)
-    system = f"Search before you answer. {CITING}"
+    system = f"Search before you answer. {CITATION_INSTRUCTIONS}"
     budget = input_budget(endpoint.context_tokens)
     transcript = Transcript(system, [], [UserTurn(QUESTION)], budget, [WEB_SEARCH.definition])
 

@@ -27,7 +27,7 @@ def changed(conversation: Conversation, message_id: UUID, **fields: str) -> None
         raise Http404("This conversation has been deleted.")
     if conversation.channel == Channel.APP:
         transaction.on_commit(
-            lambda: bus.tell_everyone("changed", conversation=str(conversation.id), message=str(message_id))
+            lambda: bus.broadcast("changed", conversation=str(conversation.id), message=str(message_id))
         )
 
 

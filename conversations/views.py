@@ -13,7 +13,7 @@ from billing.allowance import usage
 from conversations import access, live, mentions, review
 from conversations.models import MAX_MESSAGE, Conversation, Message
 from core.errors import Conflict
-from core.paging import page_of, whole_number
+from core.paging import page_of, parse_int
 from core.streams import event_stream
 from core.text import one_line
 from orgs.auth import MemberRequest, member_page
@@ -39,7 +39,7 @@ def chat_context(
 ) -> dict[str, Any]:
     project = conversation.project if conversation else project
     policy = Policy.current()
-    search_off = policy.why_off()
+    search_off = policy.disabled_notice()
     agents = list(access.agents(conversation, project).values("handle", "name"))
     handles = [agent["handle"] for agent in agents]
     has_cap = policy.subscription.cap_of(request.member.id) is not None
@@ -113,7 +113,7 @@ def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
 def conversation_list(request: MemberRequest) -> HttpResponse:
     context = {
         "words": one_line(request.GET.get("q", ""))[:200],
-        "skip": whole_number(request.GET.get("skip"), 0),
+        "skip": parse_int(request.GET.get("skip"), 0),
     }
     return render(request, "conversations/list.html#results", context)
 

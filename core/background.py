@@ -14,12 +14,12 @@ _THREADS = ThreadPoolExecutor(2, "background")
 
 
 def after_commit(task: Any, *args: str) -> None:
-    start = task.delay if settings.BACKGROUND == "celery" else partial(on_a_thread, task)
+    start = task.delay if settings.BACKGROUND == "celery" else partial(run_in_background, task)
     # robust: if the broker is down, a scheduled task picks up the work later.
     transaction.on_commit(lambda: start(*args), robust=True)
 
 
-def on_a_thread(task: Any, *args: str) -> Future[None]:
+def run_in_background(task: Any, *args: str) -> Future[None]:
     def run() -> None:
         try:
             task(*args)

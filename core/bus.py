@@ -31,7 +31,7 @@ class Bus:
             with suppress(asyncio.QueueFull):
                 self._outbox.put_nowait((f"citewell:{to}", json.dumps([self.name, topic, fields])))
 
-    def tell_everyone(self, topic: str, **fields: Any) -> None:
+    def broadcast(self, topic: str, **fields: Any) -> None:
         """Runs the topic's handler in every process, including this one. Thread-safe."""
 
         def broadcast() -> None:

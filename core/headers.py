@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.views.decorators.clickjacking import xframe_options_exempt
 
 
-def framed_by(origins: Sequence[str], response: HttpResponseBase) -> HttpResponseBase:
+def allow_framing(origins: Sequence[str], response: HttpResponseBase) -> HttpResponseBase:
     """Lets those origins, and no others, show this page in a frame."""
     policy = csp_replace({"frame-ancestors": list(origins) or ["'none'"]})
     return xframe_options_exempt(policy(lambda request: response))(HttpRequest())

@@ -15,7 +15,7 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 _SAFE_TO_LOG = (OperationalError, ConnectionError, ImproperlyConfigured, ImportError)
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """The error's type and traceback, with its message only if that is safe to log."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
@@ -52,7 +52,7 @@ class Formatter(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and record.exc_info[1]:
-            line["error"] = describe(record.exc_info[1])
+            line["error"] = describe_error(record.exc_info[1])
         if self.as_json:
             return json.dumps(line)
         head = "{time} {level} {logger}: {message}".format(**line)

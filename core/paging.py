@@ -11,6 +11,6 @@ def page_of(request: HttpRequest, rows: Any) -> "Page[Any]":
     return Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
 
 
-def whole_number(text: str | None, default: int) -> int:
+def parse_int(text: str | None, default: int) -> int:
     """Parses a non-negative integer from a URL or a header. Anything else gives `default`."""
     return int(text) if text and text.isdecimal() and len(text) <= 15 else default

@@ -13,7 +13,7 @@ from rest_framework.exceptions import Throttled
 from agents.llm.base import Json
 from conversations.engine.tools.base import Arguments, ToolError
 from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH, parse_search_request, read_urls
-from core.logs import describe
+from core.logs import describe_error
 from core.threads import in_org
 from orgs.models import Member
 from orgs.throttle import throttle
@@ -48,7 +48,7 @@ async def _call_tool(context: Any, params: types.CallToolRequestParams) -> types
         result = {"error": "rate_limited", "detail": str(error.detail)}
     except Exception as error:
         # The SDK's own log is off, because it quotes requests.
-        log.error("An MCP call failed: %s", describe(error))
+        log.error("An MCP call failed: %s", describe_error(error))
         raise MCPError(types.INTERNAL_ERROR, "Something went wrong in Citewell.") from None
     content = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
     return types.CallToolResult(content=[content], structured_content=result, is_error="error" in result)

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
-from agents.actions import agents_called
+from agents.actions import agents_by_handle
 from agents.models import Agent
 from core.text import one_line
 from orgs.audit import record, record_change
@@ -45,7 +45,7 @@ def change_project(
         project.save()
     if agents is not None:
         try:
-            project.agents.set(agents_called(agents))
+            project.agents.set(agents_by_handle(agents))
         except ValidationError as error:
             raise ValidationError({"agents": error.messages}) from None
     if members is not None or admins is not None:

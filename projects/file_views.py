@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from core.deferred import DeferredResponse
 from core.errors import Conflict
 from core.forms import errors_on_form
-from core.paging import page_of, whole_number
+from core.paging import page_of, parse_int
 from core.text import one_line, storable
 from documents import markdown
 from orgs.auth import MemberRequest, member_page
@@ -49,7 +49,7 @@ def _file(request: MemberRequest, id: UUID, path: str) -> File:
 
 
 def _version(file: File, number: str | None) -> FileVersion:
-    return get_object_or_404(file.versions, number=whole_number(number, file.version))
+    return get_object_or_404(file.versions, number=parse_int(number, file.version))
 
 
 @member_page
@@ -135,7 +135,7 @@ def _change_from(fields: dict[str, Any], last: FileVersion | None) -> files.Chan
 def history(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
     found = _file(request, id, path)
     new = _version(found, request.GET.get("to"))
-    old_number = whole_number(request.GET.get("from"), new.number - 1)
+    old_number = parse_int(request.GET.get("from"), new.number - 1)
     old = _version(found, str(old_number)) if old_number else None
     diff = diffs.unified(
         path, *(None if each is None or each.deleted else each.content for each in (old, new))
@@ -149,11 +149,11 @@ def history(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
 @member_page
 def change(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
     """Restores a version or, with none given, deletes the file."""
-    found, base = _file(request, id, path), whole_number(request.POST.get("base"), 0)
+    found, base = _file(request, id, path), parse_int(request.POST.get("base"), 0)
     try:
         if "restore" in request.POST:
             files.restore(
-                actor=request.member, file=found, number=whole_number(request.POST["restore"], -1), base=base
+                actor=request.member, file=found, number=parse_int(request.POST["restore"], -1), base=base
             )
         else:
             files.apply(found.project, files.Change(path, None, base), author=str(request.member))

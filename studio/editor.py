@@ -52,7 +52,7 @@ def editor(request: MemberRequest, agent: Agent) -> HttpResponse:
 
 def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     policy = Policy.current()
-    off = policy.why_off()
+    off = policy.disabled_notice()
     reasons = {
         Skill.WEB_SEARCH: off and off.detail,
         Skill.WEB_FETCH: off.detail if off else not policy.settings.read_pages and PAGES_OFF,
@@ -60,7 +60,7 @@ def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     names = {Skill.WEB_SEARCH: "Search the web"}
     return {
         "agent": agent,
-        "form": AgentForm(data, agent=agent, initial=actions.values_of(agent, AgentForm.base_fields)),
+        "form": AgentForm(data, agent=agent, initial=actions.field_values(agent, AgentForm.base_fields)),
         "skills": [
             (slug, names.get(slug, name), about, reasons.get(slug)) for slug, (name, about) in SKILLS.items()
         ],
@@ -80,7 +80,7 @@ def save_settings(request: MemberRequest, agent: Agent) -> HttpResponse:
 
 
 def _card_context(agent: Agent, data: Any = None) -> dict[str, Any]:
-    card = WebSearchForm(data, initial=actions.values_of(agent, WebSearchForm.base_fields))
+    card = WebSearchForm(data, initial=actions.field_values(agent, WebSearchForm.base_fields))
     card.is_valid()
     values = card.cleaned_data if card.is_bound else card.initial
     useless = useless_entries(values.get("only_domains", []), values.get("never_domains", []))

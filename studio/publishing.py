@@ -20,7 +20,7 @@ from billing.models import Tally
 from conversations.engine.toolset import MAX_DEPTH
 from conversations.models import Reply, Status
 from core.forms import errors_on_form
-from core.headers import framed_by
+from core.headers import allow_framing
 from gateways.models import Widget
 from gateways.widget.actions import change_widget, valid_contact, valid_origins, widget_of
 from gateways.widget.replies import for_visitor
@@ -59,7 +59,9 @@ class PublishForm(forms.ModelForm):
     def __init__(self, data: Any, *, instance: Widget) -> None:
         super().__init__(data, instance=instance, initial={"origins": "\n".join(instance.origins)})
         labels = [
-            each.label_of(tool["name"]) for each in _integrations(instance.agent) for tool in each.tools
+            each.qualified_tool_name(tool["name"])
+            for each in _integrations(instance.agent)
+            for tool in each.tools
         ]
         self.fields["tools"].choices = [(label, label) for label in labels]  # type: ignore[attr-defined]
         if not labels:
@@ -152,4 +154,4 @@ def preview(request: MemberRequest, agent: Agent) -> HttpResponseBase:
         page = render(
             request, "gateways/widget.html", {"widget": widget, "exchanges": exchanges, "preview": True}
         )
-    return framed_by(["'self'"], page)
+    return allow_framing(["'self'"], page)

@@ -5,7 +5,7 @@ from django.forms import BoundField
 from studio.forms import SitesTextField
 from websearch.actions import MAX_ERRORS_SHOWN
 from websearch.policy import org_rules
-from websearch.sites import NotASite, clean_sites, covering, parents, split_sites
+from websearch.sites import NotASite, clean_sites, matching_site, parent_domains, split_sites
 
 
 def entries_with_paths(field: BoundField) -> list[NotASite]:
@@ -20,17 +20,17 @@ def useless_entries(only: list[str], never: list[str]) -> dict[str, list[str]]:
     """For each list, why some of its entries have no effect."""
     org = org_rules()
     allowed = frozenset().union(*org.allow_lists)
-    partly_allowed = {name for site in allowed for name in parents(site)}
+    partly_allowed = {name for site in allowed for name in parent_domains(site)}
 
     def ruled_out(site: str) -> str:
-        if block := covering(site, org.blocked):
+        if block := matching_site(site, org.blocked):
             return f"your organization blocks {block}"
-        if allowed and site not in partly_allowed and not covering(site, allowed):
+        if allowed and site not in partly_allowed and not matching_site(site, allowed):
             return "it is outside your organization's allowed sites"
         return ""
 
     def on_both_lists(site: str) -> str:
-        block = covering(site, frozenset(never))
+        block = matching_site(site, frozenset(never))
         return f"“Never these sites” has {block}" if block else ""
 
     return {

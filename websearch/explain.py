@@ -10,7 +10,7 @@ from core.addresses import MAX_URL, parse_address
 from websearch.models import Kind, SiteRule
 from websearch.policy import org_rules, own_sites
 from websearch.site_files import Entry
-from websearch.sites import Rules, covering
+from websearch.sites import Rules, matching_site
 
 # What follows the colon in example.com:8080 is a port.
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.I)
@@ -28,10 +28,10 @@ def explain_address(typed: str) -> AddressVerdict:
     if address is None:
         return AddressVerdict(False, "It is not a valid http or https address.")
     rules, host = org_rules(), address.host
-    allowed_by = covering(host, rules.allow_lists[0]) if rules.allow_lists else None
-    if own := covering(host, frozenset(own_sites())):
+    allowed_by = matching_site(host, rules.allow_lists[0]) if rules.allow_lists else None
+    if own := matching_site(host, frozenset(own_sites())):
         reason = f"{host} is under {own}, one of this installation's own sites."
-    elif blocked_by := covering(host, rules.blocked):
+    elif blocked_by := matching_site(host, rules.blocked):
         precedence = f" A block wins over the allowed site {allowed_by}." if allowed_by else ""
         reason = f"The blocked site {blocked_by} covers {host}.{precedence}"
     elif allowed_by:
@@ -45,7 +45,7 @@ def explain_address(typed: str) -> AddressVerdict:
 
 def blocked_among(sites: Iterable[str], rules: Rules) -> list[tuple[str, str]]:
     """(site, blocking rule) for each of the sites that is blocked."""
-    return [(site, block) for site in sorted(sites) if (block := covering(site, rules.blocked))]
+    return [(site, block) for site in sorted(sites) if (block := matching_site(site, rules.blocked))]
 
 
 def blocked_allowed_sites() -> list[tuple[str, str]]:
@@ -63,7 +63,7 @@ class ImportPreview:
     useless: list[tuple[str, str]] = field(default_factory=list)
     total: int = 0
     limit: int = 0
-    closes_the_web: bool = False
+    is_first_allow_list: bool = False
 
     @classmethod
     def of(cls, entries: list[Entry], kind: str) -> "ImportPreview":
@@ -72,13 +72,13 @@ class ImportPreview:
         for entry in entries:
             if not entry.site:
                 preview.refused.append(entry)
-            elif covered_by := covering(entry.site, present):
+            elif covered_by := matching_site(entry.site, present):
                 preview.covered.append((entry, covered_by))
             elif entry.site not in seen:
                 seen.add(entry.site)
                 preview.added.append(entry)
         preview.total = len(present) + len(seen)
-        preview.closes_the_web = kind == Kind.ALLOWED and not present
+        preview.is_first_allow_list = kind == Kind.ALLOWED and not present
 
         new_rules = org_rules().narrowed(never=seen if kind == Kind.BLOCKED else ())
         allowed = seen if kind == Kind.ALLOWED else SiteRule.sites(Kind.ALLOWED)

@@ -12,7 +12,7 @@ from websearch.reading.pages import read_page
 from websearch.search import SearchContext, SearchResult
 from websearch.sites import Rules
 
-MAX_A_CALL = 5
+MAX_URLS_PER_CALL = 5
 MAX_TEXT = 20_000
 TRUNCATION_NOTE = f"[The page was cut at {MAX_TEXT:,} characters.]"
 PAGES_OFF = f"Reading web pages is off. An org admin can turn it on under {SWITCH_PATH}."
@@ -27,8 +27,11 @@ class FetchFailure:
 async def fetch(caller: SearchContext, urls: Sequence[str]) -> tuple[list[SearchResult], list[FetchFailure]]:
     """Reads the pages concurrently. Raises SearchRefused if Web Search or page reading is off."""
     rules = await in_org(caller.org_id, _rules_if_enabled) & caller.rules
-    outcomes = await asyncio.gather(*(_read(url, rules) for url in urls[:MAX_A_CALL]))
-    outcomes += [FetchFailure(url, f"One call reads {MAX_A_CALL} addresses.") for url in urls[MAX_A_CALL:]]
+    outcomes = await asyncio.gather(*(_read(url, rules) for url in urls[:MAX_URLS_PER_CALL]))
+    outcomes += [
+        FetchFailure(url, f"One call reads {MAX_URLS_PER_CALL} addresses.")
+        for url in urls[MAX_URLS_PER_CALL:]
+    ]
     pages = [outcome for outcome in outcomes if isinstance(outcome, SearchResult)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, FetchFailure)]
     return pages, failures

@@ -20,13 +20,13 @@ class Policy:
     def current(cls) -> "Policy":
         return cls(SearchSettings.objects.get(), Subscription.current())
 
-    def why_off(self) -> Notice | None:
+    def disabled_notice(self) -> Notice | None:
         if not self.subscription.plan.has_web_search:
             return Notice("plan_lacks_search", plan_lacks_search(self.subscription.plan))
         return None if self.settings.enabled else Notice.of("search_off")
 
     def require_on(self) -> None:
-        if notice := self.why_off():
+        if notice := self.disabled_notice():
             raise SearchRefused(notice.code, notice.detail)
 
 

@@ -19,9 +19,9 @@ from websearch.search import ask_provider
 MAX_TESTS_PER_HOUR = 30
 
 
-async def problem_with(service: SearchService, key: str) -> str:
+async def check_provider(service: SearchService, key: str) -> str:
     """What is wrong and how to fix it, or "" if the search works."""
-    if not service.works_with(key):
+    if not service.is_configured_with(key):
         return cure("not_configured", service)
     try:
         await ask_provider(service, Query("weather", count=1), key=key)
@@ -43,7 +43,7 @@ def key_test_response(
 
     async def answer() -> HttpResponse:
         service = PROVIDERS[provider]
-        if problem := await problem_with(service, key):
+        if problem := await check_provider(service, key):
             return note_response("error", problem)
         return note_response("success", f"It works: {service.name} answered a test search for “weather”.")
 

@@ -46,7 +46,7 @@ class SearchContext:
     agent_id: UUID | None = None
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
-    share: allowance.DailyShare | None = None
+    share: allowance.DailyLimit | None = None
     # File and knowledge text that the model was given, which no query may copy.
     confidential: tuple[str, ...] = field(default=(), repr=False)
 
@@ -127,7 +127,7 @@ def _prepare(caller: SearchContext, request: SearchRequest) -> _PreparedSearch |
     slug, service = policy.settings.provider, policy.settings.service
     text, sendable_sites, screened = _screen_request(caller, request, policy.settings.private_terms)
     key = find_key(slug, agent_id=caller.agent_id)
-    if not service.works_with(key):
+    if not service.is_configured_with(key):
         tallies.add(caller.org_id, [(Tally.FAILURE, f"{slug} not_configured ", 1)])
         problem = f"{service.name} has no key or address yet. Tell an org admin."
         raise SearchRefused("not_configured", problem, screened=screened)

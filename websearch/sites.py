@@ -91,16 +91,16 @@ def clean_sites(typed: Iterable[str]) -> tuple[list[str], list[NotASite]]:
     return list(sites), refused
 
 
-def parents(host: str) -> Iterator[str]:
+def parent_domains(host: str) -> Iterator[str]:
     """The host and its parent domains: a.b.c, b.c, c."""
     while host:
         yield host
         host = host.partition(".")[2]
 
 
-def covering(host: str, entries: frozenset[str]) -> str | None:
+def matching_site(host: str, entries: frozenset[str]) -> str | None:
     """The entry that is the host or one of its parent domains, if any."""
-    return next((name for name in parents(host) if name in entries), None)
+    return next((name for name in parent_domains(host) if name in entries), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,9 +118,13 @@ class Rules:
         return Rules(self.blocked | other.blocked, self.allow_lists + other.allow_lists)
 
     def allows(self, host: str) -> bool:
-        return not covering(host, self.blocked) and all(covering(host, each) for each in self.allow_lists)
+        return not matching_site(host, self.blocked) and all(
+            matching_site(host, each) for each in self.allow_lists
+        )
 
     def common_sites(self) -> tuple[str, ...]:
         """The intersection of the allow lists. It ignores blocks, which must not leak to the provider."""
         candidates = frozenset().union(*self.allow_lists)
-        return tuple(sorted(c for c in candidates if all(covering(c, each) for each in self.allow_lists)))
+        return tuple(
+            sorted(c for c in candidates if all(matching_site(c, each) for each in self.allow_lists))
+        )

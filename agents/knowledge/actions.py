@@ -20,7 +20,7 @@ from websearch.reading.sitemaps import sitemap_addresses
 MAX_DOCUMENTS = 5000
 MAX_PAGES = 500
 # A text of up to this many characters is indexed in the request, so that the next question finds it.
-QUICK = 100_000
+MAX_INLINE_INDEX_CHARS = 100_000
 
 
 @transaction.atomic
@@ -49,7 +49,7 @@ def _store(document: Document, title: str, text: str) -> Document:
     # Clearing taken_at stops a task that is still indexing the old text from saving its result.
     document.status, document.taken_at = Document.Status.WAITING, None
     document.save()
-    if len(document.text) > QUICK:
+    if len(document.text) > MAX_INLINE_INDEX_CHARS:
         start_indexing(document.agent)
         return document
     try:

@@ -58,7 +58,7 @@ class WithoutTools:
 
 
 @dataclass(frozen=True, slots=True)
-class Quoter:
+class QuotingModel:
     """With no model set: searches for the question as it was asked, and quotes the best passages."""
 
     knowledge: list[Json]

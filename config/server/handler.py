@@ -26,7 +26,7 @@ from core.threads import PAGES, on_thread
 log = logging.getLogger(__name__)
 
 # Seconds to wait after each attempt that raised Busy. 0 marks the last attempt.
-WAITS_FOR_ROOM = (0.5, 1.0, 0)
+BUSY_RETRY_DELAYS = (0.5, 1.0, 0)
 
 T = TypeVar("T")
 RequestAndResponse = tuple[HttpRequest | None, HttpResponseBase]
@@ -75,7 +75,7 @@ class Handler(ASGIHandler):
 
     async def respond_retrying_if_busy(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         """A view that raised Busy has stored nothing, so its request waits here and is replayed."""
-        for wait in WAITS_FOR_ROOM:
+        for wait in BUSY_RETRY_DELAYS:
             request, response = await on_thread(PAGES, self.respond, scope, body)
             if not (wait and is_busy(response)):
                 break

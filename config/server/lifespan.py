@@ -34,7 +34,7 @@ def _install_shutdown_handlers() -> None:
 
     def on_signal(server_handler: Any, *args: Any) -> None:
         bus.soon(live.close_all_streams)
-        bus.soon(runner.wind_down)
+        bus.soon(runner.begin_shutdown)
         server_handler(*args)
 
     if threading.current_thread() is threading.main_thread():

@@ -19,13 +19,13 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    checks = {"database": _works(_ask_database)}
+    checks = {"database": _works(_ping_database)}
     if settings.REDIS_URL:
         checks["redis"] = _works(lambda: cache.get("readyz"))
     return JsonResponse(checks, status=200 if all(checks.values()) else 503)
 
 
-def _ask_database() -> None:
+def _ping_database() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
 

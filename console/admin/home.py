@@ -20,7 +20,7 @@ from websearch.models import SiteRule
 from websearch.policy import Policy, org_rules
 from websearch.providers import PROVIDERS
 from websearch.search import SCREENED_KINDS
-from websearch.sites import covering
+from websearch.sites import matching_site
 
 TOP_N = 8
 
@@ -38,7 +38,7 @@ def index(request: MemberRequest) -> HttpResponse:
         "Home",
         search=policy.settings,
         plan=policy.subscription.plan,
-        is_on=not policy.why_off(),
+        is_on=not policy.disabled_notice(),
         usage=usage(),
         checklist=[] if is_set_up else checklist,
         days=_daily_chart(),
@@ -48,7 +48,8 @@ def index(request: MemberRequest) -> HttpResponse:
         ],
         by_member=_by_member(),
         cited=[
-            (t.key, t.count, covering(t.key, blocked)) for t in tallies.top_counts(Tally.CITED, limit=TOP_N)
+            (t.key, t.count, matching_site(t.key, blocked))
+            for t in tallies.top_counts(Tally.CITED, limit=TOP_N)
         ],
         screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.top_counts(Tally.SCREENED)],
         widgets=[(f"@{t.key}", t.count) for t in tallies.top_counts(Tally.WIDGET, limit=TOP_N)],
@@ -60,11 +61,11 @@ def _checklist(policy: Policy) -> list[tuple[bool, str, str]]:
     search, page = policy.settings, reverse("admin:web_search")
     sites_page = reverse("admin:add_sites", args=["blocked"])
     has_colleagues = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
-    has_provider = search.service.works_with(find_key(search.provider))
+    has_provider = search.service.is_configured_with(find_key(search.provider))
     return [
         (model_is_set(), "Have the operator set a model (LLM_BASE_URL and LLM_MODEL)", ""),
         (has_provider, "Choose a search provider and give it a key", page),
-        (not policy.why_off(), "Read what is sent, and switch Web Search on", page),
+        (not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
         (Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
         (SiteRule.objects.exists(), "Block or allow sites (optional)", sites_page),
         (has_colleagues, "Invite your colleagues", reverse("admin:invite")),

@@ -38,7 +38,7 @@ def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
     return [_check(sentence, prepared) for sentence in sentences]
 
 
-def doubt_about(claim: str, passages: Sequence[str]) -> str:
+def doubt_for_sentence(claim: str, passages: Sequence[str]) -> str:
     """The reason to doubt one plain-text sentence, given the passages that it cites. Empty if none."""
     return reason_to_doubt(Comparison(claim, [IndexedSource("", passages)]))
 

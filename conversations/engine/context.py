@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.models import MAX_SEARCHES, Agent
-from billing.allowance import DailyShare
+from billing.allowance import DailyLimit
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
 from conversations.engine.store import AgentProfile
@@ -29,7 +29,7 @@ class Visitor:
     """An anonymous widget visitor, limited to the tools and searches that the agent's author published."""
 
     tools: frozenset[str]
-    searches: DailyShare
+    searches: DailyLimit
 
 
 @dataclass(slots=True)

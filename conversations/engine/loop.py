@@ -7,7 +7,7 @@ from agents.llm.base import Model, ModelTurn
 from agents.llm.client import ModelClient
 from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
-from agents.llm.fallbacks import Quoter, WithoutTools
+from agents.llm.fallbacks import QuotingModel, WithoutTools
 from conversations.engine.context import AgentRun
 from conversations.engine.gate import Effect
 from conversations.engine.tools.base import Tool
@@ -23,7 +23,7 @@ LAST_STEP = "No more tools can be called. Answer from what you have."
 
 def model_for(run: AgentRun, transcript: Transcript) -> Model:
     if not model_is_set():
-        return Quoter(transcript.knowledge)
+        return QuotingModel(transcript.knowledge)
     client = ModelClient(run.profile.endpoint, run.draft)
     return client if run.profile.endpoint.calls_tools else WithoutTools(client)
 

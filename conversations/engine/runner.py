@@ -20,7 +20,7 @@ from conversations.engine.feeds import feeds
 from conversations.models import Reply, Status
 from core import metrics
 from core.bus import bus
-from core.logs import describe, request_id
+from core.logs import describe_error, request_id
 from core.threads import in_org
 from websearch import outbound
 from websearch.notices import Notice
@@ -65,7 +65,7 @@ class Runner:
 
     def stop(self, reply_id: UUID) -> None:
         """Stops the reply, whichever process is writing it. Thread-safe."""
-        bus.tell_everyone("stop", reply=str(reply_id))
+        bus.broadcast("stop", reply=str(reply_id))
 
     def _start(self, context: MessageContext, replies: list[Reply], request: str) -> None:
         request_id.set(request)
@@ -113,7 +113,7 @@ class Runner:
                 except Exception as error:
                     _log_failure("Running replies could not be saved", error)
 
-    def wind_down(self) -> asyncio.TimerHandle:
+    def begin_shutdown(self) -> asyncio.TimerHandle:
         """Starts the shutdown grace period. It ends before streams close, so readers get a last event."""
         self._grace = self._grace or asyncio.get_running_loop().call_later(GRACE_SECONDS, self._interrupt)
         return self._grace
@@ -124,7 +124,7 @@ class Runner:
             job.task.cancel()
 
     async def _drain(self) -> None:
-        grace = self.wind_down()
+        grace = self.begin_shutdown()
         if self._tasks:
             left = max(grace.when() - asyncio.get_running_loop().time(), 0)
             await asyncio.wait(self._tasks, timeout=left + SAVE_SECONDS)
@@ -169,7 +169,7 @@ async def _save(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _log_failure(what: str, error: BaseException) -> None:
-    log.error("%s: %s", what, describe(error))
+    log.error("%s: %s", what, describe_error(error))
 
 
 runner = Runner()

@@ -62,7 +62,7 @@ class ReplyInput:
 def profile_of(agent: Agent) -> AgentProfile:
     endpoint = installation_endpoint(agent.model)
     if agent.built_in:
-        search_off = Policy.current().why_off() if agent.handle == Agent.RESEARCHER else None
+        search_off = Policy.current().disabled_notice() if agent.handle == Agent.RESEARCHER else None
         return AgentProfile(agent, endpoint, search_off=search_off)
     return AgentProfile(
         agent,

@@ -16,7 +16,7 @@ from rest_framework.exceptions import Throttled
 from agents.access import require_editable
 from agents.models import Agent
 from billing import tallies
-from billing.allowance import DailyShare
+from billing.allowance import DailyLimit
 from billing.models import Subscription, Tally
 from conversations import actions
 from conversations.engine.context import MessageContext, Visitor
@@ -86,7 +86,7 @@ def send_visitor_message(
     searches = widget.daily_searches
     if searches is None:
         searches = max(Subscription.current().allowance // 100, 1)
-    visitor = Visitor(frozenset(widget.tools), DailyShare(str(widget.id), searches))
+    visitor = Visitor(frozenset(widget.tools), DailyLimit(str(widget.id), searches))
     context = MessageContext(widget.org_id, None, searches_left=widget.searches_a_reply, visitor=visitor)
 
     def new_message() -> Message:
@@ -103,7 +103,7 @@ def send_visitor_message(
 def _count_message(widget: Widget, address: str) -> None:
     limits = {str(widget.id): widget.daily_messages, _visitor_key(widget, address): widget.visitor_messages}
     for key, limit in limits.items():
-        if not tallies.take_today(widget.org_id, f"messages {key}", limit):
+        if not tallies.count_within_daily_limit(widget.org_id, f"messages {key}", limit):
             raise Throttled
     tallies.add(widget.org_id, [(Tally.WIDGET, widget.agent.handle, 1)])
 

@@ -25,7 +25,7 @@ from conversations.engine.store import fail_if_abandoned
 from conversations.models import Channel, Conversation, Reply
 from conversations.streams import reply_stream
 from core.errors import Busy, mark_busy
-from core.headers import framed_by
+from core.headers import allow_framing
 from gateways.models import Widget
 from gateways.widget import actions as widget_actions
 from gateways.widget.replies import as_html, events_for_visitor
@@ -87,7 +87,7 @@ def loader(request: HttpRequest, widget: Widget) -> HttpResponse:
 @widget_view
 def frame(request: HttpRequest, widget: Widget) -> HttpResponseBase:
     context = {"widget": widget, "max_message": widget_actions.MAX_MESSAGE}
-    return framed_by(widget.origins, render(request, "gateways/widget.html", context))
+    return allow_framing(widget.origins, render(request, "gateways/widget.html", context))
 
 
 @never_cache

@@ -14,5 +14,5 @@ def diff_html(diff: str) -> SafeString:
 
 
 @register.filter
-def nothing_hidden(text: str) -> SafeString:
+def reveal_invisible(text: str) -> SafeString:
     return mark_safe(diffs.visible(text))

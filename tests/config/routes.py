@@ -1,6 +1,6 @@
-"""What the isolation walk knows: a furnished organization, and how to aim each route at it.
+"""What the isolation walk knows: a filled organization, and how to aim each route at it.
 
-A new route needs one line in ROUTES. A new tenant model needs one line in `furnish`.
+A new route needs one line in ROUTES. A new tenant model needs one line in `fill_org`.
 """
 
 import re
@@ -26,7 +26,7 @@ from websearch.models import KeptQuery, Kind
 FOR_MEMBERS, FOR_ADMINS, FOR_OWNER = "zzmembers", "zzadmins", "zzowner"
 
 
-def furnish(org):
+def fill_org(org):
     """Fills the organization, and returns the values that ROUTES can name in {braces}."""
     org.row.name = FOR_MEMBERS
     org.row.save()

@@ -65,7 +65,7 @@ urlpatterns = [
 @pytest.fixture(autouse=True)
 def these_views(settings, monkeypatch):
     settings.ROOT_URLCONF = __name__
-    monkeypatch.setattr(handler, "WAITS_FOR_ROOM", (0.01, 0.01, 0))
+    monkeypatch.setattr(handler, "BUSY_RETRY_DELAYS", (0.01, 0.01, 0))
     happened.clear()
 
 

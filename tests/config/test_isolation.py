@@ -33,7 +33,7 @@ class Target:
 
     def __init__(self, org):
         self.org = org
-        self.owner, self.values = routes.furnish(org)
+        self.owner, self.values = routes.fill_org(org)
         for model, model_admin in site._registry.items():
             self.values[f"{model._meta.model_name}_row"] = self.row_of(model, model_admin).pk
 
@@ -44,7 +44,7 @@ class Target:
         with self.org.scope():
             only = {"kind": model_admin.kind} if hasattr(model_admin, "kind") else {}
             rows = model.objects.filter(**only)
-            assert rows, f"Add a {model.__name__} in routes.furnish()."
+            assert rows, f"Add a {model.__name__} in routes.fill_org()."
             return rows.latest("created_at")
 
     def rows(self):
@@ -195,14 +195,14 @@ def test_a_filter_typed_into_the_address_is_refused(admin, lookup):
 
 
 def test_every_tenant_model_is_scoped_and_has_a_row_in_the_walk(target):
-    furnished = {name for name, _ in target.rows()}
+    filled = {name for name, _ in target.rows()}
     for model in TENANT_MODELS:
         assert model._meta.get_field("org").related_model is Organization, (
             f"{model.__name__} belongs to no organization."
         )
         with pytest.raises(ScopeError):
             list(model._default_manager.all())
-        assert model.__name__ in furnished, f"Add a {model.__name__} in routes.furnish()."
+        assert model.__name__ in filled, f"Add a {model.__name__} in routes.fill_org()."
         assert model not in site._registry or isinstance(site._registry[model], OrgAdmin)
 
 

@@ -24,7 +24,7 @@ from tests.people import Org, eventually, http
 @pytest.fixture(autouse=True)
 def quick_waits(monkeypatch):
     eventually(lambda: not slots._held)
-    monkeypatch.setattr(handler, "WAITS_FOR_ROOM", (0.01, 0.01, 0))
+    monkeypatch.setattr(handler, "BUSY_RETRY_DELAYS", (0.01, 0.01, 0))
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_message_waits_for_room_and_counts_as_one_request(member, model, gate,
     member.send("Tea?")
     send, conversation, before = actions.send_message, member.conversation(), refusals()
     monkeypatch.setattr(actions, "send_message", send_then_make_room)
-    monkeypatch.setattr(handler, "WAITS_FOR_ROOM", (*[0.05] * 100, 0))
+    monkeypatch.setattr(handler, "BUSY_RETRY_DELAYS", (*[0.05] * 100, 0))
 
     assert member.ask("More tea?", conversation)["status"] == "done"
     assert gate.is_set() and refusals() == before

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from conversations.claims.check import doubt_about
+from conversations.claims.check import doubt_for_sentence
 
 TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. It is 330 metres tall."
 
@@ -42,7 +42,7 @@ TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. I
     ],
 )
 def test_a_fact_written_another_way_is_found(claim, source):
-    assert doubt_about(claim, [source]) == ""
+    assert doubt_for_sentence(claim, [source]) == ""
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_fact_written_another_way_is_found(claim, source):
     ],
 )
 def test_a_doubt_names_its_cause(claim, source, reason):
-    assert doubt_about(claim, [source]) == reason
+    assert doubt_for_sentence(claim, [source]) == reason
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,14 @@ def test_a_doubt_names_its_cause(claim, source, reason):
     ],
 )
 def test_a_claim_in_another_language_is_judged_on_its_numbers_only(claim):
-    assert doubt_about(claim, [TOWER]) == ""
-    assert doubt_about(claim.replace("330", "450"), [TOWER]) == "The number 450 is not in the source."
+    assert doubt_for_sentence(claim, [TOWER]) == ""
+    assert doubt_for_sentence(claim.replace("330", "450"), [TOWER]) == "The number 450 is not in the source."
 
 
 def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
     source = "Die Stadt hat seit dem 15.03.2020 rund 3,7 Millionen Einwohner."
 
-    assert doubt_about("The city has had 3.7 million residents since March 15, 2020.", [source]) == ""
+    assert doubt_for_sentence("The city has had 3.7 million residents since March 15, 2020.", [source]) == ""
 
 
 @pytest.mark.shared_data
@@ -97,7 +97,7 @@ def test_supported_claims_are_seldom_doubted(shared_data):
     with (shared_data / "citations" / "dev.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
 
-    doubted = [row["supported"] for row in rows if doubt_about(row["claim"], [row["passage"]])]
+    doubted = [row["supported"] for row in rows if doubt_for_sentence(row["claim"], [row["passage"]])]
 
     assert doubted.count(True) <= 0.04 * 300
     assert doubted.count(False) >= 3 * doubted.count(True)

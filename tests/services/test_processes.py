@@ -23,7 +23,7 @@ from console.management.commands.dump import LEFT_OUT
 from conversations.models import Reply
 from tests.admin_pages import post
 from tests.authoring import indexed
-from tests.config.routes import furnish
+from tests.config.routes import fill_org
 from tests.fakes.brave import KEY
 from tests.fakes.model import search
 from tests.orgs.test_sign_in import code, is_in, sign_in
@@ -230,7 +230,7 @@ def with_second_factor(person):
 
 
 def test_every_row_moves_from_sqlite_to_postgresql(cluster, installation, org, database_url):
-    owner, named = furnish(org)
+    owner, named = fill_org(org)
     owner.ok("PATCH", f"agents/{named['agent']}/", helpers=["researcher"], integrations=["crm"])
     owner.ok("PATCH", f"projects/{named['project']}/", agents=["assistant"])
     owner.ask("Odd text: \u2028 \\u0000 茶 🍵")

@@ -164,7 +164,7 @@ def test_first_searches_share_one_build_off_the_event_loop(monkeypatch):
     monkeypatch.setattr(offline, "pages", recorded_pages)
     offline._index.cache_clear()
     results = asyncio.run(search_together())
-    offline.warm()
+    offline.load_index()
 
     assert len(builders) == 1
     assert builders[0] is not threading.current_thread()
@@ -172,7 +172,7 @@ def test_first_searches_share_one_build_off_the_event_loop(monkeypatch):
 
 
 def test_building_prints_nothing():
-    code = "from websearch.providers.offline import warm; warm()"
+    code = "from websearch.providers.offline import load_index; load_index()"
 
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=Path(__file__).parents[2])
 

@@ -26,9 +26,9 @@ class SearchService:
 
     @property
     def is_set_up(self) -> bool:
-        return self.works_with(self.installation_key)
+        return self.is_configured_with(self.installation_key)
 
-    def works_with(self, key: str) -> bool:
+    def is_configured_with(self, key: str) -> bool:
         if self.key_setting:
             return bool(key)
         return bool(self.url) or not self.url_setting

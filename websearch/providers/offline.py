@@ -11,7 +11,7 @@ from documents.ranking import Question, Ranker
 from documents.words import is_vague, stems_of
 from websearch.providers.base import MAX_TITLE, Hit, Query
 from websearch.providers.offline_pages import DocPage, pages
-from websearch.sites import covering
+from websearch.sites import matching_site
 
 COVERS = "the Python standard library and the Python packages installed here, such as Django and Celery"
 SUGGESTED_QUESTIONS = (
@@ -67,14 +67,14 @@ def _index() -> tuple[list[_Entry], Counter[str]]:
     return entries, Counter(stem for entry in entries for stem in set(entry.stems))
 
 
-def warm() -> tuple[list[_Entry], Counter[str]]:
+def load_index() -> tuple[list[_Entry], Counter[str]]:
     """Builds the index once. Call it at startup so that the first search does not wait."""
     with _index_lock:
         return _index()
 
 
 def _search(query: Query) -> list[Hit]:
-    entries, counts = warm()
+    entries, counts = load_index()
     question = Question(query.text)
     question.terms = [term for term in question.terms if term not in _GENERIC_STEMS]
     if all(map(is_vague, question.terms)):
@@ -107,4 +107,4 @@ def _is_on_sites(page: DocPage, sites: tuple[str, ...]) -> bool:
     if not sites:
         return True
     address = parse_address(page.url)
-    return bool(address and covering(address.host, frozenset(sites)))
+    return bool(address and matching_site(address.host, frozenset(sites)))

@@ -30,7 +30,7 @@ class Command(base.Command):
             queries = (
                 "stay on this machine, in the offline index. Set BRAVE_API_KEY in .env to search the web."
             )
-            threading.Thread(target=offline.warm, daemon=True).start()
+            threading.Thread(target=offline.load_index, daemon=True).start()
         if model_is_set():
             address = without_password(settings.LLM_BASE_URL) or "no address"
             model = f"{settings.LLM_MODEL or 'the default'}, at {address}"

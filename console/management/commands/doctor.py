@@ -14,7 +14,7 @@ from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
 from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_tool_calling
 from websearch import outbound
-from websearch.probe import problem_with
+from websearch.probe import check_provider
 from websearch.providers import PROVIDERS, SearchService
 
 
@@ -108,7 +108,7 @@ def run_model_check(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpo
 
 def check_search(service: SearchService) -> str:
     async def test_search() -> str:
-        if problem := await problem_with(service, service.installation_key):
+        if problem := await check_provider(service, service.installation_key):
             raise CheckFailed(problem)
         return "a test search worked."
 

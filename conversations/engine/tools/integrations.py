@@ -17,7 +17,7 @@ NEEDS_APPROVAL = "This conversation holds text from the web, so a person has to 
 def tools_of(integration: Integration) -> list[Tool]:
     return [
         Tool(
-            integration.label_of(tool["name"]),
+            integration.qualified_tool_name(tool["name"]),
             tool["description"],
             schema,
             partial(_call, integration, tool["name"]),
@@ -29,7 +29,7 @@ def tools_of(integration: Integration) -> list[Tool]:
 
 
 async def _call(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
-    label = integration.label_of(tool)
+    label = integration.qualified_tool_name(tool)
     with run.draft.step(label, f"Calling {label}") as step:
         outcome = await run_tool(run.message.org_id, integration.id, tool, arguments.values)
         if outcome.failed:
@@ -39,7 +39,10 @@ async def _call(integration: Integration, tool: str, run: AgentRun, arguments: A
 
 
 async def _hold(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
-    label, as_json = integration.label_of(tool), json.dumps(arguments.values, indent=2, ensure_ascii=False)
+    label, as_json = (
+        integration.qualified_tool_name(tool),
+        json.dumps(arguments.values, indent=2, ensure_ascii=False),
+    )
     if len(as_json) > MAX_ARGUMENTS:
         raise ToolError("invalid_arguments", f"A call's arguments can have {MAX_ARGUMENTS:,} characters.")
     if storable(as_json) != as_json:

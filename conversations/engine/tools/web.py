@@ -16,7 +16,7 @@ from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
 from core.addresses import MAX_URL, parse_address, typed_addresses, with_scheme
 from core.text import one_line
-from websearch.fetch import MAX_A_CALL, FetchFailure, fetch
+from websearch.fetch import MAX_URLS_PER_CALL, FetchFailure, fetch
 from websearch.notices import SearchRefused
 from websearch.providers.base import Depth, TimeRange, Topic
 from websearch.providers.offline import COVERS
@@ -63,7 +63,7 @@ async def web_search(run: AgentRun, arguments: Arguments) -> Json:
         request = replace(request, depth=cast(Depth, run.agent.depth), step=step_key)
         found = await search(_search_context(run), request)
 
-    answer = found.as_json() | {"results": [_numbered(run, step, result) for result in found.results]}
+    answer = found.as_json() | {"results": [_register_source(run, step, result) for result in found.results]}
     if found.screened:
         run.draft.notice(found.screened)
     count = len(found.results)
@@ -91,8 +91,8 @@ async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
             failed.append(FetchFailure(requested, NOT_GIVEN))
         elif url in wanted:
             continue
-        elif len(wanted) >= MAX_A_CALL or run.reply.pages_read >= MAX_PAGES_PER_REPLY:
-            reason = f"You can read {MAX_A_CALL} pages a call and {MAX_PAGES_PER_REPLY} a reply."
+        elif len(wanted) >= MAX_URLS_PER_CALL or run.reply.pages_read >= MAX_PAGES_PER_REPLY:
+            reason = f"You can read {MAX_URLS_PER_CALL} pages a call and {MAX_PAGES_PER_REPLY} a reply."
             failed.append(FetchFailure(url, reason))
         else:
             wanted.append(url)
@@ -102,7 +102,7 @@ async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
     with _reporting_refusal(run, step, "Could not read the web"):
         pages, unread = await fetch(_search_context(run), wanted)
     failed += unread
-    results = [_numbered(run, step, page) for page in pages]
+    results = [_register_source(run, step, page) for page in pages]
     step.end(
         "succeeded" if pages else "failed",
         f"Read {len(pages)} page{pluralize(pages)}" if pages else "Could not read the page",
@@ -143,7 +143,7 @@ def _search_context(run: AgentRun) -> SearchContext:
     )
 
 
-def _numbered(run: AgentRun, step: Step, result: SearchResult) -> Json:
+def _register_source(run: AgentRun, step: Step, result: SearchResult) -> Json:
     run.message.gate.saw(Exposure.EXPOSED, [result.site])
     source = Source(result.url, result.site, result.title, result.age, list(result.passages))
     return {"number": step.record_source(run.draft.sources.show(source)), **result.as_json()}
@@ -168,7 +168,7 @@ WEB_SEARCH = Tool(
     "Search the web. Returns numbered results with passages from each page.",
     schema(
         {"query": text("A short search query, without confidential details.")},
-        max_results={"type": "integer", "description": "SearchRequest for fewer results than usual."},
+        max_results={"type": "integer", "description": "Ask for fewer results than usual."},
         topic={"type": "string", "enum": list(get_args(Topic)), "description": "Default: general."},
         time_range={"type": "string", "enum": list(get_args(TimeRange)), "description": "Default: any time."},
         only_domains=texts("Search only these sites."),
@@ -180,7 +180,7 @@ WEB_SEARCH = Tool(
 WEB_FETCH = Tool(
     "web_fetch",
     "Read the main text of web pages: addresses that a person gave you or a search returned.",
-    schema({"urls": texts(f"Up to {MAX_A_CALL} addresses.")}),
+    schema({"urls": texts(f"Up to {MAX_URLS_PER_CALL} addresses.")}),
     web_fetch,
     Effect.READS_WEB,
 )

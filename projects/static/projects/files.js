@@ -1,6 +1,5 @@
-// Uploads on the file and knowledge pages, and the buttons on an approval's own page.
+// Uploads on the file and knowledge pages.
 import { element, request } from "../core/api.js";
-import { decide } from "../conversations/approvals.js";
 
 const picker = document.getElementById("upload");
 picker?.addEventListener("change", async () => {
@@ -23,7 +22,6 @@ picker?.addEventListener("change", async () => {
   htmx.trigger("#entries", "uploaded");
 });
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   if (target.dataset.choose) document.getElementById(target.dataset.choose).click();
-  if (target.dataset.decide && (await decide(target))) location.reload();
 });
