@@ -18,8 +18,12 @@ def proxy_for(url: str, *addresses: str) -> str | None:
     if not proxy:
         return None
     hosts = [target.hostname or "", *addresses]
-    port = target.port or (443 if target.scheme == "https" else 80)
-    return None if any(is_loopback(host) or _bypasses_proxy(host, port) for host in hosts) else proxy
+    return None if any(is_loopback(host) or _bypasses_proxy(host, port_of(url)) for host in hosts) else proxy
+
+
+def port_of(url: str) -> int:
+    target = urlsplit(url)
+    return target.port or (443 if target.scheme == "https" else 80)
 
 
 def is_loopback(host: str) -> bool:

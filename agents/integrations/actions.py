@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from agents.integrations.client import CallOutcome, IntegrationError, McpServer, call_tool, list_tools
 from agents.models import Integration
 from core.addresses import parse_address
+from core.network import port_of
 from core.text import shorten
 from core.threads import in_org
 from orgs import keys
@@ -28,11 +29,9 @@ async def add_integration(*, actor: Member, name: str, url: str, token: str = ""
     address = parse_address(url)
     if address is None or "@" in urlsplit(url).netloc:
         raise ValidationError({"url": "Give the server's http(s) address, without a user name or password."})
-    parts = urlsplit(address.url)
     try:
         async with asyncio.timeout(10):
-            port = parts.port or (443 if parts.scheme == "https" else 80)
-            await public_addresses(parts.hostname or "", port)
+            await public_addresses(urlsplit(address.url).hostname or "", port_of(address.url))
     except (NotPublic, TimeoutError) as error:
         raise ValidationError({"url": str(error) or "The name could not be looked up in time."}) from None
     integration = await in_org(actor.org_id, _create, actor, name, address.url, token)

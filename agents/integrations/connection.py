@@ -10,7 +10,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.integrations.client import WRAPPED_SCHEMA, IntegrationError
-from core.network import tls_context
+from core.network import port_of, tls_context
 from core.tunnel import Route, route_to
 from websearch.reading.network import public_addresses
 
@@ -102,9 +102,8 @@ def _is_object_schema(schema: Any) -> bool:
 
 @asynccontextmanager
 async def connect(url: str, token: str) -> AsyncIterator[Client]:
-    target = httpx2.URL(url)
-    port = target.port or (443 if target.scheme == "https" else 80)
-    checked = await public_addresses(target.raw_host.decode(), port)
+    port = port_of(url)
+    checked = await public_addresses(httpx2.URL(url).raw_host.decode(), port)
     headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
     is_connected = False
     async with (

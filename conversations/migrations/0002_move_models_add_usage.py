@@ -1,7 +1,6 @@
-"""Changes Django's state only. The tables and the column keep their names."""
-
 from django.db import migrations, models
 
+# The tables and the column keep their names.
 STATE = [
     migrations.AlterField(
         "conversation",
@@ -27,9 +26,13 @@ STATE = [
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("conversations", "0002_reply_model_and_usage"),
+        ("conversations", "0001_initial"),
         ("projects", "0001_initial"),
         ("gateways", "0001_initial"),
     ]
 
-    operations = [migrations.SeparateDatabaseAndState(state_operations=STATE)]
+    operations = [
+        migrations.SeparateDatabaseAndState(state_operations=STATE),
+        migrations.AddField("reply", "model", models.TextField(blank=True)),
+        migrations.AddField("reply", "usage", models.JSONField(default=dict)),
+    ]
