@@ -17,6 +17,8 @@ from websearch import outbound
 from websearch.probe import check_provider
 from websearch.providers import PROVIDERS, SearchService
 
+model_log = logging.getLogger("agents.llm")
+
 
 class Command(base.Command):
     help = "Tries the database, Redis, the models and the search keys, and names the cure for each failure."
@@ -25,11 +27,12 @@ class Command(base.Command):
     def handle(self, **options: Any) -> None:
         services = [each for each in PROVIDERS.values() if each.is_set_up and each.url]
         self.checks = self.failures = 0
-        logging.getLogger("agents.llm").setLevel(logging.ERROR)  # Each failure is printed in full below.
         self.report("Database", check_database)
         self.report("Redis", check_redis)
+        model_log.setLevel(logging.ERROR)  # Each failure is printed in full.
         for name in dict.fromkeys([settings.LLM_MODEL, *settings.LLM_MODELS]):
             self.try_model(installation_endpoint(name), "" if name == settings.LLM_MODEL else f" ({name})")
+        model_log.setLevel(logging.NOTSET)
         for service in services:
             self.report(service.name, partial(check_search, service))
         if not services:
