@@ -10,7 +10,8 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.claim_changes import CHANGES
-from conversations.claims.check import Evidence, check_claims, doubt_for_sentence
+from conversations.claims.check import Evidence, check_claims, reason_to_doubt
+from conversations.claims.source import Comparison, IndexedSource
 from websearch.providers.base import make_hit
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "citations" / "dev.jsonl"
@@ -99,3 +100,7 @@ def print_scale(rows: list[Row]) -> None:
 
 if __name__ == "__main__":
     main()
+
+
+def doubt_for_sentence(claim: str, passages: Sequence[str]) -> str:
+    return reason_to_doubt(Comparison(claim, [IndexedSource("", passages)]))

@@ -1,6 +1,6 @@
-"""Server CPU at each door against REST's: for a searched reply, and for a search alone.
+"""Server CPU at each interface against REST's: for a searched reply, and for a search alone.
 
-The doors take turns on one server, against a fake model and a fake Brave.
+The interfaces take turns on one server, against a fake model and a fake Brave.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ import aiohttp
 from benchmarks import report, script
 from benchmarks.driver import WARM_UP, Load, call, measure, session
 from benchmarks.options import count, parser_for
-from benchmarks.products.citewell import DOORS, Citewell
+from benchmarks.products.citewell import INTERFACES, Citewell
 from benchmarks.server import Server, fakes_server
 
 GOAL = 1.3
@@ -26,7 +26,7 @@ SEARCHES_EACH = 4
 OLD_MCP, NEW_MCP = "2025-11-25", "2026-07-28"
 
 Search = Callable[[aiohttp.ClientSession], Awaitable[dict[str, Any]]]
-# Each run's milliseconds, by job and by door.
+# Each run's milliseconds, by job and by interface.
 Figures = dict[str, dict[str, list[float]]]
 
 
@@ -61,12 +61,12 @@ def main(argv: list[str]) -> None:
     with tempfile.TemporaryDirectory() as home:
         figures = asyncio.run(_measure(Path(home), args.runs))
 
-    rows = [["", "door", "CPU ms", "against REST", f"at most {GOAL}"]]
-    for job, doors in figures.items():
-        for door, runs in doors.items():
-            ratio = median(runs) / median(doors["rest"])
+    rows = [["", "interface", "CPU ms", "against REST", f"at most {GOAL}"]]
+    for job, interfaces in figures.items():
+        for interface, runs in interfaces.items():
+            ratio = median(runs) / median(interfaces["rest"])
             cost = f"{median(runs):.1f} ({min(runs):.1f}-{max(runs):.1f})"
-            rows.append([job, door, cost, f"{ratio:.2f}", "yes" if ratio <= GOAL else "NO"])
+            rows.append([job, interface, cost, f"{ratio:.2f}", "yes" if ratio <= GOAL else "NO"])
     report.print_table(rows)
     print(f"\nMedians of {args.runs} runs with {LOAD.people} people, against fakes.")
 
@@ -78,17 +78,19 @@ async def _measure(home: Path, runs: int) -> Figures:
     figures: Figures = defaultdict(lambda: defaultdict(list))
     async with fakes.running(), citewell.serving(LOAD.people):
         for load in [WARM_UP] + [LOAD] * runs:
-            for door in DOORS:
-                figures["searched reply"][door].append(await _reply_cpu(citewell, door, load, fakes))
-            for door, search in SEARCHES.items():
-                figures["search"][door].append(await _search_cpu(citewell, search, load))
+            for interface in INTERFACES:
+                figures["searched reply"][interface].append(
+                    await _reply_cpu(citewell, interface, load, fakes)
+                )
+            for interface, search in SEARCHES.items():
+                figures["search"][interface].append(await _search_cpu(citewell, search, load))
             if load is WARM_UP:
                 figures.clear()
     return figures
 
 
-async def _reply_cpu(citewell: Citewell, door: str, load: Load, fakes: Server) -> float:
-    citewell.door = DOORS[door]
+async def _reply_cpu(citewell: Citewell, interface: str, load: Load, fakes: Server) -> float:
+    citewell.interface = INTERFACES[interface]
     run = await measure(citewell, load, fakes)
     report.require_sound([run])
     return run.cpu_ms

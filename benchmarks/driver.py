@@ -20,7 +20,7 @@ SETTLE_SECONDS = 0.5
 
 
 class Person(Protocol):
-    """Someone who is signed in at one of a product's doors."""
+    """Someone who is signed in at one of a product's interfaces."""
 
     async def ask(self, on_text: Callable[[str], None]) -> str:
         """Asks the script's question in a new conversation. Returns an id once the reply has ended."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import report
 from benchmarks.driver import HEADLINE, WARM_UP, Load, Run, measure
 from benchmarks.options import count, output_file, parser_for
-from benchmarks.products.citewell import DOORS, Citewell
+from benchmarks.products.citewell import INTERFACES, Citewell
 from benchmarks.server import fakes_server
 
 
@@ -20,7 +20,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--people", type=count, nargs="+", default=[HEADLINE.people], help="default: 25")
     parser.add_argument("--replies-each", type=count, default=HEADLINE.replies_each, help="default: 2")
     parser.add_argument("--runs", type=count, default=3, help="default: 3")
-    parser.add_argument("--door", choices=DOORS, default="rest")
+    parser.add_argument("--interface", choices=INTERFACES, default="rest")
     parser.add_argument("--workers", type=count, default=1, help="more than one needs --redis-url")
     parser.add_argument("--database-url", default="", help="a scratch database: it keeps what is written")
     parser.add_argument("--redis-url", default="")
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> None:
     report.print_runs(runs)
     if args.json:
         database = args.database_url.partition(":")[0] or "sqlite"
-        setup = {"door": args.door, "workers": args.workers, "database": database}
+        setup = {"interface": args.interface, "workers": args.workers, "database": database}
         report.write_json(args.json, runs, **setup, redis=bool(args.redis_url))
     report.require_sound(runs)
 
@@ -42,7 +42,7 @@ async def _measure(args: argparse.Namespace, home: Path) -> list[Run]:
     citewell = Citewell(
         home,
         fakes.url,
-        door=args.door,
+        interface=args.interface,
         workers=args.workers,
         database_url=args.database_url,
         redis_url=args.redis_url,

@@ -64,7 +64,7 @@ def _used_by(member_id: UUID | None, month: date) -> int:
 
 @transaction.atomic
 def reserve(
-    subscription: Subscription, *, member_id: UUID | None, agent: str, share: DailyLimit | None = None
+    subscription: Subscription, *, member_id: UUID | None, agent: str, daily_limit: DailyLimit | None = None
 ) -> Reservation:
     """Takes one search from this month, or raises AllowanceSpent."""
     today = timezone.now().astimezone(UTC).date()
@@ -89,11 +89,11 @@ def reserve(
 
     keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
     tallies.add(org_id, [(*key, 1) for key in keys], month)
-    if share is None:
+    if daily_limit is None:
         return Reservation(org_id, month, keys)
-    if not tallies.count_within_daily_limit(org_id, f"searches {share.name}", share.searches):
+    if not tallies.count_within_daily_limit(org_id, f"searches {daily_limit.name}", daily_limit.searches):
         raise AllowanceSpent("This widget has made all of today's web searches (UTC).")
-    return Reservation(org_id, month, (*keys, tallies.today(f"searches {share.name}")))
+    return Reservation(org_id, month, (*keys, tallies.today(f"searches {daily_limit.name}")))
 
 
 def sync_month_allowance(subscription: Subscription) -> None:

@@ -64,9 +64,9 @@ if SITE_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    # A program has sent its token before a redirect could help.
+    # Redirecting an API client is no help: it has already sent its token over plain HTTP.
     SECURE_REDIRECT_EXEMPT = [r"^(api/)?v1/"]
-    # Preloading binds a whole domain for good. That is for its owner to choose, at the proxy.
+    # HSTS preloading affects a whole domain permanently, so its owner should set it, at the proxy.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Storage
@@ -91,7 +91,7 @@ else:
         "min_size": 1,
         "max_size": 16,  # Enough for every thread in core/threads.py and core/background.py.
         "timeout": 10,
-        # Its waits between attempts double until then, so a long outage would be followed by a long wait.
+        # The pool's backoff doubles until this timeout, so a longer one would delay recovery.
         "reconnect_timeout": 10,
     }
 

@@ -61,8 +61,10 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
 
     turn = await _complete_turn(model, transcript.prompt())
     if not turn.calls:
-        cure = "Choose one that can call tools, or set LLM_TOOLS=false."
-        raise CheckFailed(f"the model did not search. {cure if endpoint.calls_tools else 'Choose another.'}")
+        advice = "Choose one that can call tools, or set LLM_TOOLS=false."
+        raise CheckFailed(
+            f"the model did not search. {advice if endpoint.calls_tools else 'Choose another.'}"
+        )
     for steps_left in reversed(range(MAX_SEARCH_STEPS)):
         transcript.add_step(turn, [{"results": [RESULT], "removed": 0} for _ in turn.calls])
         turn = await _complete_turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
@@ -91,7 +93,7 @@ async def check_context(endpoint: Endpoint) -> str:
         if error.cause is not Cause.TOO_LONG:
             raise
         raise CheckSkipped(
-            f"the server refuses {words:,} tokens, so long replies have to be sent twice. {error.cure}"
+            f"the server refuses {words:,} tokens, so long replies have to be sent twice. {error.advice}"
         ) from None
 
     is_counted = not long.estimated and long.input_tokens > short.input_tokens

@@ -194,7 +194,9 @@ class EventSerializer(serializers.Serializer):
     """One server-sent event. More kinds may be added."""
 
     id = serializers.CharField(help_text="Send it as `Last-Event-ID` to resume.")
-    event = serializers.CharField(help_text="`delta`, `step`, `source`, `notice`, `block` or `done`.")
+    event = serializers.CharField(
+        help_text="`delta`, `step`, `source`, `notice`, `progress`, `block` or `done`."
+    )
     data = serializers.CharField(help_text="JSON.")  # type: ignore[assignment]
 
 
@@ -211,7 +213,7 @@ class EventsView(OrgAPIView):
 
         Server-sent events with ids and JSON data. Joined, the `delta` events (`{text}`) equal the reply's
         `text`. The last is `done`, with the reply, whatever its status. While it runs there are also `step`,
-        `source`, `notice` and `block` events.
+        `source`, `notice`, `progress` and `block` events.
         """
         return reply_stream(request, follow, access.reply(self.member, id))
 

@@ -11,7 +11,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from rest_framework.exceptions import Throttled
 
 from agents.llm.base import Json
-from conversations.engine.tools.base import Arguments, ToolError
+from conversations.engine.context import ToolError
+from conversations.engine.tools.base import Arguments
 from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH, parse_search_request, read_urls
 from core.logs import describe_error
 from core.threads import in_org

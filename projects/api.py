@@ -15,22 +15,17 @@ NOT_PROJECT_ADMIN = "You are not an admin of the project."
 BAD_PATH = "That is not a file path."
 
 
+def _emails_field() -> serializers.ListField:
+    email = serializers.CharField(max_length=254)
+    return serializers.ListField(child=email, required=False, max_length=5000, help_text="E-mail addresses.")
+
+
 class ProjectSerializer(serializers.Serializer):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField(max_length=100)
     agents = NamesField("handle", help_text="Handles.")
-    members = serializers.ListField(
-        child=serializers.CharField(max_length=254),
-        required=False,
-        max_length=5000,
-        help_text="E-mail addresses.",
-    )
-    admins = serializers.ListField(
-        child=serializers.CharField(max_length=254),
-        required=False,
-        max_length=5000,
-        help_text="E-mail addresses.",
-    )
+    members = _emails_field()
+    admins = _emails_field()
 
     def to_representation(self, project: Project) -> dict[str, Any]:
         people = project.people.all()

@@ -101,7 +101,7 @@ def _span(start: int, end: int) -> str:
     return f"{first_line},{end - start}"
 
 
-def visible(text: str) -> str:
+def reveal_invisible(text: str) -> str:
     """The text as HTML, with each invisible character shown as its code point."""
 
     def name(match: re.Match[str]) -> str:
@@ -112,7 +112,7 @@ def visible(text: str) -> str:
 
 
 def as_html(diff: str) -> str:
-    lines = _LINE.findall(visible(diff))[2:]
+    lines = _LINE.findall(reveal_invisible(diff))[2:]
     return "".join(
         f'<span class="{_KINDS.get(mark, "same")}">{"".join(run)}</span>'
         for mark, run in groupby(lines, itemgetter(0))

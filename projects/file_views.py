@@ -35,7 +35,7 @@ class FileForm(forms.Form):
         required=False, strip=False, widget=forms.Textarea({"rows": 22, "class": "source"})
     )
     version = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
-    # The flag of the version that was opened, which may no longer be the latest when the form is saved.
+    # Copied from the version that was opened, which may no longer be the latest when the form is saved.
     from_web = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 

@@ -46,7 +46,7 @@ class SearchContext:
     agent_id: UUID | None = None
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
-    share: allowance.DailyLimit | None = None
+    daily_limit: allowance.DailyLimit | None = None
     # File and knowledge text that the model was given, which no query may copy.
     confidential: tuple[str, ...] = field(default=(), repr=False)
 
@@ -151,7 +151,10 @@ def _prepare(caller: SearchContext, request: SearchRequest) -> _PreparedSearch |
     )
     try:
         reserved = allowance.reserve(
-            policy.subscription, member_id=caller.member_id, agent=caller.agent, share=caller.share
+            policy.subscription,
+            member_id=caller.member_id,
+            agent=caller.agent,
+            daily_limit=caller.daily_limit,
         )
     except allowance.AllowanceSpent as spent:
         raise SearchRefused("monthly_limit", str(spent), screened=screened) from None

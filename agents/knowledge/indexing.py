@@ -19,29 +19,29 @@ from websearch.policy import org_rules
 from websearch.reading.pages import read_page
 from websearch.sites import Rules
 
-CLAIM_TIMEOUT = timedelta(minutes=5)
+TAKEN_TIMEOUT = timedelta(minutes=5)
 MAX_PASSAGES = 200_000
 
 
-def unclaimed_documents() -> QuerySet[Document]:
-    is_free = Q(taken_at=None) | Q(taken_at__lt=timezone.now() - CLAIM_TIMEOUT)
+def waiting_documents() -> QuerySet[Document]:
+    is_free = Q(taken_at=None) | Q(taken_at__lt=timezone.now() - TAKEN_TIMEOUT)
     return Document.objects.filter(is_free, status=Document.Status.WAITING)
 
 
 def index_next(agent_id: UUID | str) -> bool:
     """Indexes one of the agent's waiting documents. False when none is left."""
-    document = unclaimed_documents().filter(agent_id=agent_id).only("id").order_by("created_at").first()
+    document = waiting_documents().filter(agent_id=agent_id).only("id").order_by("created_at").first()
     if document is None:
         return False
     document.taken_at = timezone.now()
-    won_claim = unclaimed_documents().filter(id=document.id).update(taken_at=document.taken_at)
-    if won_claim and (claimed := _own_claim(document).first()):
-        _read_and_index(claimed)
+    is_ours = waiting_documents().filter(id=document.id).update(taken_at=document.taken_at)
+    if is_ours and (taken := _if_still_taken(document).first()):
+        _read_and_index(taken)
     return True
 
 
-def _own_claim(document: Document) -> QuerySet[Document]:
-    """The document's row, or nothing if it has been edited or removed since it was claimed."""
+def _if_still_taken(document: Document) -> QuerySet[Document]:
+    """The document's row, or nothing if it has been edited or removed since it was taken."""
     return Document.objects.filter(id=document.id, taken_at=document.taken_at)
 
 
@@ -51,7 +51,9 @@ def _read_and_index(document: Document) -> None:
         # If the fetch failed, the text of the previous fetch stays indexed.
         index(document, problem=problem)
     except UnreadableDocument as error:
-        _own_claim(document).update(status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None)
+        _if_still_taken(document).update(
+            status=Document.Status.FAILED, problem=str(error)[:300], taken_at=None
+        )
 
 
 def _fetch_page(document: Document) -> str:
@@ -91,7 +93,7 @@ def index(document: Document, *, problem: str = "") -> None:
             "stems_version": STEMS_VERSION,
         }
         content = {"title": document.title, "text": document.text, "site": document.site}
-        if _own_claim(document).update(**content, **outcome):
+        if _if_still_taken(document).update(**content, **outcome):
             document.passages.all().delete()
             Passage.objects.bulk_create(passages, batch_size=500)
 

@@ -27,7 +27,7 @@ def start_indexing(agent: Agent) -> None:
 def resume_indexing() -> None:
     """Queues the indexing left unfinished by a restart, a lost task message or an upgrade."""
     with scope(org=None):
-        waiting = indexing.unclaimed_documents().values("agent_id")
+        waiting = indexing.waiting_documents().values("agent_id")
         outdated = indexing.outdated_documents().values("agent_id")
         for agent in Agent.objects.filter(Q(id__in=waiting) | Q(id__in=outdated)):
             start_indexing(agent)

@@ -72,8 +72,8 @@ class ModelClient:
             yield text
 
     async def _open(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
-        if cure := self.endpoint.setup_problem():
-            raise ModelError(Cause.NOT_SET_UP, cure=cure)
+        if advice := self.endpoint.setup_problem():
+            raise ModelError(Cause.NOT_SET_UP, advice=advice)
         if self._refuses_stream_options:
             body.pop("stream_options", None)
         retries_made = 0

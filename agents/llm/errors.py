@@ -12,7 +12,7 @@ TELL_THE_OPERATOR = " Tell the operator."
 
 
 class Cause(Enum):
-    """Each value is a message (`line`) for the user, and a fix (`cure`) for the operator."""
+    """Each value is a message for the user, and advice for the operator."""
 
     NOT_SET_UP = "The model is not set up correctly. Tell the operator.", ""
     BAD_KEY = "The model's server refused Citewell's key. Tell the operator.", "Check LLM_API_KEY."
@@ -80,8 +80,8 @@ class Cause(Enum):
     )
     OTHER = "The model's server answered with an error.", ""
 
-    def __init__(self, line: str, cure: str) -> None:
-        self.line, self.cure = line, cure
+    def __init__(self, message: str, advice: str) -> None:
+        self.message, self.advice = message, advice
 
 
 class ModelError(Exception):
@@ -90,9 +90,9 @@ class ModelError(Exception):
     status = 0
     headers: Mapping[str, str] = {}
 
-    def __init__(self, cause: Cause, line: str = "", *, cure: str = "", server_text: str = "") -> None:
-        super().__init__(line or cause.line)
-        self.cause, self.cure = cause, cure or cause.cure
+    def __init__(self, cause: Cause, message: str = "", *, advice: str = "", server_text: str = "") -> None:
+        super().__init__(message or cause.message)
+        self.cause, self.advice = cause, advice or cause.advice
         # Only `doctor` shows this: it can contain the API key, a message or a query.
         self.server_text = server_text
 
@@ -102,7 +102,7 @@ class ModelError(Exception):
         named = [
             f"{name}={value}" for name, value in facts.items() if value and _SAFE_TO_LOG.fullmatch(str(value))
         ]
-        return f"{' '.join([self.cause.name.lower(), *named])}. {self.cure}".strip()
+        return f"{' '.join([self.cause.name.lower(), *named])}. {self.advice}".strip()
 
     def server_message(self, key: str) -> str:
         error = _error_object(self.server_text)

@@ -10,10 +10,10 @@ import aiohttp
 
 from benchmarks import script
 from benchmarks.driver import Person, session
-from benchmarks.products.citewell_doors import OpenAIPerson, RestPerson, Visitor
+from benchmarks.products.citewell_clients import OpenAIPerson, RestPerson, Visitor
 from benchmarks.server import CHECKOUT, Server, output_of
 
-DOORS: dict[str, Callable[["Citewell", aiohttp.ClientSession], Person]] = {
+INTERFACES: dict[str, Callable[["Citewell", aiohttp.ClientSession], Person]] = {
     "rest": lambda citewell, http: RestPerson(http),
     "openai": lambda citewell, http: OpenAIPerson(http),
     "widget": lambda citewell, http: Visitor(http, citewell.widget),
@@ -29,13 +29,13 @@ class Citewell:
         fakes_url: str,
         *,
         python: Path = Path(sys.executable),
-        door: str = "rest",
+        interface: str = "rest",
         workers: int = 1,
         database_url: str = "",
         redis_url: str = "",
     ) -> None:
         self.python = str(python)
-        self.door = DOORS[door]
+        self.interface = INTERFACES[interface]
         env = {
             "CITEWELL_HOME": str(home),
             "CITEWELL_ENV_FILE": str(home / ".env"),
@@ -60,4 +60,4 @@ class Citewell:
     @asynccontextmanager
     async def person(self, index: int) -> AsyncIterator[Person]:
         async with session(self.server.url, self.tokens[index]) as http:
-            yield self.door(self, http)
+            yield self.interface(self, http)

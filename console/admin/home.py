@@ -14,10 +14,10 @@ from billing.models import Month, Tally
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Invitation, Member
-from websearch.cures import cure
 from websearch.keys import find_key
 from websearch.models import SiteRule
 from websearch.policy import Policy, org_rules
+from websearch.probe import advice_for
 from websearch.providers import PROVIDERS
 from websearch.search import SCREENED_KINDS
 from websearch.sites import matching_site
@@ -91,4 +91,8 @@ def _by_member() -> list[tuple[str, int]]:
 
 def _failure(tally: Tally) -> dict[str, Any]:
     provider, code, hint = tally.key.split(" ", 2)
-    return {"count": tally.count, "last_at": tally.last_at, "cure": cure(code, PROVIDERS[provider], hint)}
+    return {
+        "count": tally.count,
+        "last_at": tally.last_at,
+        "advice": advice_for(code, PROVIDERS[provider], hint),
+    }

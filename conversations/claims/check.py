@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from conversations.claims.cited import CitedSentence, cited_sentences
-from conversations.claims.doubts import reason_to_doubt
+from conversations.claims.figures import date_doubt, foreign_number_doubt, number_doubt
 from conversations.claims.passage import best_excerpt
+from conversations.claims.quotations import quotation_doubt
 from conversations.claims.source import Comparison, IndexedSource
+from documents.words import language_of
+
+_SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected language difference
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +42,6 @@ def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
     return [_check(sentence, prepared) for sentence in sentences]
 
 
-def doubt_for_sentence(claim: str, passages: Sequence[str]) -> str:
-    """The reason to doubt one plain-text sentence, given the passages that it cites. Empty if none."""
-    return reason_to_doubt(Comparison(claim, [IndexedSource("", passages)]))
-
-
 def _check(sentence: CitedSentence, prepared: dict[int, IndexedSource]) -> Claim:
     numbers = tuple(dict.fromkeys(sentence.markers))
     comparison = Comparison(sentence.text, [prepared[number] for number in numbers])
@@ -58,3 +57,19 @@ def _check(sentence: CitedSentence, prepared: dict[int, IndexedSource]) -> Claim
         passage_source=None if passage.source is None else numbers[passage.source],
         marks=passage.marks,
     )
+
+
+def reason_to_doubt(comparison: Comparison) -> str:
+    sources = [source for source in comparison.sources if source.words]
+    if not sources:
+        return "There is no text from the source to compare this with."
+    language = language_of(comparison.claim.words)
+    if any(source.language != language for source in sources) and not _shares_language(comparison):
+        return foreign_number_doubt(comparison)
+    return date_doubt(comparison) or number_doubt(comparison) or quotation_doubt(comparison)
+
+
+def _shares_language(comparison: Comparison) -> bool:
+    claim = comparison.claim
+    keys = [key for word, key in zip(claim.words, claim.word_keys, strict=True) if key and word.islower()]
+    return sum(map(comparison.has, keys)) > _SAME_LANGUAGE * len(keys)

@@ -22,7 +22,7 @@ _CANDIDATE = re.compile(
     rf"|(?P<image>!?)\[(?P<label>[^\[\]【】［］\n`]{{0,300}})\]\((?P<url>{_URL})\)"
     r"|\](?=\()"
 )
-# An ending that more text could still turn into a candidate, or into a longer run of backticks.
+# The end of a chunk that may be half a marker, link or code fence, and so must wait for the next chunk.
 _UNFINISHED = re.compile(
     rf"(?:!?[\[【［][^\[\]【】［］\n`]{{0,300}}(?:[\]】］](?:\({_URL}(?:\([^\s()]{{0,200}})?)?)?|[!\]]|`+)\Z"
 )

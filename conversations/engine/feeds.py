@@ -19,7 +19,7 @@ KEEP_FINISHED_SECONDS = 10
 class Feeds:
     def __init__(self) -> None:
         self.local: dict[UUID, Feed] = {}
-        # A copy lives for as long as one of its readers does.
+        # Mirrors of other processes' feeds. Each is dropped when its last reader disconnects.
         self._copies: WeakValueDictionary[UUID, Feed] = WeakValueDictionary()
         # For each reply written here, how many of its events have been sent to each other process.
         self._sent: dict[UUID, dict[str, int]] = {}

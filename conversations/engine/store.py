@@ -97,7 +97,7 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
                 (step["tool"], step["status"]) == ("web_search", "succeeded") for step in each.activity
             )
         if (each.text or each.approvals.all()) and not each.retried:
-            # Approvals imply web text, and are saved before a running reply's `from_web` is.
+            # A running reply has not saved `from_web` yet, but an approval proves that it read web text.
             if each.from_web or each.approvals.all():
                 exposure = max(exposure, Exposure.DERIVED)
             exchanges[each.message_id].replies.append(each)

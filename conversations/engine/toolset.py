@@ -8,11 +8,11 @@ from agents.llm.base import Json, definition_size
 from agents.llm.errors import ModelError
 from agents.models import Agent, Skill
 from conversations.engine import prompt, store
-from conversations.engine.context import AgentRun, Visitor
+from conversations.engine.context import AgentRun, ToolError, Visitor
 from conversations.engine.gate import Effect
 from conversations.engine.loop import final_answer
 from conversations.engine.tools import integrations
-from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
+from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.tools.files import FILE_TOOLS
 from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
 from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH

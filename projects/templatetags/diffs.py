@@ -15,4 +15,4 @@ def diff_html(diff: str) -> SafeString:
 
 @register.filter
 def reveal_invisible(text: str) -> SafeString:
-    return mark_safe(diffs.visible(text))
+    return mark_safe(diffs.reveal_invisible(text))

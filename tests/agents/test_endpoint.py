@@ -44,8 +44,8 @@ def test_the_host_chooses_the_api_unless_it_is_set(endpoint, url, api):
         ("", "Set LLM_BASE_URL."),
     ],
 )
-def test_address_in_a_wrong_form_is_given_the_right_one(endpoint, url, cure):
-    assert cure in endpoint(url, LLM_API_KEY="key").setup_problem()
+def test_address_in_a_wrong_form_is_given_the_right_one(endpoint, url, advice):
+    assert advice in endpoint(url, LLM_API_KEY="key").setup_problem()
 
 
 @pytest.mark.parametrize(

@@ -154,17 +154,20 @@ def test_refusal_names_its_cause_and_never_the_servers_words(
 
     reply = member.ask("@researcher " + "word " * 1000)
 
-    assert (reply["status"], reply["notices"]) == ("failed", [{"code": "model_error", "detail": cause.line}])
+    assert (reply["status"], reply["notices"]) == (
+        "failed",
+        [{"code": "model_error", "detail": cause.message}],
+    )
     assert len(model.requests) == requests and reply["usage"]["input_tokens"] == 0
     assert f"status={status}" in caplog.text and "param=input[0].content" in caplog.text
-    assert error.get("code", "") in caplog.text and cause.cure in caplog.text
+    assert error.get("code", "") in caplog.text and cause.advice in caplog.text
     assert "sk-secret" not in caplog.text and "my query" not in caplog.text
 
 
 def test_web_page_at_the_models_address_is_no_model(member, model):
     model.will(web.Response(text="<h1>Welcome</h1>", content_type="text/html"))
 
-    assert member.ask()["notices"][0]["detail"] == Cause.WRONG_ADDRESS.line
+    assert member.ask()["notices"][0]["detail"] == Cause.WRONG_ADDRESS.message
 
 
 def test_model_out_of_reach_is_not_replaced_by_quoting(member, brave, settings, dead_url):
@@ -172,7 +175,11 @@ def test_model_out_of_reach_is_not_replaced_by_quoting(member, brave, settings, 
 
     reply = member.ask()
 
-    assert (reply["notices"][0]["detail"], reply["text"], brave.requests) == (Cause.UNREACHABLE.line, "", [])
+    assert (reply["notices"][0]["detail"], reply["text"], brave.requests) == (
+        Cause.UNREACHABLE.message,
+        "",
+        [],
+    )
 
 
 def test_silence_ends_at_the_timeout_and_is_not_retried(member, model, settings, gate):
@@ -183,7 +190,7 @@ def test_silence_ends_at_the_timeout_and_is_not_retried(member, model, settings,
 
     assert (reply["text"], reply["notices"][0]["detail"], len(model.requests)) == (
         "One.",
-        Cause.SILENT.line,
+        Cause.SILENT.message,
         1,
     )
 
@@ -193,7 +200,7 @@ def test_current_openai_model_has_tools_only_on_the_right_api(member, settings, 
 
     notices = [notice["detail"] for notice in member.ask()["notices"]]
 
-    assert notices == ([Cause.NEEDS_RESPONSES_API.line] if api == "chat" else [])
+    assert notices == ([Cause.NEEDS_RESPONSES_API.message] if api == "chat" else [])
 
 
 @pytest.mark.chat_only

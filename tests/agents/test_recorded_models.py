@@ -78,7 +78,7 @@ def test_stream_gives_its_text_calls_and_usage(org, member, model, recording, si
         }
     notices = [notice["detail"] for notice in reply["notices"]]
     if cause := CAUSES.get(expected["error"] or expected["stop"]):
-        assert notices == [cause.line]
+        assert notices == [cause.message]
     elif recording["file"] == "responses/refusal.sse":
         assert notices[0].startswith("The model declined: “I")
     else:

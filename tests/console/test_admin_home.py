@@ -59,10 +59,10 @@ def test_a_cited_site_is_blocked_in_one_click(admin):
         (429, "QUOTA_LIMITED", "Raise it in your account"),
     ],
 )
-def test_a_failure_comes_with_its_cure(admin, brave, status, code, cure):
+def test_a_failure_comes_with_its_cure(admin, brave, status, code, advice):
     brave.will(error(status, code))
     search(admin)
-    assert cure in home(admin)
+    assert advice in home(admin)
 
 
 def test_a_missing_key_comes_with_its_cure(admin, settings):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from conversations.claims.check import doubt_for_sentence
+from benchmarks.claims import doubt_for_sentence
 
 TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. It is 330 metres tall."
 

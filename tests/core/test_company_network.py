@@ -62,13 +62,13 @@ def test_untrusted_certificate_is_named_and_not_retried(member, proxy, settings,
     assert (codes(member.ask()), brave.requests) == (["provider_error"], [])
 
     settings.LLM_BASE_URL = behind(settings.LLM_BASE_URL)
-    assert member.ask()["notices"][0]["detail"] == Cause.CERTIFICATE.line and len(proxy.hosts) == 2
+    assert member.ask()["notices"][0]["detail"] == Cause.CERTIFICATE.message and len(proxy.hosts) == 2
 
 
 def test_proxy_that_refuses_is_named_without_its_password(member, proxy, settings, caplog):
     settings.LLM_BASE_URL, proxy.refused_hosts = "https://elsewhere.test/v1", ["elsewhere.test"]
 
-    assert member.ask()["notices"][0]["detail"] == Cause.PROXY.line and "word" not in caplog.text
+    assert member.ask()["notices"][0]["detail"] == Cause.PROXY.message and "word" not in caplog.text
 
 
 @pytest.fixture

@@ -44,6 +44,8 @@ def cluster(database, fakes, tmp_path_factory):
     made = Installation(tmp_path_factory.mktemp("cluster"), SECRET_KEY=django.SECRET_KEY)
     address = urlsplit(os.environ["TEST_DATABASE_URL"])._replace(path=f"/{connection.settings_dict['NAME']}")
     made.settings |= {"DATABASE_URL": address.geturl(), "REDIS_URL": django.REDIS_URL}
+    # With no worker, these processes run no schedule, which would change rows under the other tests.
+    made.settings["BACKGROUND"] = "celery"
     made.use(**fakes)
     yield made
     made.close()

@@ -16,7 +16,7 @@ from websearch.providers.tavily import Tavily
 class SearchService:
     name: str
     provider: Provider
-    keeps: str
+    retention: str
     key_setting: str = ""
     url_setting: str = ""
 
@@ -42,33 +42,33 @@ PROVIDERS = {
     "brave": SearchService(
         "Brave Search",
         Brave(),
-        keeps="Brave keeps queries for up to 90 days, unless your contract with it says otherwise.",
+        retention="Brave keeps queries for up to 90 days, unless your contract with it says otherwise.",
         key_setting="BRAVE_API_KEY",
         url_setting="BRAVE_BASE_URL",
     ),
     "tavily": SearchService(
         "Tavily",
         Tavily(),
-        keeps="How long Tavily keeps queries is set by its privacy policy and your contract with it.",
+        retention="How long Tavily keeps queries is set by its privacy policy and your contract with it.",
         key_setting="TAVILY_API_KEY",
         url_setting="TAVILY_BASE_URL",
     ),
     "openai": SearchService(
         "OpenAI web search",
         OpenAI(),
-        keeps="OpenAI is asked not to store searches. By default its abuse logs still keep them for up to "
-        "30 days, or longer where the law or the prevention of harm requires it.",
+        retention="OpenAI is asked not to store searches. By default its abuse logs still keep them for "
+        "up to 30 days, or longer where the law or the prevention of harm requires it.",
         key_setting="OPENAI_SEARCH_API_KEY",
         url_setting="OPENAI_SEARCH_BASE_URL",
     ),
     "searxng": SearchService(
         "SearXNG",
         SearXNG(),
-        keeps="SearXNG passes queries on to the search engines that it is set to use. "
+        retention="SearXNG passes queries on to the search engines that it is set to use. "
         "What is kept is up to them and to whoever runs it.",
         url_setting="SEARXNG_URL",
     ),
     "offline": SearchService(
-        "the offline index", Offline(), keeps="Queries stay on this server and are not kept."
+        "the offline index", Offline(), retention="Queries stay on this server and are not kept."
     ),
 }

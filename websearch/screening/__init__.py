@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from websearch.screening import checksums, copied, keys, labels, phones, terms
 from websearch.screening.lookalikes import mask_lookalikes
-from websearch.screening.text import Detection, NormalizedText, fold
+from websearch.screening.text import Detection, NormalizedText, normalized_lower
 
 KINDS = {
     "email": "an e-mail address",
@@ -110,5 +110,5 @@ def _tidy(text: str) -> str:
 
 
 def _is_worth_searching(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", labels.ANY_LABEL.sub(" ", fold(text)))
+    words = re.findall(r"[^\W\d_]+", labels.ANY_LABEL.sub(" ", normalized_lower(text)))
     return not all(_FILLER.fullmatch(word) for word in words)

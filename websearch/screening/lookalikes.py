@@ -42,7 +42,7 @@ _ISBN = re.compile(
 _BARE_NUMBER = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
 # Most runs of nine or ten digits are some country's phone or identity number. The words next to one
 # can show that it is a quantity, a timestamp or the id of a public record.
-# Not / or x, which also stand between two phone numbers and before an extension.
+# "/" and "x" do not count as arithmetic: they also separate phone numbers and extensions.
 _OPERATOR = r"(?:[*×÷^]|\+ |plus|minus|times|mod(?:ulo)?|(?:divided|multiplied|divisible) by)"
 _PUBLIC_BEFORE = re.compile(
     rf"(?:\d ?{_OPERATOR}|\b(?:sqrt|ln|gcd|lcm|mod(?:ulo|ulus)?|factori[sz]e|allocate|gdp"

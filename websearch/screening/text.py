@@ -52,7 +52,7 @@ class NormalizedText:
         return " ".join([*pieces, self.typed[position:]])
 
 
-def fold(text: str) -> str:
+def normalized_lower(text: str) -> str:
     """Normalized text in lower case."""
     return text.translate(_LazyTable(_normalize)).casefold()
 

@@ -99,7 +99,7 @@ def run_model_check(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpo
     try:
         return _run(check(endpoint))
     except ModelError as error:
-        lines = [f"{str(error).removesuffix(TELL_THE_OPERATOR)} {error.cure}".strip()]
+        lines = [f"{str(error).removesuffix(TELL_THE_OPERATOR)} {error.advice}".strip()]
         if message := error.server_message(endpoint.key):
             label = f"HTTP {error.status}" if error.status else "The error"
             lines.append(f"{label}: {message}")

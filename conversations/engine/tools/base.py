@@ -8,8 +8,6 @@ from agents.llm.base import Json, ToolDefinition
 from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.gate import Effect
 
-__all__ = ["Arguments", "Tool", "ToolError", "schema", "text", "texts"]
-
 
 @dataclass(frozen=True, slots=True)
 class Arguments:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from agents.llm.base import Json, ToolCall
-from conversations.engine.context import AgentRun
+from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.gate import Effect, Verdict
-from conversations.engine.tools.base import Arguments, Tool, ToolError
+from conversations.engine.tools.base import Arguments, Tool
 
 MAX_CALLS_PER_STEP = 50
 OFF = "Integrations are off until the next message, because this one is being answered from the web."

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from agents.llm.base import Json
 from conversations.engine import store
-from conversations.engine.context import AgentRun, KnownFile
+from conversations.engine.context import AgentRun, KnownFile, ToolError
 from conversations.engine.footnotes import is_prose, with_footnotes
 from conversations.engine.gate import Effect, Exposure
-from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text
+from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.transcript import input_budget
 from core.addresses import typed_addresses
 from core.errors import Conflict

@@ -4,8 +4,8 @@ from functools import partial
 from agents.integrations.actions import run_tool
 from agents.llm.base import Json
 from agents.models import Integration
-from conversations.engine.context import AgentRun
-from conversations.engine.tools.base import Arguments, Tool, ToolError
+from conversations.engine.context import AgentRun, ToolError
+from conversations.engine.tools.base import Arguments, Tool
 from conversations.models import Approval
 from core.text import storable
 from core.threads import in_org

@@ -9,11 +9,11 @@ from typing import cast, get_args
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
-from conversations.engine.context import AgentRun
+from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.draft import Step
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.sources import Source
-from conversations.engine.tools.base import Arguments, Tool, ToolError, schema, text, texts
+from conversations.engine.tools.base import Arguments, Tool, schema, text, texts
 from core.addresses import MAX_URL, parse_address, typed_addresses, with_scheme
 from core.text import one_line
 from websearch.fetch import MAX_URLS_PER_CALL, FetchFailure, fetch
@@ -138,7 +138,7 @@ def _search_context(run: AgentRun) -> SearchContext:
         agent_id=run.agent.id,
         rules=run.rules,
         max_results=min(each.agent.max_results for each in run.chain()),
-        share=run.message.visitor.searches if run.message.visitor else None,
+        daily_limit=run.message.visitor.searches if run.message.visitor else None,
         confidential=tuple(run.message.confidential),
     )
 

@@ -1,4 +1,4 @@
-"""A Person for each of Citewell's doors."""
+"""A Person for each of Citewell's interfaces."""
 
 import json
 from collections.abc import Callable
