@@ -31,7 +31,7 @@ def test_the_host_chooses_the_api_unless_it_is_set(endpoint, url, api):
 
 
 @pytest.mark.parametrize(
-    ("url", "cure"),
+    ("url", "advice"),
     [
         (
             "https://acme.openai.azure.com/openai/deployments/gpt/chat/completions?api-version=2024-10-21",

@@ -99,7 +99,7 @@ def test_refused_addresses_add_nothing_and_say_why(agent, site):
 
 def test_progress_is_shown_and_work_that_a_crash_left_is_resumed(agent, org):
     agent.teach("Hours", "We open at nine.")
-    long_ago = timezone.now() - indexing.CLAIM_TIMEOUT - timedelta(seconds=1)
+    long_ago = timezone.now() - indexing.TAKEN_TIMEOUT - timedelta(seconds=1)
     with org.scope():
         Document.objects.create(
             org=org.row, agent=agent.row, kind="text", title="Left", text="Tea.", taken_at=long_ago

@@ -53,7 +53,7 @@ def test_a_cited_site_is_blocked_in_one_click(admin):
 
 
 @pytest.mark.parametrize(
-    ("status", "code", "cure"),
+    ("status", "code", "advice"),
     [
         (422, "SUBSCRIPTION_TOKEN_INVALID", "Replace the key"),
         (429, "QUOTA_LIMITED", "Raise it in your account"),

@@ -8,8 +8,8 @@ from functools import cache
 import pytest
 import uvicorn
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
-from conversations.engine.context import ToolError
 from tests.people import eventually
 
 
