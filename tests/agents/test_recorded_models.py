@@ -129,5 +129,5 @@ def test_error_gives_its_cause(member, model, monkeypatch, recording):
 
     reply = member.ask()
 
-    assert [notice["detail"] for notice in reply["notices"]] == [CAUSES[recording["kind"]].line]
+    assert [notice["detail"] for notice in reply["notices"]] == [CAUSES[recording["kind"]].message]
     assert len(model.requests) == (3 if recording["kind"] in ("rate_limit", "overload") else 1)
