@@ -10,7 +10,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.claim_changes import CHANGES
-from conversations.claims.check import Evidence, check_claims, reason_to_doubt
+from conversations.claims.check import check_claims, reason_to_doubt
 from conversations.claims.source import Comparison, IndexedSource
 from websearch.providers.base import make_hit
 
@@ -93,7 +93,7 @@ def print_scale(rows: list[Row]) -> None:
     for claims, characters in ((50, 20_000), (500, 20_000), (50, 100_000)):
         reply = "\n\n".join(f"{row['claim'].strip()} [1]" for row in rows[:claims])
         started = time.process_time()
-        check_claims(reply, [Evidence("", [text[:characters]])])
+        check_claims(reply, [IndexedSource("", [text[:characters]])])
         spent = (time.process_time() - started) * 1000
         print(f"A reply of {claims} claims that cite a page of {characters:,} characters: {spent:.0f} ms")
 

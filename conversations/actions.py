@@ -1,7 +1,6 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from enum import Enum
 from functools import partial
 from uuid import UUID
 
@@ -30,10 +29,6 @@ from websearch.models import KeptQuery
 
 MAX_AGENTS_PER_MESSAGE = 5
 MAX_REPLIES_PER_MESSAGE = 20
-
-
-class Default(Enum):
-    AGENT = "the one that answered last, else @assistant"
 
 
 def start_conversation(
@@ -70,9 +65,9 @@ def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
 
 
 def send_message(
-    *, actor: Member, conversation: Conversation, text: str, agent: str | Default | None = Default.AGENT
+    *, actor: Member, conversation: Conversation, text: str, agent: str | None = ""
 ) -> tuple[Message, list[Reply]]:
-    """The mentioned agents answer one after another. If the text mentions none, `agent` answers."""
+    """The mentioned agents answer in turn, or else `agent` does: "" is the last one, and None is nobody."""
     text = valid_text(text)
     return start_replies(
         MessageContext(actor.org_id, actor),
@@ -145,9 +140,9 @@ def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
     return text
 
 
-def _agents_to_answer(conversation: Conversation, text: str, agent: str | Default | None) -> list[Agent]:
+def _agents_to_answer(conversation: Conversation, text: str, agent: str | None) -> list[Agent]:
     handles = mentioned(text)[:200]
-    if isinstance(agent, Default):
+    if agent == "":
         fallbacks = [conversation.last_agent, Agent.ASSISTANT]
     else:
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
@@ -161,7 +156,7 @@ def _agents_to_answer(conversation: Conversation, text: str, agent: str | Defaul
             raise ValidationError({"text": f"A message can mention {MAX_AGENTS_PER_MESSAGE} agents."})
         return named
     chosen = [available[handle] for handle in fallbacks if handle in available][:1]
-    if isinstance(agent, str) and fallbacks and not chosen:
+    if agent and not chosen:
         place = "project" if conversation.project_id else "conversation"
         raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} in this {place}."})
     return chosen

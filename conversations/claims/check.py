@@ -15,12 +15,6 @@ _SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected 
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    title: str
-    passages: Sequence[str]
-
-
-@dataclass(frozen=True, slots=True)
 class Claim:
     text: str
     sources: tuple[int, ...]
@@ -32,19 +26,14 @@ class Claim:
     marks: tuple[tuple[int, int], ...]  # where the matching words are in the passage
 
 
-def check_claims(text: str, sources: Sequence[Evidence]) -> list[Claim]:
+def check_claims(text: str, sources: Sequence[IndexedSource]) -> list[Claim]:
     """One claim for each sentence of the Markdown that has a marker. `[n]` cites `sources[n - 1]`."""
-    sentences = cited_sentences(text, len(sources))
-    cited = {number for sentence in sentences for number in sentence.markers}
-    prepared = {
-        number: IndexedSource(sources[number - 1].title, sources[number - 1].passages) for number in cited
-    }
-    return [_check(sentence, prepared) for sentence in sentences]
+    return [_check(sentence, sources) for sentence in cited_sentences(text, len(sources))]
 
 
-def _check(sentence: CitedSentence, prepared: dict[int, IndexedSource]) -> Claim:
+def _check(sentence: CitedSentence, sources: Sequence[IndexedSource]) -> Claim:
     numbers = tuple(dict.fromkeys(sentence.markers))
-    comparison = Comparison(sentence.text, [prepared[number] for number in numbers])
+    comparison = Comparison(sentence.text, [sources[number - 1] for number in numbers])
     reason = reason_to_doubt(comparison)
     passage = best_excerpt(comparison)
     return Claim(

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.conf import settings
 
-from conversations.claims.check import Evidence, check_claims
+from conversations.claims.check import check_claims
 from conversations.claims.fragment import text_fragment
+from conversations.claims.source import IndexedSource
 from conversations.engine.sources import Source
 
 FROM_EARLIER = "This source was read for an earlier reply, and what was kept of it does not say this."
@@ -14,7 +15,7 @@ FROM_EARLIER = "This source was read for an earlier reply, and what was kept of 
 
 def claims_of(text: str, cited: list[Source]) -> list[dict[str, Any]]:
     claims = []
-    for claim in check_claims(text, [Evidence(source.title, source.passages) for source in cited]):
+    for claim in check_claims(text, [IndexedSource(source.title, source.passages) for source in cited]):
         sources = [cited[number - 1] for number in claim.sources]
         stored = {field.name: getattr(claim, field.name) for field in fields(claim)} | {"link": ""}
         if claim.support == "doubtful" and all(source.from_earlier for source in sources):

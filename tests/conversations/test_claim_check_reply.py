@@ -2,12 +2,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations.claims.check import Evidence, check_claims
+from conversations.claims.check import check_claims
 from conversations.claims.fragment import text_fragment
+from conversations.claims.source import IndexedSource
 from documents.markdown import parse
 
-TOWER = Evidence("Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."])
-BRIDGE = Evidence("Bridges", ["Tolls vary.", "The bridge opened in 1937."])
+TOWER = IndexedSource(
+    "Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."]
+)
+BRIDGE = IndexedSource("Bridges", ["Tolls vary.", "The bridge opened in 1937."])
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_two_sources_can_each_support_half_of_a_claim():
 
 
 def test_the_title_counts_as_evidence_but_is_not_quoted():
-    source = Evidence("Budget 2024", ["Spending rose sharply."])
+    source = IndexedSource("Budget 2024", ["Spending rose sharply."])
 
     [claim] = check_claims("Budget spending rose in 2024 [1].", [source])
 
@@ -68,7 +71,7 @@ def test_the_title_counts_as_evidence_but_is_not_quoted():
 def test_a_long_sentence_is_cut_between_words_around_the_match():
     page = "padding words " * 25 + "the bridge opened in 1937 " + "padding words " * 15
 
-    [claim] = check_claims("The bridge opened in 1937 [1].", [Evidence("", [page])])
+    [claim] = check_claims("The bridge opened in 1937 [1].", [IndexedSource("", [page])])
 
     assert "the bridge opened in 1937" in claim.passage
     assert len(claim.passage) <= 300
@@ -120,7 +123,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(texts, texts)
 def test_any_reply_gives_claims_that_hold_every_marker_and_quote_verbatim(text, page):
-    sources = [Evidence("", [page]), Evidence(page, [text])]
+    sources = [IndexedSource("", [page]), IndexedSource(page, [text])]
     tokens = [child for token in parse(text, {"markers": 2}) for child in token.children or ()]
 
     claims = check_claims(text, sources)
