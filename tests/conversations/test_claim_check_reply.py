@@ -131,9 +131,7 @@ def test_any_reply_gives_claims_that_hold_every_marker_and_quote_verbatim(text, 
     assert sum(claim.markers for claim in claims) == sum(token.type == "marker" for token in tokens)
     for claim in claims:
         assert len(claim.passage) <= 300
-        assert claim.passage in (
-            sources[claim.passage_source - 1].passages[0] if claim.passage_source else ""
-        )
+        assert claim.passage in ([page, text][claim.passage_source - 1] if claim.passage_source else "")
         offsets = [offset for mark in claim.marks for offset in mark]
         assert offsets == sorted(set(offsets))
         assert all(0 <= offset <= len(claim.passage) for offset in offsets)
