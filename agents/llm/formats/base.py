@@ -8,6 +8,7 @@ from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, ToolCall
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
 from core.text import one_line, shorten
+from websearch.providers.http import dig
 
 MAX_LINE_BYTES = 8 * 2**20
 MAX_STREAM_BYTES = 100 * 2**20
@@ -121,6 +122,5 @@ class WireFormat(ABC):
 
 def token_count(usage: Any, *path: str) -> int:
     """usage[a][b], or 0 where a server leaves it out or sends something else."""
-    for key in path:
-        usage = usage.get(key) if isinstance(usage, dict) else None
-    return int(usage) if isinstance(usage, int | float) and 0 < usage < 10**9 else 0
+    count = dig(usage, *path)
+    return int(count) if isinstance(count, int | float) and 0 < count < 10**9 else 0
