@@ -11,7 +11,7 @@ from billing import tallies
 from billing.allowance import next_reset, warning_level
 from billing.models import Month, Subscription, Tally
 from billing.tallies import this_month
-from orgs.accounts import site_link
+from orgs.links import site_link
 from orgs.mail import mail_admins
 
 

@@ -83,13 +83,13 @@ if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
     }
 else:
     _database["ENGINE"] = "config.server.postgresql"
     _database.setdefault("OPTIONS", {})["pool"] = {
         "min_size": 1,
-        "max_size": 16,  # Enough for every thread in core/threads.py and core/background.py.
+        "max_size": 20,  # One for each thread that uses the database.
         "timeout": 10,
         # The pool's backoff doubles until this timeout, so a longer one would delay recovery.
         "reconnect_timeout": 10,
@@ -98,7 +98,7 @@ else:
 REDIS_URL = env.address("REDIS_URL", "redis", "rediss", "unix")
 CACHES: dict[str, dict[str, Any]] = {
     "default": {
-        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "BACKEND": "config.server.redis_cache.RedisCache",
         "LOCATION": REDIS_URL,
         "OPTIONS": {
             "pool_class": "config.server.redis_pool.SharedPool",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
 from core.text import one_line, shorten, storable
@@ -46,7 +47,7 @@ def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Doc
 
 
 async def read_in_subprocess(
-    data: bytes, *, name: str = "", content_type: str = "", seconds: float = 60
+    data: bytes, *, name: str = "", content_type: str = "", seconds: float = 60, owner: Hashable = None
 ) -> DocumentText:
     """`read_document` in another process, which is killed if it works for longer than `seconds`."""
     _check_size(data)

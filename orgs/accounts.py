@@ -1,17 +1,13 @@
-"""django-allauth adapters, and helpers that build absolute links."""
+"""django-allauth adapters."""
 
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.forms import default_token_generator
-from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import reverse
 
 from orgs import keys
-from orgs.models import User
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -41,17 +37,3 @@ def installation(request: HttpRequest) -> dict[str, Any]:
         "open_signup": settings.OPEN_SIGNUP,
         "oidc_name": settings.OIDC_NAME,
     }
-
-
-def site_address(request: HttpRequest) -> str:
-    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
-
-
-def site_link(path: str) -> str:
-    """An absolute URL, for code that has no request to take the host from."""
-    return (settings.SITE_URL or "http://127.0.0.1:8000") + path
-
-
-def password_link(user: User) -> str:
-    key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
-    return site_link(reverse("account_reset_password_from_key", kwargs=key))

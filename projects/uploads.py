@@ -20,7 +20,10 @@ async def upload(*, actor: Member, project: Project, path: str, data: bytes) -> 
         raise ValidationError("The file is empty. Check that it is the right one.")
     if PurePosixPath(path).suffix.lower() in CONVERTED_SUFFIXES:
         try:
-            text, path = (await read_in_subprocess(data, name=path)).text + "\n", f"{path}.md"
+            text, path = (
+                (await read_in_subprocess(data, name=path, owner=actor.org_id)).text + "\n",
+                f"{path}.md",
+            )
         except UnreadableDocument as error:
             raise ValidationError(str(error)) from None
     else:

@@ -24,8 +24,8 @@ from core.headers import allow_framing
 from gateways.models import Widget
 from gateways.widget.actions import change_widget, valid_contact, valid_origins, widget_of
 from gateways.widget.replies import for_visitor
-from orgs.accounts import site_address
 from orgs.auth import MemberRequest
+from orgs.links import site_address
 from studio.base import agent_page
 
 

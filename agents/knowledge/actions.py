@@ -64,7 +64,7 @@ async def add_file(*, actor: Member, agent: Agent, name: str, data: bytes, title
     """Stores only the extracted text. Raises ValidationError with the reason if there is none."""
     require_editable(actor, agent)
     try:
-        read = await read_in_subprocess(data, name=name)
+        read = await read_in_subprocess(data, name=name, owner=actor.org_id)
     except UnreadableDocument as error:
         raise ValidationError({"file": str(error)}) from None
     fields = {"title": title or read.title or name, "text": read.text, "kind": Document.Kind.FILE}

@@ -59,7 +59,7 @@ def _read_and_index(document: Document) -> None:
 def _fetch_page(document: Document) -> str:
     """Updates the document from its URL, without saving. Returns the error message, or "" on success."""
     try:
-        page = asyncio.run(read_page(document.url, page_rules()))
+        page = asyncio.run(read_page(document.url, page_rules(), owner=document.org_id))
     except UnreadableDocument as error:
         return str(error)[:300]
     document.title, document.text = page.title or document.url[:300], page.text

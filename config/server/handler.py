@@ -71,12 +71,12 @@ class Handler(ASGIHandler):
             await self.finish_and_send(request, response, seconds, receive, send)
         finally:
             if _outlives_view(response):
-                await on_thread(PAGES, response.close)
+                await on_thread(PAGES, _client_of(scope), response.close)
 
     async def respond_retrying_if_busy(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         """A view that raised Busy has stored nothing, so its request waits here and is replayed."""
         for wait in BUSY_RETRY_DELAYS:
-            request, response = await on_thread(PAGES, self.respond, scope, body)
+            request, response = await on_thread(PAGES, _client_of(scope), self.respond, scope, body)
             if not (wait and is_busy(response)):
                 break
             await asyncio.sleep(wait)
@@ -105,6 +105,13 @@ class Handler(ASGIHandler):
             await _while_connected(self.send_response(response, send), receive)
         else:
             await self.send_response(response, send)
+
+
+def _client_of(scope: Any) -> object:
+    """Whose turn the request takes. Its organization is not known until a thread has looked it up."""
+    headers = dict(scope["headers"])
+    address, _ = scope.get("client") or ("", 0)
+    return headers.get(b"authorization") or headers.get(b"cookie") or address
 
 
 def _outlives_view(response: HttpResponseBase) -> bool:

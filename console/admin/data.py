@@ -80,6 +80,6 @@ async def _archive(org_id: UUID) -> AsyncIterator[bytes]:
         file.seek(0)
 
     with TemporaryFile() as file:
-        await on_thread(LONG_JOBS, write, file)
+        await on_thread(LONG_JOBS, org_id, write, file)
         while chunk := await asyncio.to_thread(file.read, 2**18):
             yield chunk

@@ -19,11 +19,11 @@ from billing.actions import set_plan
 from billing.models import Month, Plan, Subscription
 from billing.tallies import this_month
 from console.actions import create_org_defaults
-from orgs.accounts import password_link
 from orgs.actions import add_member, set_role
 from orgs.admin_base import BaseAdmin
 from orgs.admin_site import ENTERED_ORG, site
 from orgs.audit import record_change
+from orgs.links import password_link
 from orgs.models import Member, Organization, Role, User
 
 

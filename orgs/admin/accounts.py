@@ -7,10 +7,10 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 
-from orgs.accounts import password_link
 from orgs.admin_base import BaseAdmin
 from orgs.admin_site import site
 from orgs.audit import record_on_account
+from orgs.links import password_link
 from orgs.models import User
 
 

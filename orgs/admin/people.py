@@ -14,10 +14,10 @@ from django.shortcuts import redirect
 from unfold.decorators import action
 
 from orgs import actions, invitations
-from orgs.accounts import site_address
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
+from orgs.links import site_address
 from orgs.models import Invitation, Member, Role
 
 MAX_INVITES_AT_ONCE = 50

@@ -20,7 +20,7 @@ from websearch.search import MAX_TYPED_QUERY
 class TermsForm(forms.Form):
     private_terms = forms.CharField(
         label="Code names, clients and other words that must not enter a query",
-        help_text="One on each line, or with commas between. Case, accents and hyphens make no difference.",
+        help_text="One on each line. Case, accents and hyphens make no difference.",
         required=False,
         widget=forms.Textarea({"rows": 10, "spellcheck": "false"}),
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -45,13 +45,13 @@ class Page:
     text: str
 
 
-async def read_page(url: str, rules: Rules) -> Page:
+async def read_page(url: str, rules: Rules, *, owner: Hashable = None) -> Page:
     found = await download(url, rules)
     try:
         # Twice the parsing timeout, because the job may first have to wait for a free worker.
         async with asyncio.timeout(2 * READ_SECONDS):
             document = await read_in_subprocess(
-                found.data, content_type=found.content_type, seconds=READ_SECONDS
+                found.data, content_type=found.content_type, seconds=READ_SECONDS, owner=owner
             )
     except TimeoutError:
         raise UnreadableDocument("The reader is busy with other documents. Try again soon.") from None

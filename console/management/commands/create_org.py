@@ -6,8 +6,8 @@ from django_scopes import scope
 
 from console.actions import create_organization
 from console.management import base
-from orgs.accounts import password_link
 from orgs.actions import add_member
+from orgs.links import password_link
 from orgs.models import Member, Role
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from console.management import base
-from orgs.accounts import password_link
+from orgs.links import password_link
 from orgs.models import User
 
 

@@ -1,0 +1,5 @@
+from django.core.cache.backends import redis
+
+
+class RedisCache(redis.RedisCache):
+    pass
