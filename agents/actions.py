@@ -11,8 +11,9 @@ from django.db.models import QuerySet
 from agents.access import require_editable
 from agents.built_in import SKILLS
 from agents.knowledge.indexing import copy_knowledge
-from agents.knowledge.tasks import start_indexing
+from agents.knowledge.tasks import start_erasing, start_indexing
 from agents.models import Agent, Integration
+from core.erasing import erase
 from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
@@ -23,12 +24,12 @@ from websearch.providers import PROVIDERS
 
 MAX_AGENTS = 500
 MAX_LINKED = 20
-SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
+SITE_LIMITS = {"only_domains": 20, "never_domains": 100, "own_sites": 500}
 # Each many-to-many field, and the field that identifies its related rows.
 RELATION_KEYS = {"helpers": "handle", "integrations": "name"}
 COPIED_FIELDS = (
     *("instructions", "guardrails", "model", "skills", "hold_unsupported"),
-    *("depth", "max_results", "max_searches", *SITE_LIMITS, *RELATION_KEYS),
+    *("depth", "max_results", "max_searches", "removed_pages", *SITE_LIMITS, *RELATION_KEYS),
 )
 
 
@@ -55,15 +56,14 @@ def change_agent(*, actor: Member, agent: Agent, **fields: Any) -> Agent:
     return agent
 
 
-@transaction.atomic
 def delete_agent(*, actor: Member, agent: Agent) -> None:
     require_editable(actor, agent)
     record(actor, "agent.deleted", agent, before=field_values(agent, ["name", "skills"]))
     StoredKey.objects.filter(name__startswith=f"agent:{agent.id}:").delete()
-    agent.delete()
+    erase(Agent.objects.filter(id=agent.id))
+    start_erasing(actor.org_id)
 
 
-@transaction.atomic
 def duplicate_agent(*, actor: Member, agent: Agent) -> Agent:
     """Copies the agent's settings and knowledge, but not its search keys."""
     taken = set(Agent.objects.values_list("handle", flat=True))
@@ -136,7 +136,7 @@ def _clean_field(agent: Agent, name: str, value: Any) -> Any:
             raise ValidationError(f"There is no skill {min(unknown)}. The skills are {', '.join(SKILLS)}.")
         return list(dict.fromkeys(value))
     if name == "model" and value not in ("", agent.model, *settings.LLM_MODELS):
-        raise ValidationError(f"{value} is not one of the models that the operator offers in LLM_MODELS.")
+        raise ValidationError(f"{value} is not one of the models that the operator offers.")
     if name == "handle" and Agent.objects.filter(handle=value).exclude(id=agent.id).exists():
         raise ValidationError(f"There is already an agent called @{value}.")
     return value

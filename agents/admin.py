@@ -17,6 +17,7 @@ from orgs.models import Member
 
 @admin.register(Agent, site=site)
 class AgentAdmin(OrgAdmin):
+    erases_in_batches = True
     list_display = ["handle", "name", "skill_names", "built_in"]
     list_filter = ["built_in"]
     search_fields = ["handle", "name"]

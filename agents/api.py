@@ -21,6 +21,8 @@ class AgentSerializer(serializers.ModelSerializer):
     only_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['only_domains']} once cleaned.")
     never_domains = SitesField(help_text=f"At most {actions.SITE_LIMITS['never_domains']} once cleaned.")
 
+    own_sites = SitesField(help_text="Hosts in its knowledge that are your own, and so close no gate.")
+
     class Meta:
         model = Agent
         fields = [
@@ -36,6 +38,7 @@ class AgentSerializer(serializers.ModelSerializer):
             "integrations",
             "only_domains",
             "never_domains",
+            "own_sites",
             "max_searches",
             "max_results",
             "depth",

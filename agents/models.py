@@ -99,6 +99,10 @@ class Agent(OrgOwned):
     integrations = models.ManyToManyField(Integration, blank=True, related_name="+")
     only_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     never_domains: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    # The hosts in its knowledge that an author has marked as the organization's own. The gate trusts them.
+    own_sites: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    # The addresses of pages that an author took out of its knowledge, which a sitemap must not bring back.
+    removed_pages: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     depth = models.CharField(
         max_length=10, choices=[("basic", "Basic"), ("advanced", "Advanced")], default="basic"
     )
@@ -142,7 +146,8 @@ class Document(OrgOwned):
         READY = "ready"
         FAILED = "failed"
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="documents")
+    # A deleted agent's documents may be very large, so a task erases them afterwards.
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, related_name="documents", db_constraint=False)
     kind = models.CharField(max_length=10, choices=Kind)
     title = models.CharField(max_length=300)
     text = models.TextField(blank=True)
@@ -153,6 +158,8 @@ class Document(OrgOwned):
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
     problem = models.CharField(max_length=300, blank=True)
     passage_count = models.PositiveIntegerField(default=0)
+    # When its text was last replaced. A reply from before then can no longer be cited from.
+    changed_at = models.DateTimeField(null=True)
     # When an indexing task claimed it. Another task may take over after CLAIM_TIMEOUT.
     taken_at = models.DateTimeField(null=True)
     # The STEMS_VERSION of its passages. 0 until it is indexed.

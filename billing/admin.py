@@ -8,9 +8,10 @@ from django.shortcuts import redirect
 from billing import actions, tallies
 from billing.allowance import usage
 from billing.models import Month, Plan, Subscription, Tally
+from core.edit_form import EditForm
 from orgs.admin_base import BaseAdmin
 from orgs.admin_site import site
-from orgs.auth import MemberRequest
+from orgs.auth import MemberRequest, saves_in_turn
 from orgs.models import Member
 
 MAX_CAP = 10_000_000
@@ -28,7 +29,7 @@ class PlanAdmin(BaseAdmin):
         actions.save_plan(operator=request.user, plan=obj)
 
 
-class CapForm(forms.Form):
+class CapForm(EditForm):
     searches = forms.IntegerField(
         label="Searches a month for each member", required=False, min_value=0, max_value=MAX_CAP
     )
@@ -44,6 +45,7 @@ class ExceptionForm(forms.Form):
 
 
 @site.page("allowance/")
+@saves_in_turn
 def allowance(request: MemberRequest) -> HttpResponse:
     subscription = Subscription.current()
     is_exception = "member" in request.POST

@@ -172,9 +172,12 @@ MIDDLEWARE = [
     "config.server.monitoring.observe",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
+    "orgs.repeats.AnswerRepeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "orgs.repeats.ClaimRequest",
+    "core.clock.note_time_zone",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -229,6 +232,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 ACCOUNT_ADAPTER = "orgs.accounts.AccountAdapter"
+ACCOUNT_FORMS = {"reset_password_from_key": "orgs.accounts.SetPasswordByLinkForm"}
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
@@ -245,6 +249,7 @@ MFA_TOTP_TOLERANCE = 1
 
 OIDC_URL = env.url("OIDC_URL")
 OIDC_NAME = env.text("OIDC_NAME", "single sign-on") if OIDC_URL else ""
+OIDC_TRUSTED_DOMAINS = env.text("OIDC_TRUSTED_DOMAINS").lower().replace(",", " ").split()
 if OIDC_URL:
     INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
     SOCIALACCOUNT_ADAPTER = "orgs.single_sign_on.Adapter"

@@ -5,7 +5,11 @@ from django.db import transaction
 from django_scopes import scope
 
 from agents.built_in import add_built_in_agents
+from agents.knowledge.tasks import start_erasing
 from billing.models import Plan, Subscription
+from core.erasing import delete_in_batches, empty_log
+from gateways.models import Widget
+from orgs.access import announce_change
 from orgs.audit import record_change
 from orgs.models import Member, Organization, User
 from websearch.models import SearchSettings
@@ -35,13 +39,17 @@ def set_retention(*, actor: Member, days: int | None) -> None:
     Organization.objects.filter(id=actor.org_id).update(keep_days=days)
 
 
-@transaction.atomic
 def delete_organization(*, actor: Member, typed_slug: str) -> None:
     actor.require_admin()
     if typed_slug != actor.org.slug:
         raise ValidationError({"slug": f"That is not {actor.org.slug}, so nothing was deleted."})
     user_ids = list(Member.objects.values_list("user_id", flat=True))
-    Organization.objects.filter(id=actor.org_id).delete()
+    Member.objects.update(is_active=False)
+    Widget.objects.update(published=False)
+    announce_change(actor.org_id)
+    delete_in_batches(Organization.objects.filter(id=actor.org_id))
     with scope(org=None):
         former_members = User.objects.filter(id__in=user_ids, is_superuser=False)
         former_members.exclude(id__in=Member.objects.values("user")).delete()
+    empty_log()
+    start_erasing(actor.org_id)

@@ -13,6 +13,9 @@ MOVED_MODELS = {
     "conversations.widget": "gateways.widget",
 }
 RENAMED_FIELDS = {("conversations.conversation", "door"): "channel"}
+REMOVED_FIELDS = {"conversations.conversation": ["last_agent"]}
+# Where an earlier row needs another value than the field's default.
+ADDED_FIELDS = {"orgs.user": {"proven": None}}
 
 Serializer = jsonl.Serializer
 
@@ -23,4 +26,7 @@ class Deserializer(jsonl.Deserializer):
             case {"model": str(label), "fields": dict(fields)}:
                 row["model"] = MOVED_MODELS.get(label, label)
                 row["fields"] = {RENAMED_FIELDS.get((label, name), name): fields[name] for name in fields}
+                row["fields"] = ADDED_FIELDS.get(label, {}) | row["fields"]
+                for name in REMOVED_FIELDS.get(label, ()):
+                    row["fields"].pop(name, None)
         return super()._handle_object(row)  # type: ignore[misc]

@@ -10,7 +10,7 @@ from agents.llm.client import ModelClient
 from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
 from agents.llm.errors import Cause, ModelError
 from agents.llm.fallbacks import WithoutTools
-from conversations.engine.citations import prose_markers
+from conversations.engine.markers import markers_in, numbers_of
 from conversations.engine.prompt import CITATION_INSTRUCTIONS
 from conversations.engine.tools.web import WEB_SEARCH
 from conversations.engine.transcript import Transcript, input_budget
@@ -74,7 +74,7 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
         raise CheckFailed(
             "the model's reasoning arrives as its answer. Turn on the server's reasoning parser."
         )
-    if not any(RESULT["number"] in numbers for _, numbers in prose_markers(turn.text)):
+    if not any(RESULT["number"] in numbers_of(marker) for marker in markers_in(turn.text)):
         raise CheckFailed(
             "the model searched, but did not cite the result, so its replies would have no sources. "
             "Choose a more capable one."

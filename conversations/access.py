@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, F, Model, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Left
 from django.http import Http404
 
 from agents.models import Agent
 from conversations.engine.store import fail_if_abandoned
-from conversations.models import Approval, Channel, Conversation, Message, Reply
+from conversations.models import Approval, Channel, Conversation, Message, Reply, Status
 from orgs.models import Member
 from projects import access as project_access
 from projects.models import Project
@@ -65,6 +66,36 @@ def _require_visible(member: Member, owner_id: UUID | None, project_id: UUID | N
         raise Http404(NOT_FOUND)
 
 
+def require_still_open(member: Member, project_id: UUID | None) -> None:
+    """For a member who was let into a conversation earlier, and may have been removed since."""
+    if not member.if_active().exists():
+        raise Http404(NOT_FOUND)
+    if project_id:
+        project_access.project(member, project_id)
+
+
+def may_manage(member: Member, conversation: Conversation) -> bool:
+    is_own = conversation.owner_id == member.id
+    return is_own or bool(
+        conversation.project_id and project_access.is_admin(member, conversation.project_id)
+    )
+
+
+def require_manager(member: Member, conversation: Conversation) -> None:
+    if not may_manage(member, conversation):
+        raise PermissionDenied("Only whoever started this conversation, or a project admin, can do this.")
+
+
+def last_agent(conversation: Conversation) -> str:
+    """The present handle of the agent that answered last, or ""."""
+    if conversation.agent:
+        return conversation.agent.handle
+    if not conversation.title:
+        return ""
+    replies = Reply.objects.filter(message__conversation=conversation).order_by("-created_at")
+    return replies.values_list("agent__handle", flat=True).first() or ""
+
+
 def agents(conversation: Conversation | None, project: Project | None = None) -> QuerySet[Agent]:
     """The agents that can answer in the conversation, or in a new one in the project."""
     if conversation and conversation.agent_id:
@@ -78,6 +109,11 @@ def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation
         messages = Message.objects.filter(Q(text__icontains=word) | Q(replies__text__icontains=word))
         found = found.filter(Q(title__icontains=word) | Exists(messages.filter(conversation=OuterRef("id"))))
     return found
+
+
+def with_held(found: QuerySet[Conversation]) -> QuerySet[Conversation]:
+    held = Reply.objects.filter(status=Status.HELD, retried=False).values("message__conversation")
+    return found.annotate(has_held=Q(id__in=held))
 
 
 def with_replies(found: QuerySet[Message]) -> QuerySet[Message]:

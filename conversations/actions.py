@@ -1,6 +1,7 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from difflib import get_close_matches
 from functools import partial
 from uuid import UUID
 
@@ -12,14 +13,18 @@ from agents.models import HANDLE, Agent
 from conversations import access, live
 from conversations.engine import slots
 from conversations.engine.context import MessageContext
-from conversations.engine.footnotes import with_footnotes
+from conversations.engine.footnotes import reply_with_footnotes
 from conversations.engine.runner import runner
 from conversations.engine.sources import Source
 from conversations.engine.store import fail_if_abandoned
 from conversations.mentions import mentioned
-from conversations.models import MAX_MESSAGE, Channel, Conversation, Message, Reply, Status
+from conversations.models import MAX_MESSAGE, Approval, Channel, Conversation, Message, Reply, Status
+from conversations.withdrawals import withdraw
+from core.erasing import erase
 from core.errors import Conflict
 from core.text import one_line, shorten, storable
+from orgs.access import Access
+from orgs.audit import record
 from orgs.models import Member
 from orgs.throttle import throttle
 from projects import access as project_access
@@ -42,26 +47,35 @@ def start_conversation(
 
 def start_playground(*, actor: Member, agent: Agent) -> Conversation:
     actor.require_author()
-    fields = {"channel": Channel.PLAYGROUND, "agent": agent, "last_agent": agent.handle}
-    return Conversation.objects.create(org_id=actor.org_id, owner=actor, **fields)
+    return Conversation.objects.create(
+        org_id=actor.org_id, owner=actor, channel=Channel.PLAYGROUND, agent=agent
+    )
 
 
+@transaction.atomic
 def rename_conversation(*, actor: Member, conversation: Conversation, title: str) -> None:
+    access.require_manager(actor, conversation)
     conversation.title = one_line(title)
     if not 0 < len(conversation.title) <= 200:
         raise ValidationError({"title": "A title has 1 to 200 characters."})
     conversation.save(update_fields=["title"])
+    _record_if_shared(actor, "conversation.renamed", conversation)
 
 
-@transaction.atomic
 def delete_conversation(*, actor: Member, conversation: Conversation) -> None:
-    if conversation.project_id and conversation.owner_id != actor.id:
-        project_access.require_admin(actor, conversation.project_id)
+    access.require_manager(actor, conversation)
     replies = Reply.objects.filter(message__conversation=conversation)
     for reply_id in replies.filter(status=Status.RUNNING).values_list("id", flat=True):
-        transaction.on_commit(partial(runner.stop, reply_id))
+        runner.stop(reply_id)
+    _record_if_shared(actor, "conversation.deleted", conversation)
     KeptQuery.objects.filter(reply_id__in=replies.values("id")).delete()
-    conversation.delete()
+    erase(Conversation.objects.filter(id=conversation.id))
+
+
+def _record_if_shared(actor: Member, action: str, conversation: Conversation) -> None:
+    # Without its title, which is part of what was said, and must go when it is erased.
+    if conversation.project:
+        record(actor, action, f"A conversation in {conversation.project}, started by {conversation.owner}")
 
 
 def send_message(
@@ -72,7 +86,13 @@ def send_message(
     return start_replies(
         MessageContext(actor.org_id, actor),
         _agents_to_answer(conversation, text, agent),
-        lambda: Message(org_id=actor.org_id, conversation=conversation, author=actor, text=text),
+        lambda: Message(
+            org_id=actor.org_id,
+            conversation=conversation,
+            author=actor,
+            text=text,
+            no_agent_chosen=agent is None,
+        ),
     )
 
 
@@ -91,12 +111,16 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
             raise Conflict(
                 f"A message can have {MAX_REPLIES_PER_MESSAGE} replies. Send it again as a new one."
             )
-        if not agent:
-            Reply.objects.filter(id=reply.id).update(retried=True)
+        # A good answer stays until a new one has come: see `store.finish`.
+        attempts = [each for each in earlier if each.agent_id == answering.id]
+        Reply.objects.filter(id__in=[each.id for each in attempts if not each.is_whole]).update(retried=True)
+        withdraw(Approval.objects.filter(reply__in=attempts), "The reply was retried.")
         return message
 
-    agents = _agents_to_answer(conversation, "", agent or reply.handle)
-    _, [new_reply] = start_replies(MessageContext(actor.org_id, actor), agents, lock_message)
+    handle = agent or (reply.agent.handle if reply.agent else reply.handle)
+    [answering] = _agents_to_answer(conversation, "", handle)
+    context = MessageContext(actor.org_id, actor, is_retry=True)
+    _, [new_reply] = start_replies(context, [answering], lock_message)
     return new_reply
 
 
@@ -114,7 +138,10 @@ def start_replies(
         with transaction.atomic():
             message = prepare_message()
             context.opens_conversation = not message.conversation.title
-            _update_conversation(message, agents)
+            if context.asker:
+                require = partial(access.require_still_open, context.asker, message.conversation.project_id)
+                context.access = Access(context.org_id, require)
+            _update_conversation(message)
             if message._state.adding:
                 message.save()
             replies = _create_replies(message, agents)
@@ -143,7 +170,7 @@ def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
 def _agents_to_answer(conversation: Conversation, text: str, agent: str | None) -> list[Agent]:
     handles = mentioned(text)[:200]
     if agent == "":
-        fallbacks = [conversation.last_agent, Agent.ASSISTANT]
+        fallbacks = [access.last_agent(conversation), Agent.ASSISTANT]
     else:
         fallbacks = [agent.removeprefix("@").lower()] if agent else []
     candidates = access.agents(conversation).filter(handle__in=handles + fallbacks)
@@ -156,6 +183,8 @@ def _agents_to_answer(conversation: Conversation, text: str, agent: str | None) 
             raise ValidationError({"text": f"A message can mention {MAX_AGENTS_PER_MESSAGE} agents."})
         return named
     chosen = [available[handle] for handle in fallbacks if handle in available][:1]
+    if chosen and handles:
+        _reject_misspelt_agents(conversation, handles)
     if agent and not chosen:
         place = "project" if conversation.project_id else "conversation"
         raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} in this {place}."})
@@ -168,18 +197,25 @@ def _reject_unavailable_agents(handles: set[str]) -> None:
         raise ValidationError({"text": f"{unavailable} {why}."})
 
 
+def _reject_misspelt_agents(conversation: Conversation, handles: list[str]) -> None:
+    """Another agent would answer in the place of the one that was meant."""
+    known = list(access.agents(conversation).values_list("handle", flat=True))
+    for handle in handles[:5]:
+        for meant in get_close_matches(handle[:50], known, n=1, cutoff=0.8):
+            problem = f"There is no agent @{handle}. Did you mean @{meant}? If not, put it in `backticks`."
+            raise ValidationError({"text": problem})
+
+
 def _title(text: str) -> str:
     line = one_line(text[:400].partition("```")[0]) or one_line(text[:400].replace("`", ""))
     return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
 
 
-def _update_conversation(message: Message, answering: list[Agent]) -> None:
+def _update_conversation(message: Message) -> None:
     changes = {}
     if not message.conversation.title:
         # Never empty: an empty title marks a conversation that has no messages yet.
         changes["title"] = message.conversation.title = _title(message.text) or "…"
-    if answering:
-        changes["last_agent"] = answering[-1].handle
     live.changed(message.conversation, message.id, **changes)
 
 
@@ -204,6 +240,6 @@ def save_reply(*, actor: Member, reply: Reply, path: str) -> FileVersion:
     if reply.is_running or not reply.text:
         raise ValidationError("This reply has no finished text to save.")
     sources = {each["number"]: Source.from_stored(each) for each in reply.sources}
-    text = with_footnotes(f"{reply.text}\n", before="", source=sources.get, today=reply.created_at.date())
+    text = reply_with_footnotes(f"{reply.text}\n", source=sources.get, today=reply.created_at.date())
     change = files.Change(path, text, 0, reply.from_web, [source.url for source in sources.values()])
     return files.apply(project, change, author=str(actor), remark=f"Saved from a reply by @{reply.handle}")

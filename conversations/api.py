@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -21,8 +22,10 @@ from conversations.streams import reply_stream
 from core.deferred import DeferredResponse
 from core.threads import in_org
 from orgs.api import OrgAPIView
+from orgs.auth import access_of
 from projects.api import FileSerializer
 
+NOT_MANAGER = "Someone else started it, and you are not an admin of the project."
 SENDING_ERRORS = {
     429: "You have sent too many messages and searches this minute.",
     503: "The server is writing all the replies that it can. Nothing was stored.",
@@ -123,7 +126,11 @@ class ConversationView(ConversationBaseView):
         """Get a conversation."""
         return self.respond_with(self.conversation)
 
-    @extend_schema("rename_conversation", request=TitleSerializer)
+    @extend_schema(
+        "rename_conversation",
+        request=TitleSerializer,
+        responses={200: ConversationSerializer, 403: NOT_MANAGER},
+    )
     def patch(self, request: Request, id: UUID) -> Response:
         """Rename a conversation."""
         conversation = self.conversation
@@ -133,7 +140,7 @@ class ConversationView(ConversationBaseView):
 
     @extend_schema(
         "delete_conversation",
-        responses={204: None, 403: "Someone else started it, and you are not an admin of the project."},
+        responses={204: None, 403: NOT_MANAGER},
     )
     def delete(self, request: Request, id: UUID) -> Response:
         """Delete a conversation."""
@@ -215,7 +222,11 @@ class EventsView(OrgAPIView):
         `text`. The last is `done`, with the reply, whatever its status. While it runs there are also `step`,
         `source`, `notice`, `progress` and `block` events.
         """
-        return reply_stream(request, follow, access.reply(self.member, id))
+        reply: Any = access.reply(self.member, id)
+        allowed = access_of(
+            request, self.member, partial(access.require_still_open, self.member, reply.project_id)
+        )
+        return reply_stream(request, lambda reply, after: allowed.guard(follow(reply, after=after)), reply)
 
 
 class StopView(OrgAPIView):

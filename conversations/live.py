@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 from uuid import UUID
 
@@ -48,7 +48,7 @@ def _last_changed(conversation_id: UUID) -> float:
     return conversation.updated_at.timestamp() if conversation else 0
 
 
-async def watch(conversation: Conversation) -> AsyncIterator[bytes]:
+async def watch(conversation: Conversation) -> AsyncGenerator[bytes]:
     key, queue, end = str(conversation.id), asyncio.Queue[str](100), time.monotonic() + STREAM_SECONDS
     _watchers[key].add(queue)
     try:

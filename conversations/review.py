@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from conversations import access, live
-from conversations.engine.store import count_citations
+from conversations.engine.store import count_citations, replace_earlier_attempts
 from conversations.models import Channel, Reply, Status
 from core.errors import Conflict
 from orgs.audit import record
@@ -57,6 +57,8 @@ def decide(*, actor: Member, reply: Reply, release: bool) -> Reply:
         fields, notices = {"status": Status.FAILED}, [*notices, asdict(DISCARDED)]
     if not Reply.objects.filter(id=reply.id, status=Status.HELD).update(held={}, notices=notices, **fields):
         raise Conflict("Someone has already decided on this reply.")
+    if release:
+        replace_earlier_attempts(reply)
     count_citations(reply.org_id, reply.held["sources"] if release else [])
     record(actor, "reply.released" if release else "reply.discarded", f"A reply by @{reply.handle}")
     live.changed(reply.message.conversation, reply.message_id)

@@ -7,6 +7,7 @@ from django_scopes import scope
 
 from billing.models import Tally
 from conversations.models import Conversation, Reply
+from core.erasing import delete_in_batches, empty_log
 from orgs.models import Organization
 from websearch.models import KeptQuery, SearchSettings
 
@@ -27,10 +28,10 @@ def erase_expired() -> None:
         KeptQuery.objects.filter(
             org__in=SearchSettings.objects.filter(keep_queries=False).values("org")
         ).delete()
+    empty_log()
 
 
 def _erase(conversations: QuerySet[Conversation]) -> None:
-    """Deletes in small batches, so that no transaction holds its locks for long."""
     while batch := list(conversations.values_list("id", flat=True)[:50]):
         # Filter again, to keep a conversation that has just received a message.
-        conversations.filter(id__in=batch).delete()
+        delete_in_batches(conversations.filter(id__in=batch))

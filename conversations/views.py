@@ -1,28 +1,36 @@
 """The chat pages. They only read: their scripts write through the API."""
 
+from functools import partial
+from itertools import accumulate
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Length
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from agents.llm.endpoint import model_is_set
 from agents.models import Agent
-from billing.allowance import usage
+from billing.allowance import Usage, usage
+from billing.models import Subscription
 from conversations import access, live, mentions, review
-from conversations.models import MAX_MESSAGE, Conversation, Message
+from conversations.models import MAX_MESSAGE, Conversation, Message, Reply
 from core.errors import Conflict
 from core.paging import page_of, parse_int
 from core.streams import event_stream
 from core.text import one_line
-from orgs.auth import MemberRequest, member_page
+from orgs.auth import MemberRequest, access_of, member_page
+from orgs.models import Member
 from projects import access as project_access
 from projects.models import Project
 from websearch.policy import Policy
 from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
 
 MESSAGES_PER_PAGE = 30
+# Once a page has this many characters of replies, the rest are behind "Show earlier messages".
+PAGE_HTML = 500_000
 
 
 @member_page
@@ -42,18 +50,17 @@ def chat_context(
     search_off = policy.disabled_notice()
     agents = list(access.agents(conversation, project).values("handle", "name"))
     handles = [agent["handle"] for agent in agents]
-    has_cap = policy.subscription.cap_of(request.member.id) is not None
-    preferred = [
-        conversation and conversation.last_agent,
-        not search_off and Agent.RESEARCHER,
-        Agent.ASSISTANT,
-    ]
+    # Where the last agent has gone, fall back to the one that does not search.
+    last = _own_choice(request.member, conversation)
+    preferred = [last, not (search_off or last) and Agent.RESEARCHER, Agent.ASSISTANT, *handles]
+    usual = "" if last is None and project else next((each for each in preferred if each in handles), "")
     return {
         "conversation": conversation,
         "project": project,
         **(_latest(conversation.messages.all()) if conversation else {}),
         "agents": agents,
-        "usual_agent": next((handle for handle in [*preferred, *handles] if handle in handles), ""),
+        "usual_agent": usual,
+        "may_manage": conversation and access.may_manage(request.member, conversation),
         "has_researcher": Agent.RESEARCHER in handles,
         "mention_patterns": {"mention": mentions.MENTION, "code": mentions.CODE},
         "max_message": MAX_MESSAGE,
@@ -61,9 +68,26 @@ def chat_context(
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
         "suggestions": SUGGESTED_QUESTIONS,
-        "usage": usage(request.member.id) if has_cap else None,
+        "usage": _usage_if_capped(request.member, policy.subscription),
+        # Whoever uses an installation without a public address is running it.
+        "shows_settings": request.member.user.is_superuser or not settings.SITE_URL,
         "no_model": not model_is_set(),
     }
+
+
+def _own_choice(member: Member, conversation: Conversation | None) -> str | None:
+    """The handle that this person last asked here, whatever others have done since. None is "No agent"."""
+    if not conversation:
+        return ""
+    if conversation.project_id:
+        own = conversation.messages.filter(author=member, is_report=False).order_by("-created_at")
+        for no_agent, handle in own.values_list("no_agent_chosen", "replies__agent__handle")[:1]:
+            return None if no_agent else handle or Agent.ASSISTANT
+    return access.last_agent(conversation)
+
+
+def _usage_if_capped(member: Member, subscription: Subscription) -> Usage | None:
+    return None if subscription.cap_of(member.id) is None else usage(member.id)
 
 
 @member_page
@@ -85,7 +109,8 @@ def latest_messages(request: MemberRequest, id: UUID) -> HttpResponse:
 
 @member_page
 def changes(request: MemberRequest, id: UUID) -> StreamingHttpResponse:
-    return event_stream(live.watch(access.conversation(request.member, id)))
+    find = partial(access.conversation, request.member, id)
+    return event_stream(access_of(request, request.member, find).guard(live.watch(find())))
 
 
 def _render_messages(
@@ -97,15 +122,24 @@ def _render_messages(
         "conversation": conversation,
         "has_researcher": has_researcher,
         "is_update": True,
+        "usage": _usage_if_capped(request.member, Subscription.current()),
     }
     return render(request, "conversations/messages.html", context)
 
 
 def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
-    latest = list(access.with_replies(messages).order_by("-created_at")[: MESSAGES_PER_PAGE + 1])
+    """The newest messages: a page of them, or fewer where their replies are very long."""
+    sizes = Reply.objects.filter(message=OuterRef("id")).values("message").annotate(all=Sum(Length("html")))
+    newest = messages.annotate(size=Subquery(sizes.values("all"))).order_by("-created_at")
+    found = list(newest.values_list("id", "size")[: MESSAGES_PER_PAGE + 1])
+    sizes_before = accumulate((size or 0 for _, size in found[:MESSAGES_PER_PAGE]), initial=0)
+    ids = [
+        id for (id, _), size in zip(found[:MESSAGES_PER_PAGE], sizes_before, strict=False) if size < PAGE_HTML
+    ]
+    shown = list(access.with_replies(Message.objects.filter(id__in=ids)).order_by("created_at"))
     return {
-        "thread": access.with_kept_queries(access.with_abandoned_failed(latest[:MESSAGES_PER_PAGE][::-1])),
-        "has_earlier": len(latest) > MESSAGES_PER_PAGE,
+        "thread": access.with_kept_queries(access.with_abandoned_failed(shown)),
+        "has_earlier": len(found) > len(ids),
     }
 
 
@@ -134,11 +168,11 @@ def held_reply(request: MemberRequest, id: UUID) -> HttpResponse:
 @member_page
 def project_conversations(request: MemberRequest, id: UUID) -> HttpResponse:
     found = project_access.project(request.member, id)
-    conversations = access.listed(request.member).filter(project=found).select_related("owner__user")
+    conversations = access.with_held(access.listed(request.member)).filter(project=found)
     context = {
         "project": found,
         "tab": "conversations",
-        "page": page_of(request, conversations.order_by("-updated_at")),
+        "page": page_of(request, conversations.select_related("owner__user").order_by("-updated_at")),
     }
     return render(request, "conversations/of_project.html", context)
 

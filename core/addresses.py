@@ -38,15 +38,24 @@ def with_scheme(typed: str) -> str:
 def find_addresses(text: str) -> Iterator[tuple[int, str]]:
     """Yields (offset, URL) for each URL in the text, without trailing punctuation."""
     for match in _ADDRESS.finditer(text):
-        address = match[0][:MAX_URL]
-        while address[-1] in ".,;:!?'*_" or any(
-            address[-1] == close and address.count(close) > address.count(opening)
-            for opening, close in ("()", "[]")
-        ):
-            address = address[:-1]
-        yield match.start(), address
+        yield match.start(), _without_trailing_punctuation(match[0][:MAX_URL])
+
+
+def _without_trailing_punctuation(address: str) -> str:
+    """A closing bracket belongs to the address if it closes one in it."""
+    core = address.rstrip(".,;:!?'*_)]")
+    ending, end = address[len(core) :], 0
+    for opening, closing in ("()", "[]"):
+        unclosed = max(core.count(opening) - core.count(closing), 0)
+        after_the_last = ending.split(closing, unclosed)[-1]
+        end = max(end, len(ending) - len(after_the_last))
+    return core + ending[:end]
 
 
 def typed_addresses(texts: Iterable[str]) -> set[str]:
-    parsed = (parse_address(found) for text in texts for _, found in find_addresses(text))
-    return {address.url for address in parsed if address}
+    return {address.url for address in addresses_in(texts)}
+
+
+def addresses_in(texts: Iterable[str]) -> list[Address]:
+    found = dict.fromkeys(url for text in texts for _, url in find_addresses(text))
+    return list(filter(None, map(parse_address, found)))

@@ -10,6 +10,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -25,6 +26,10 @@ class Bus:
         self.handlers: dict[str, Callable[..., None]] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._outbox: asyncio.Queue[tuple[str, str]] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._loop and self._loop.is_running())
 
     def send(self, to: str, topic: str, **fields: Any) -> None:
         if self._outbox:
@@ -75,7 +80,8 @@ class Bus:
                 if message := await channel.get_message(timeout=4):
                     sender, topic, fields = json.loads(message["data"])
                     if sender != self.name and topic in self.handlers:
-                        self.handlers[topic](**fields)
+                        # Not called here: a handler's error would end the subscription.
+                        asyncio.get_running_loop().call_soon(partial(self.handlers[topic], **fields))
 
     async def _publish(self, redis: Any) -> None:
         while self._outbox:

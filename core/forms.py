@@ -22,3 +22,13 @@ def errors_on_form(form: BaseForm) -> Iterator[None]:
 def note_response(kind: str, message: str) -> HttpResponse:
     """A one-line response to an htmx form. `kind` is "error" or "success"."""
     return HttpResponse(format_html('<p class="note {}">{}</p>', kind, message))
+
+
+def refusal(redirect: HttpResponse) -> HttpResponse:
+    """Marks a redirect after a form that was not saved: its draft is kept, and it can be sent again."""
+    redirect.is_refusal = True  # type: ignore[attr-defined]
+    return redirect
+
+
+def is_refusal(response: object) -> bool:
+    return getattr(response, "is_refusal", False)

@@ -15,6 +15,43 @@ NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
 _MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]")
 
+# Text between dollar signs is often two prices, so it is no formula if it has anything like a citation.
+_MATH = r"(?! \[\d+\]|\[cite|\\\[\d+\\\])"
+_FORMULA = re.compile(
+    rf"\$\$(?:{_MATH}[^$`]){{1,2000}}+\$\$"
+    rf"|\$(?![\s$])(?:{_MATH}[^$`\n]){{1,500}}+(?<![\s\\])\$(?!\d)"
+    rf"|\\\((?:{_MATH}(?!\\[()])[^`\n]){{1,500}}+\\\)"
+    # Escaped brackets are a formula only around something that LaTeX would have.
+    rf"|\\\[(?=(?:(?!\\[\[\]])[^`]){{0,200}}?(?:\\[a-z]|[^\\][_^={{]))"
+    rf"(?:{_MATH}(?!\\[\[\]])[^`]){{1,2000}}+\\\]"
+)
+
+_UNFINISHED_FORMULA = re.compile(
+    rf"(?:\$\$|\\\[)(?:{_MATH}[^`]){{0,2002}}+\Z|(?:\$(?!\s)|\\\()(?:{_MATH}[^`\n]){{0,502}}+\Z"
+)
+
+
+def unfinished_formula(text: str) -> str:
+    """The end of a growing paragraph that may yet turn out to be, or not to be, in a formula."""
+    position = max(len(text) - 2010, 0)
+    while match := _UNFINISHED_FORMULA.search(text, position):
+        finished = _FORMULA.match(text, match.start())
+        if not finished or finished.end() == len(text):  # A digit after it would make it a price.
+            return match[0]
+        position = finished.end()
+    return ""
+
+
+def _read_formula(state: StateInline, silent: bool) -> bool:
+    """A formula is shown as it was written: Markdown would take its backslashes, asterisks and brackets."""
+    match = state.src[state.pos] in "$\\" and _FORMULA.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    if not silent:
+        state.push("formula", "", 0).content = match[0]
+    state.pos = match.end()
+    return True
+
 
 def _read_marker(state: StateInline, silent: bool) -> bool:
     match = _MARKER.match(state.src, state.pos, state.posMax)
@@ -33,6 +70,7 @@ def new_parser() -> MarkdownIt:
 
 _markdown = new_parser()
 _markdown.inline.ruler.before("link", "marker", _read_marker)
+_markdown.inline.ruler.before("escape", "formula", _read_formula)
 parse = _markdown.parse
 
 
@@ -64,6 +102,8 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
     target: str | None = None
     label: list[Token] = []
     for token in tokens:
+        if token.type == "formula":
+            token.type = "text"
         if token.type == "link_open":
             target, label = str(token.attrs["href"]), []
         elif token.type == "link_close":

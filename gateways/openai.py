@@ -1,8 +1,7 @@
 """`/v1/models` and `/v1/chat/completions`: the OpenAI-compatible API, in which each agent is a model."""
 
 import json
-import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,9 +16,9 @@ from rest_framework.response import Response
 from agents.llm.base import Json
 from agents.models import Agent
 from conversations import actions
-from conversations.engine.citations import prose_markers
 from conversations.engine.context import MessageContext
 from conversations.engine.follow import follow
+from conversations.engine.markers import stored_markers
 from conversations.engine.runner import runner
 from conversations.export import source_list
 from conversations.models import Channel, Conversation, Message, Reply, Status
@@ -27,7 +26,10 @@ from core.deferred import DeferredResponse
 from core.errors import to_response
 from core.streams import KEEP_ALIVE, event_stream
 from core.text import storable
+from core.threads import compute
+from orgs.access import Access
 from orgs.api import OrgAPIView
+from orgs.auth import access_of
 
 MAX_HISTORY = 1000
 MAX_CHARACTERS = 500_000
@@ -103,11 +105,12 @@ class CompletionsView(OpenAIView):
 
         context = MessageContext(agent.org_id, self.member, client_history=history)
         _, [reply] = actions.start_replies(context, [agent], new_message)
+        allowed = access_of(request, self.member)
         if not body.get("stream"):
-            return DeferredResponse(lambda: _completion(reply), cancel_on_disconnect=True)
+            return DeferredResponse(lambda: _completion(reply, allowed), cancel_on_disconnect=True)
         options = body.get("stream_options")
         with_usage = isinstance(options, dict) and options.get("include_usage") is True
-        return event_stream(_chunks(reply, with_usage=with_usage))
+        return event_stream(allowed.guard(_chunks(reply, with_usage=with_usage)))
 
 
 def _check_options(body: Json) -> None:
@@ -159,16 +162,15 @@ def _envelope(reply: Reply, kind: str, choice: Json) -> Json:
 def _annotations(done: Json) -> list[Json]:
     """One annotation per marker. The nth is for source n, as Open WebUI assumes, and repeats come last."""
     urls, first, repeated = _distinct_urls(done), dict[int, Json](), []
-    for run, _ in prose_markers(done["text"]):
-        for marker in re.finditer(r"\[([1-9][0-9]*)\]", run["markers"]):
-            if (number := int(marker[1])) <= len(urls):
-                start, end = (run.start("markers") + offset for offset in marker.span())  # in code points
-                citation = {"url": urls[number - 1], "title": done["sources"][number - 1]["title"]}
-                citation |= {"start_index": start, "end_index": end}
-                if number in first:
-                    repeated.append(citation)
-                else:
-                    first[number] = citation
+    for marker, number in stored_markers(done["text"]) if urls else ():
+        if number <= len(urls):
+            start, end = marker.span("marker")  # in code points
+            citation = {"url": urls[number - 1], "title": done["sources"][number - 1]["title"]}
+            citation |= {"start_index": start, "end_index": end}
+            if number in first:
+                repeated.append(citation)
+            else:
+                first[number] = citation
     citations = [first[number] for number in sorted(first)] + repeated
     return [{"type": "url_citation", "url_citation": citation} for citation in citations]
 
@@ -220,22 +222,24 @@ def _stopped_if_abandoned(reply: Reply) -> Iterator[None]:
         raise
 
 
-async def _completion(reply: Reply) -> HttpResponse:
+async def _completion(reply: Reply, allowed: Access) -> HttpResponse:
     with _stopped_if_abandoned(reply):
         done = [event async for batch in follow(reply) for event in batch][-1].data
+    if not await allowed.holds():
+        return JsonResponse(_error(401, "This token has been revoked."), status=401)
     if failure := _failure(done):
         # OpenAI's SDK would retry automatically, and each attempt may use up searches.
         return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
     message = {
         "role": "assistant",
         "content": done["text"] + _footer(done),
-        "annotations": _annotations(done),
+        "annotations": await compute(reply.org_id, len(done["text"]), _annotations, done),
     }
     completion = _envelope(reply, "chat.completion", {"message": message, "finish_reason": "stop"})
     return JsonResponse(completion | _extras(done) | {"usage": _usage(done)})
 
 
-async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncIterator[bytes]:
+async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncGenerator[bytes]:
     def chunk(delta: Json, finish_reason: str | None = None, **extras: Any) -> bytes:
         choice = {"delta": delta, "finish_reason": finish_reason}
         return _sse_event(_envelope(reply, "chat.completion.chunk", choice) | extras)
@@ -251,7 +255,12 @@ async def _chunks(reply: Reply, *, with_usage: bool) -> AsyncIterator[bytes]:
     if failure := _failure(done):
         yield _sse_event(failure)
         return
-    last = chunk({"content": _footer(done), "annotations": _annotations(done)})
+    last = chunk(
+        {
+            "content": _footer(done),
+            "annotations": await compute(reply.org_id, len(done["text"]), _annotations, done),
+        }
+    )
     last += chunk({}, "stop", **_extras(done))
     if with_usage:
         last += chunk({}, choices=[], usage=_usage(done))

@@ -3,10 +3,12 @@ import secrets
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from orgs.access import announce_change
 from orgs.audit import record, record_change
 from orgs.models import Invitation, Member, Organization, Role, Token, User
+from orgs.proof import is_proven
 
 MAX_TOKENS = 1000
 
@@ -24,8 +26,12 @@ def add_member(*, actor: Member, email: str, role: str = Role.MEMBER) -> Member:
     user = User.objects.for_email(email)
     member = Member.objects.filter(user=user).first() or Member(org=actor.org, user=user, is_active=False)
     if not member.is_active:
+        # Whoever holds an unproven account may not be the person whom the operator means.
+        is_safe = user.id == actor.user_id or is_proven(user)
         member.is_active, member.role = True, role
+        member.waits_for = "" if is_safe else Member.WaitsFor.PROOF
         member.save()
+        member.project_roles.all().delete()
         record(actor, "member.added", user, after={"role": role})
     return member
 
@@ -37,7 +43,7 @@ def set_role(*, actor: Member, member: Member, role: str) -> None:
     member.refresh_from_db()
     if role != Role.ADMIN:
         _require_another_admin(member)
-        _delete_invitations_of(member)
+        _withdraw_invitations_of(actor, member)
     record_change(actor, "member.role_changed", member, before={"role": member.role}, after={"role": role})
     member.role = role
     member.save(update_fields=["role"])
@@ -48,19 +54,39 @@ def remove_member(*, actor: Member, member: Member) -> None:
     actor.require_admin()
     lock_organization(actor)
     member.refresh_from_db()
-    if not member.is_active:
-        return
-    _require_another_admin(member)
+    if member.is_active:
+        _require_another_admin(member)
+        _deactivate(actor, member)
+
+
+@transaction.atomic
+def keep_or_leave(*, actor: Member, keep: bool) -> None:
+    """Decides on a membership from before the address was proven. Even the last admin may leave it."""
+    if keep:
+        Member.objects.filter(id=actor.id).update(waits_for="")
+        record(actor, "member.kept", actor)
+    else:
+        _deactivate(actor, actor)
+
+
+def _deactivate(actor: Member, member: Member) -> None:
     member.is_active = False
     member.save(update_fields=["is_active"])
     member.tokens.all().delete()
-    _delete_invitations_of(member)
+    _withdraw_invitations_of(actor, member)
     record(actor, "member.removed", member, before={"role": member.role})
+    announce_change(actor.org_id)
 
 
-def _delete_invitations_of(member: Member) -> None:
-    """Otherwise a demoted or removed member could regain access through an earlier invitation."""
-    Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member))).delete()
+def invitations_of(member: Member) -> QuerySet[Invitation]:
+    """Those by which a demoted or removed member could regain access."""
+    return Invitation.objects.filter(Q(invited_by=str(member)) | Q(email=str(member)), org=member.org_id)
+
+
+def _withdraw_invitations_of(actor: Member, member: Member) -> None:
+    for invitation in invitations_of(member):
+        record(actor, "member.invitation_withdrawn", invitation)
+        invitation.delete()
 
 
 def _require_another_admin(leaving: Member) -> None:
@@ -77,6 +103,7 @@ def digest(secret: str) -> str:
 @transaction.atomic
 def create_token(*, actor: Member, name: str) -> str:
     """Returns the plaintext token. Only its hash and last four characters are stored."""
+    lock_organization(actor)
     if actor.tokens.count() >= MAX_TOKENS:
         raise ValidationError(f"You can have {MAX_TOKENS} tokens. Revoke one first.")
     secret = "cw_" + secrets.token_urlsafe(32)
@@ -93,3 +120,4 @@ def revoke_token(*, actor: Member, token: Token) -> None:
         actor.require_admin()
     record(actor, "token.revoked", token)
     token.delete()
+    announce_change(actor.org_id)

@@ -1,6 +1,7 @@
 """ModelAdmin base classes. They are read-only unless a subclass allows more, and writes go through the
 same action functions as the rest of the product."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import transaction
@@ -10,10 +11,13 @@ from django.shortcuts import redirect
 from django_scopes import scope
 from unfold.admin import ModelAdmin
 
+from core.edit_form import EditModelForm
 from orgs.models import Member, OrgOwned
 
 
 class BaseAdmin(ModelAdmin):
+    form = EditModelForm
+    change_form_before_template = "admin/edit_guard.html"
     can_add = can_change = can_delete = False
     operator_only = view_on_site = False
     list_per_page = 50
@@ -46,6 +50,7 @@ class OrgAdmin(BaseAdmin):
     """For models that belong to an organization. `Site.admin_view` has already entered its scope."""
 
     delete_confirmation_template = delete_selected_confirmation_template = "admin/remove.html"
+    erases_in_batches = False
 
     def actor(self, request: Any, row: OrgOwned) -> Member:
         return request.member or Member.operator(row.org, request.user)
@@ -82,10 +87,15 @@ class OrgAdmin(BaseAdmin):
         with scope(org=actor.org_id):
             self.remove(actor, obj)
 
-    @transaction.atomic
+    def delete_view(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        if not self.erases_in_batches:
+            return super().delete_view(request, *args, **kwargs)
+        return self._delete_view(request, kwargs["object_id"], None)  # Without Django's transaction.
+
     def delete_queryset(self, request: Any, queryset: QuerySet[Any]) -> None:
-        for row in list(queryset):
-            self.delete_model(request, row)
+        with nullcontext() if self.erases_in_batches else transaction.atomic():
+            for row in list(queryset):
+                self.delete_model(request, row)
 
     def change(self, actor: Member, row: Any) -> None:
         raise NotImplementedError

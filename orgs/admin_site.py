@@ -7,7 +7,6 @@ from typing import Any
 from allauth.account.views import logout as allauth_logout
 from csp.decorators import csp_update
 from django.contrib import messages
-from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -18,7 +17,8 @@ from django.views.generic import RedirectView
 from django_scopes import scope
 from unfold.sites import UnfoldAdminSite
 
-from orgs.auth import View, memberships
+from core.forms import refusal
+from orgs.auth import View, ask_to_sign_in, memberships
 from orgs.models import Member, Organization
 
 ENTERED_ORG = "operator_in"
@@ -63,7 +63,7 @@ class Site(UnfoldAdminSite):
         @wraps(inner)
         def scoped(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return redirect_to_login(request.get_full_path())
+                return ask_to_sign_in(request)
             request.member = _acting_member(request)
             with scope(org=request.member and request.member.org_id):
                 try:
@@ -73,7 +73,7 @@ class Site(UnfoldAdminSite):
                     if request.method != "POST":
                         raise
                     messages.error(request, " ".join(error.messages))
-                    return redirect(request.get_full_path())
+                    return refusal(redirect(request.get_full_path()))
                 # Querysets are evaluated when the template renders, so render inside the scope.
                 return response.render() if isinstance(response, TemplateResponse) else response
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django_scopes import scope
 
+from orgs.access import announce_change
 from orgs.models import AuditEvent, Member, User
 
 Values = dict[str, Any]
@@ -33,3 +34,4 @@ def record_on_account(operator: User, action: str, user: User, **values: Values)
     with scope(org=None):
         for member in Member.objects.filter(user=user, is_active=True).select_related("org"):
             record(Member.operator(member.org, operator), action, user, **values)
+            announce_change(member.org_id)

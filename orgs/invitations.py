@@ -2,13 +2,15 @@
 
 import secrets
 from datetime import timedelta
+from enum import StrEnum, auto
+from functools import partial
 
-from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.mail import EmailMessage
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django_scopes import scope
@@ -17,14 +19,18 @@ from orgs import mail
 from orgs.actions import add_member, digest
 from orgs.audit import record
 from orgs.models import Invitation, Member, User
+from orgs.proof import is_proven, prove, record_proof
 from orgs.throttle import count
 
+SENDING, MAILED, UNSENT = "sending", "mailed", "unsent"
 VALID_FOR = timedelta(days=7)
 MAX_INVITES_PER_DAY = 500
+# After this long a mail counts as lost, to a restart or a slow server, and the admin is given the link.
+SENDING_FOR = timedelta(minutes=2)
 
 
-def invite(*, actor: Member, email: str, role: str, base_url: str) -> str | None:
-    """Mails the link or, where that cannot be done, returns it for the admin to pass on."""
+def invite(*, actor: Member, email: str, role: str, base_url: str) -> tuple[Invitation, str]:
+    """Returns the link too, which the admin may be shown only if `delivery_of` says UNSENT."""
     actor.require_admin()
     email = email.strip().lower()
     if Member.objects.filter(user__email=email, is_active=True).exists():
@@ -40,16 +46,32 @@ def invite(*, actor: Member, email: str, role: str, base_url: str) -> str | None
             role=role,
             digest=digest(secret),
             invited_by=str(actor),
+            is_sending=settings.HAS_MAIL,
             expires_at=timezone.now() + VALID_FOR,
         )
         record(actor, "member.invited", email, after={"role": role})
 
     link = base_url + reverse("join", args=[secret])
     body = f"{actor} invites you to {actor.org} on Citewell.\n\n{link}\n\nThe link works once, for 7 days."
-    if settings.HAS_MAIL and mail.send([email], f"Join {actor.org}", body):
-        Invitation.objects.filter(id=invitation.id).update(mailed=True)
-        return None
-    return link
+    if settings.HAS_MAIL:
+        message = mail.compose([email], f"Join {actor.org}", body)
+        mail.send_later(actor.org_id, partial(_deliver, invitation, message))
+    return invitation, link
+
+
+def _deliver(invitation: Invitation, message: EmailMessage) -> None:
+    with scope(org=invitation.org_id):
+        unsent = Invitation.objects.filter(id=invitation.id, is_sending=True)
+        if unsent.exists():
+            unsent.update(mailed=mail.send(message), is_sending=False)
+
+
+def delivery_of(ids: list[str]) -> dict[str, str]:
+    """SENDING, MAILED or UNSENT for each invitation that is still open. The last two never change."""
+    rows = Invitation.objects.filter(id__in=ids)
+    if settings.HAS_MAIL:
+        rows.filter(is_sending=True, created_at__lt=timezone.now() - SENDING_FOR).update(is_sending=False)
+    return {str(row.id): SENDING if row.is_sending else MAILED if row.mailed else UNSENT for row in rows}
 
 
 @transaction.atomic
@@ -65,19 +87,46 @@ def open_invitations() -> QuerySet[Invitation]:
         return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("org")
 
 
-@transaction.atomic
-def accept(invitation: Invitation, *, signed_in: User | None, password: str = "") -> Member:
+class NextStep(StrEnum):
+    """What the holder of an invitation's link has to do."""
+
+    CHOOSE_PASSWORD = auto()
+    SIGN_IN = auto()
+    PROVE = auto()
+    JOIN = auto()
+
+
+def next_step(invitation: Invitation, visitor: object) -> NextStep:
     user = User.objects.filter(email=invitation.email).first()
+    if user is None or (invitation.mailed and user.is_active and not is_proven(user)):
+        return NextStep.CHOOSE_PASSWORD
     # The inviting admin may have seen the link, so it must never sign anyone in to an existing account.
-    if user and user != signed_in:
+    if user != visitor:
+        return NextStep.SIGN_IN
+    with scope(org=invitation.org_id):
+        may_join = is_proven(user) or Member.objects.filter(user=user, waits_for="").exists()
+    return NextStep.JOIN if may_join else NextStep.PROVE
+
+
+@transaction.atomic
+def accept(invitation: Invitation, request: HttpRequest, *, password: str = "") -> Member:
+    step = next_step(invitation, request.user)
+    if step != (NextStep.CHOOSE_PASSWORD if password else NextStep.JOIN):
         raise PermissionDenied(f"Sign in as {invitation.email} first.")
     if not open_invitations().filter(id=invitation.id).delete()[0]:
         raise Http404
-    if user is None:
-        user = User.objects.for_email(invitation.email)
+
+    user, is_new = User.objects.get_or_create(email=invitation.email)
+    if password:
+        if invitation.mailed and is_new:
+            record_proof(user)
+        elif invitation.mailed:
+            prove(user, request)
+        elif not is_new:
+            raise Http404  # Someone else made the account just now.
         user.set_password(password)
         user.save()
-        EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=invitation.mailed)
+
     acting_admin = Member.operator(invitation.org, user)
     acting_admin.via = "invitation"
     with scope(org=invitation.org_id):

@@ -19,12 +19,12 @@ class UUIDModel(models.Model):
 
 class UserManager(BaseUserManager["User"]):
     def for_email(self, email: str) -> "User":
-        """The account with this address; a new one has no password yet."""
+        """The account with this address. A new one has no password, so only proof can open it."""
         email = email.strip().lower()
         validate_email(email)
         blank = User()
         blank.set_unusable_password()
-        return self.get_or_create(email=email, defaults={"password": blank.password})[0]
+        return self.get_or_create(email=email, defaults={"password": blank.password, "proven": True})[0]
 
     def create_superuser(self, email: str, password: str | None = None) -> "User":
         user = self.for_email(email)
@@ -40,6 +40,8 @@ class User(UUIDModel, AbstractBaseUser):
     email = models.EmailField("e-mail address", unique=True)
     is_active = models.BooleanField("may sign in", default=True)
     is_superuser = models.BooleanField("operator", default=False, help_text="Manages every organization.")
+    # Read it through `is_proven` in orgs/proof.py. None for an account that 0.1.0 made.
+    proven = models.BooleanField(null=True, default=False, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -86,10 +88,17 @@ class Role(models.TextChoices):
 
 
 class Member(OrgOwned):
+    class WaitsFor(models.TextChoices):
+        """Why the person cannot use the membership yet. See orgs/proof.py."""
+
+        PROOF = "proof", "proof of their address"
+        CONSENT = "consent", "them to keep the membership"
+
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
     # A removed member's row stays, so that what they wrote keeps its author.
     is_active = models.BooleanField(default=True)
+    waits_for = models.CharField(max_length=10, choices=WaitsFor, blank=True)
 
     # The interface that this request came through, for the audit log.
     via = "command"
@@ -107,6 +116,10 @@ class Member(OrgOwned):
         if user:
             member.user, member.via = user, "admin"
         return member
+
+    def if_active(self) -> "models.QuerySet[Member]":
+        """Its row as it is now, or nothing once the member is removed or the account is closed."""
+        return Member.objects.filter(id=self.id, is_active=True, user__is_active=True)
 
     @property
     def is_admin(self) -> bool:
@@ -147,6 +160,8 @@ class Invitation(OrgOwned):
     expires_at = models.DateTimeField("expires")
     # Only an e-mailed link proves that whoever opens it owns the address.
     mailed = models.BooleanField(default=False)
+    # While its mail waits to be sent, nobody is shown the link.
+    is_sending = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.email
@@ -160,6 +175,15 @@ class StoredKey(OrgOwned):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["org", "name"], name="one_key_a_name")]
+
+
+class Receipt(models.Model):
+    """The outcome of a recent request, encrypted. See orgs/receipts.py."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Empty while the request is being handled.
+    sealed = models.TextField(blank=True)
 
 
 class AuditEvent(OrgOwned):

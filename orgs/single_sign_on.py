@@ -6,7 +6,7 @@ from typing import Any
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
-from allauth.socialaccount.providers.base import AuthError
+from allauth.socialaccount.providers.base import AuthError, AuthProcess
 from allauth.socialaccount.providers.openid_connect import views
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +16,7 @@ from requests.adapters import HTTPAdapter
 
 from core.network import new_tls_context, proxy_for
 from orgs.invitations import open_invitations
+from orgs.proof import prove
 
 log = logging.getLogger(__name__)
 
@@ -41,18 +42,61 @@ class Adapter(DefaultSocialAccountAdapter):
             session.mount(scheme, _ProxyAndTLSAdapter())
         return session
 
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
+        # This is the last hook before allauth looks for an account with a verified address.
+        for address in sociallogin.email_addresses:
+            address.verified = address.verified or _is_vouched_for(address.email, sociallogin)
+        return super().populate_user(request, sociallogin, data)
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        user, verified = sociallogin.user, _verified_addresses(sociallogin)
+        if sociallogin.state.get("process") == AuthProcess.CONNECT:
+            return
+        if not sociallogin.is_existing:
+            if not verified:
+                raise ImmediateHttpResponse(_unverified(request, sociallogin))
+            user.proven = True
+        elif user.email in verified:
+            was_linked = not sociallogin.account._state.adding
+            prove(user, request)
+            if was_linked:
+                sociallogin.account.save()  # Proving the address may have dropped it with the others.
+
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        """Requires an address that the identity provider has verified, and an invitation or OPEN_SIGNUP."""
-        verified = [address.email.lower() for address in sociallogin.email_addresses if address.verified]
-        if not verified:
-            return False
-        return settings.OPEN_SIGNUP or open_invitations().filter(email__in=verified).exists()
+        invited = open_invitations().filter(email__in=_verified_addresses(sociallogin))
+        return settings.OPEN_SIGNUP or invited.exists()
 
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: str = "", exception: object = None, **more: Any
     ) -> None:
         if error != AuthError.CANCELLED:
             raise ImmediateHttpResponse(_failed(request, exception, status=401))
+
+
+def _is_vouched_for(email: str, sociallogin: SocialLogin) -> bool:
+    """Microsoft Entra ID sends no `email_verified`. Its `xms_edov` is in the ID token, and is opt-in."""
+    claims = sociallogin.account.extra_data.get("id_token") or {}
+    if str(claims.get("email")).lower() == email.lower() and claims.get("xms_edov") in (True, "true", "1"):
+        return True
+    reports = (claims, sociallogin.account.extra_data.get("userinfo") or {})
+    is_denied = any(name in report for report in reports for name in ("email_verified", "xms_edov"))
+    return not is_denied and email.lower().rpartition("@")[2] in settings.OIDC_TRUSTED_DOMAINS
+
+
+def _verified_addresses(sociallogin: SocialLogin) -> list[str]:
+    return [address.email.lower() for address in sociallogin.email_addresses if address.verified]
+
+
+def _unverified(request: HttpRequest, sociallogin: SocialLogin) -> HttpResponse:
+    if sociallogin.email_addresses:
+        log.warning(
+            "Single sign-on was refused: the provider sent neither `email_verified` nor `xms_edov` as true. "
+            "Have it send one, or list your domains in OIDC_TRUSTED_DOMAINS."
+        )
+    else:
+        log.warning("Single sign-on was refused: the provider sent no `email` claim.")
+    context = {"has_address": bool(sociallogin.email_addresses)}
+    return render(request, "orgs/sign_on_unverified.html", context, status=403)
 
 
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:

@@ -1,7 +1,10 @@
 from celery import shared_task
 from django.core.management import call_command
 
+from orgs import receipts
+
 
 @shared_task
 def clear_expired() -> None:
     call_command("clearsessions")
+    receipts.delete_expired()

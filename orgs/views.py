@@ -1,20 +1,24 @@
 """Joining an organization, switching between them, and one's own tokens."""
 
+from typing import Any
 from uuid import UUID
 
 from allauth.account.utils import perform_login
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from django_scopes import scope
 
 from core.forms import errors_on_form
-from orgs import actions, invitations
-from orgs.auth import CURRENT_ORG, MemberRequest, member_page
-from orgs.models import User
+from orgs import actions, invitations, receipts
+from orgs.auth import CURRENT_ORG, MemberRequest, all_memberships, member_page
+from orgs.invitations import NextStep
+from orgs.models import Member
 
 
 class PasswordForm(forms.Form):
@@ -37,17 +41,27 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = invitations.open_invitations().filter(digest=actions.digest(secret)).first()
     if invitation is None:
         return render(request, "orgs/join.html", status=404)
-    account = User.objects.filter(email=invitation.email).first()
-    is_them = account is not None and account == request.user
-    form = PasswordForm(request.POST or None)
-    if request.method == "POST" and (is_them or (account is None and form.is_valid())):
-        password = "" if is_them else form.cleaned_data["password"]
-        member = invitations.accept(invitation, signed_in=account, password=password)
-        response = redirect("/") if is_them else perform_login(request, member.user, redirect_url="/")
-        request.session[CURRENT_ORG] = str(member.org_id)
-        return response
-    context = {"invitation": invitation, "has_account": account is not None, "is_them": is_them, "form": form}
-    return render(request, "orgs/join.html", context)
+    step, form = invitations.next_step(invitation, request.user), PasswordForm(request.POST or None)
+    if request.method == "POST" and step == NextStep.JOIN:
+        member, response = invitations.accept(invitation, request), redirect("/")
+    elif step == NextStep.CHOOSE_PASSWORD and form.is_valid():
+        member = invitations.accept(invitation, request, password=form.cleaned_data["password"])
+        response = perform_login(request, member.user, redirect_url="/")
+    else:
+        return render(request, "orgs/join.html", {"invitation": invitation, "step": step, "form": form})
+
+    request.session[CURRENT_ORG] = str(member.org_id)
+    return response
+
+
+@require_POST
+@login_required
+def keep_or_leave(request: Any) -> HttpResponse:
+    for member in all_memberships(request.user):
+        if member.waits_for == Member.WaitsFor.CONSENT and str(member.org_id) == request.POST.get("org"):
+            with scope(org=member.org_id):
+                actions.keep_or_leave(actor=member, keep="keep" in request.POST)
+    return redirect("/")
 
 
 @require_POST
@@ -58,14 +72,13 @@ def switch(request: MemberRequest) -> HttpResponse:
     return redirect("/")
 
 
-@never_cache
 @member_page
 def tokens(request: MemberRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
+    form, secret = TokenForm(request.POST or None), receipts.result_of(request)
     if form.is_valid():
         with errors_on_form(form):
             secret = actions.create_token(actor=request.member, name=form.cleaned_data["name"])
-            form = TokenForm()
+            return receipts.redirect_to_result(request, secret)
     context = {"form": form, "secret": secret, "tokens": request.member.tokens.order_by("-created_at")}
     return render(request, "orgs/tokens.html", context)
 

@@ -6,7 +6,9 @@ from django.shortcuts import get_object_or_404
 
 from agents.actions import agents_by_handle
 from agents.models import Agent
+from core.erasing import erase
 from core.text import one_line
+from orgs.access import announce_change
 from orgs.audit import record, record_change
 from orgs.models import Member
 from projects import access
@@ -62,7 +64,8 @@ def _set_people(actor: Member, project: Project, emails: list[str], admin_emails
         admins = {person.member for person in present.select_related("member")} or {actor}
     elif not (admins := _members_by_email(admin_emails, "admins")):
         raise ValidationError({"admins": "A project needs an admin."})
-    project.people.exclude(member__in=members | admins).delete()
+    if project.people.exclude(member__in=members | admins).delete()[0]:
+        announce_change(actor.org_id)
     ProjectMember.objects.bulk_create(
         [
             ProjectMember(org_id=project.org_id, project=project, member=m, is_admin=m in admins)
@@ -101,13 +104,15 @@ def leave_project(*, actor: Member, project: Project) -> None:
         raise ValidationError("Make someone else an admin first, or delete the project.")
     project.people.filter(member=actor).delete()
     record(actor, "project.left", project)
+    announce_change(actor.org_id)
 
 
-@transaction.atomic
 def delete_project(*, actor: Member, project: Project) -> None:
     access.require_admin(actor, project.id)
     record(actor, "project.deleted", project)
-    project.delete()
+    project.people.all().delete()
+    announce_change(actor.org_id)
+    erase(Project.objects.filter(id=project.id))
 
 
 def lock(project: Project) -> Project:

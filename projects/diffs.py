@@ -112,6 +112,9 @@ def reveal_invisible(text: str) -> str:
 
 
 def as_html(diff: str) -> str:
+    # Where every line ends in CRLF, the carriage returns tell the reader nothing.
+    if not re.search(r"^[ +-].*(?<!\r)\n(?!\\)", diff.split("\n", 2)[-1], re.M):
+        diff = diff.replace("\r\n", "\n")
     lines = _LINE.findall(reveal_invisible(diff))[2:]
     return "".join(
         f'<span class="{_KINDS.get(mark, "same")}">{"".join(run)}</span>'

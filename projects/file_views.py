@@ -22,6 +22,7 @@ from documents import markdown
 from orgs.auth import MemberRequest, member_page
 from projects import access, diffs, files, uploads
 from projects.footnotes import link_footnotes
+from projects.line_ends import with_line_ends_of
 from projects.models import File, FileVersion, Project
 from projects.paths import folders_of, valid_path
 
@@ -125,9 +126,7 @@ def edit(request: MemberRequest, id: UUID, path: str = "") -> HttpResponse:
 
 
 def _change_from(fields: dict[str, Any], last: FileVersion | None) -> files.Change:
-    # A browser sends every line end as CRLF. The file keeps the kind that it had.
-    content = fields["content"]
-    content = content if last and "\r\n" in last.content else content.replace("\r\n", "\n")
+    content = with_line_ends_of(last.content if last else "", fields["content"])
     return files.Change(fields["path"], content, fields["version"], fields["from_web"])
 
 
@@ -171,10 +170,15 @@ def upload(request: MemberRequest, id: UUID) -> HttpResponse:
     if sent is None:
         raise Http404
     path, data = f"{request.POST.get('in', '')}{sent.name}", sent.read()
+    replaces = parse_int(request.POST.get("replaces"), 0)
 
     async def answer() -> HttpResponse:
         try:
-            await uploads.upload(actor=request.member, project=project, path=path, data=data)
+            await uploads.upload(
+                actor=request.member, project=project, path=path, data=data, replaces=replaces
+            )
+        except uploads.InTheWay as other:
+            return JsonResponse({"detail": str(other), "version": other.version}, status=409)
         except ValidationError as error:
             return JsonResponse({"detail": error.messages[0]}, status=400)
         return HttpResponse(status=204)

@@ -25,7 +25,7 @@ class Project(OrgOwned):
 
 class ProjectMember(OrgOwned):
     project = models.ForeignKey(Project, models.CASCADE, related_name="people")
-    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="project_roles")
     is_admin = models.BooleanField(default=False)
 
     class Meta:

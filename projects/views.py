@@ -1,5 +1,6 @@
 """The list of projects, and a project's settings."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -9,9 +10,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent
+from core.edit_form import EditForm
 from core.forms import errors_on_form
 from core.paging import page_of
-from orgs.auth import MemberRequest, member_page
+from orgs.auth import MemberRequest, member_page, saves_in_turn
 from orgs.models import Member
 from projects import access, actions
 
@@ -20,10 +22,16 @@ class NameForm(forms.Form):
     name = forms.CharField(label="Project name", max_length=100)
 
 
-class SettingsForm(NameForm):
+class SettingsForm(EditForm, NameForm):
     agents = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     members = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     admins = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+
+    def clean(self) -> dict[str, Any]:
+        """Unticking Member removes an admin too. Ticking Admin alone adds someone who was not a member."""
+        removed = set(self.initial["members"]).difference(self.cleaned_data.get("members", ()))
+        admins = [email for email in self.cleaned_data.get("admins", ()) if email not in removed]
+        return self.cleaned_data | {"admins": admins}
 
 
 @member_page
@@ -39,6 +47,7 @@ def projects(request: MemberRequest) -> HttpResponse:
 
 
 @member_page
+@saves_in_turn
 def project_settings(request: MemberRequest, id: UUID) -> HttpResponse:
     found = access.project(request.member, id)
     form = SettingsForm(request.POST or None, initial=actions.summary(found))

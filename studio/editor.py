@@ -16,10 +16,11 @@ from agents.models import Agent, Skill
 from conversations import actions as chat_actions
 from conversations.models import Channel, Conversation
 from conversations.views import chat_context
+from core.edit_form import SHOWN
 from core.forms import errors_on_form
 from orgs import keys
 from orgs.auth import MemberRequest, member_page
-from studio.base import agent_page
+from studio.base import agent_form_page, agent_page
 from studio.forms import AgentForm, NewAgentForm, WebSearchForm
 from studio.site_advice import entries_with_paths, useless_entries
 from websearch import probe
@@ -69,14 +70,20 @@ def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
 
 
 @require_POST
-@agent_page
+@agent_form_page
 def save_settings(request: MemberRequest, agent: Agent) -> HttpResponse:
     context = _settings_context(agent, request.POST)
     if context["form"].is_valid():
         with errors_on_form(context["form"]):
             agent = actions.change_agent(actor=request.member, agent=agent, **context["form"].cleaned_data)
-            context = _settings_context(agent) | {"saved": True}
+            return _saved(request, "studio/settings.html", _settings_context(agent))
     return render(request, "studio/settings.html", context)
+
+
+def _saved(request: MemberRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    response = render(request, template, context | {"saved": True})
+    response["X-Saved"] = "yes"  # The page's script then forgets the form's draft.
+    return response
 
 
 def _card_context(agent: Agent, data: Any = None) -> dict[str, Any]:
@@ -89,16 +96,19 @@ def _card_context(agent: Agent, data: Any = None) -> dict[str, Any]:
 
 
 @require_POST
-@agent_page
+@agent_form_page
 def save_card(request: MemberRequest, agent: Agent) -> HttpResponse:
     """Saves the Web search card. With ?check it only validates, for feedback while the author types."""
-    context = _card_context(agent, request.POST)
     if "check" in request.GET:
-        return render(request, "studio/card_check.html", context)
+        # Only what was typed: a conflict is for the save to report, as it would disable the button here.
+        typed = request.POST.copy()
+        typed.pop(SHOWN, None)
+        return render(request, "studio/card_check.html", _card_context(agent, typed))
+    context = _card_context(agent, request.POST)
     if context["card"].is_valid():
         with errors_on_form(context["card"]):
             agent = actions.change_agent(actor=request.member, agent=agent, **context["card"].cleaned_data)
-            context = _card_context(agent) | {"saved": True}
+            return _saved(request, "studio/card.html", _card_context(agent))
     return render(request, "studio/card.html", context)
 
 

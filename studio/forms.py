@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django.conf import settings
 
 from agents.actions import SITE_LIMITS
 from agents.models import MAX_SEARCHES, Agent, Integration, Skill
+from core.edit_form import EditForm, ListField
 from websearch.actions import valid_sites
 from websearch.search import MAX_RESULTS
 from websearch.sites import split_sites
@@ -35,12 +37,12 @@ class NewAgentForm(forms.Form):
         return self.cleaned_data["handle"].removeprefix("@").lower()
 
 
-class AgentForm(NewAgentForm):
+class AgentForm(EditForm, NewAgentForm):
     instructions = long_text("Instructions", "Who it helps, with what, and in which tone.", rows=6)
     guardrails = long_text(
         "Guardrails", "What it must not do or discuss. They also cover what it finds.", rows=3
     )
-    model = forms.ChoiceField(required=False, help_text="The operator offers others with LLM_MODELS.")
+    model = forms.ChoiceField(required=False, help_text="The operator chooses which are offered.")
     skills = checkboxes(
         "Skills", choices=[(slug, slug) for slug in (Skill.WEB_SEARCH, Skill.WEB_FETCH, Skill.FILES)]
     )
@@ -78,21 +80,23 @@ class AgentForm(NewAgentForm):
         return {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in self.cleaned_data.items()}
 
 
-class SitesTextField(forms.CharField):
+class SitesTextField(ListField):
+    separator = ", "
+
     def __init__(self, label: str, name: str, note: str) -> None:
         self.limit = SITE_LIMITS[name]
         help_text = f"Up to {self.limit}, with commas or lines between. {note}"
         widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
         super().__init__(label=label, help_text=help_text, required=False, max_length=50_000, widget=widget)
 
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
+    def split(self, text: str) -> Iterable[str]:
+        return split_sites(text)
 
     def clean(self, value: Any) -> list[str]:
         return valid_sites(split_sites(super().clean(value)), limit=self.limit)
 
 
-class WebSearchForm(forms.Form):
+class WebSearchForm(EditForm):
     only_domains = SitesTextField("Only these sites", "only_domains", "The model cannot widen this.")
     never_domains = SitesTextField(
         "Never these sites", "never_domains", "The model may add more for one query."
@@ -102,14 +106,32 @@ class WebSearchForm(forms.Form):
     max_searches = count_up_to(MAX_SEARCHES, "Searches per reply")
 
 
-class TextForm(forms.Form):
+class TextForm(EditForm):
     title = forms.CharField(max_length=300)
     text = long_text("Text", rows=8, required=True, max_length=1_000_000)
 
 
-class QuestionAnswerForm(forms.Form):
+class QuestionAnswerForm(EditForm):
     title = forms.CharField(label="Question", max_length=300)
     text = long_text("Answer", rows=4, required=True, max_length=20_000)
+
+
+class TitleForm(EditForm):
+    title = forms.CharField(max_length=300)
+
+
+class OwnSitesForm(EditForm):
+    own_sites = checkboxes(
+        "Your organization's own sites",
+        "A page can carry orders for the agent. After it is given a page from any other site, its file "
+        "changes and integration calls wait for approval. Tick only sites on which strangers cannot write.",
+    )
+
+    def __init__(self, data: Any, *, agent: Agent) -> None:
+        super().__init__(data, initial={"own_sites": agent.own_sites})
+        read = agent.documents.exclude(site="").values_list("site", flat=True).distinct()
+        self.sites = sorted({*read, *agent.own_sites})
+        self.fields["own_sites"].choices = [(site, site) for site in self.sites]  # type: ignore[attr-defined]
 
 
 class PagesForm(forms.Form):

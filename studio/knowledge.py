@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -11,18 +12,21 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from agents.access import require_editable
+from agents.actions import change_agent
 from agents.knowledge import actions
 from agents.models import Agent, Document
 from core.deferred import DeferredResponse
-from core.forms import errors_on_form, note_response
+from core.forms import errors_on_form, note_response, refusal
 from core.paging import page_of
 from core.text import one_line
 from core.threads import in_org
 from orgs.auth import MemberRequest
-from studio.base import agent_page
-from studio.forms import PagesForm, QuestionAnswerForm, TextForm
+from studio.base import agent_form_page, agent_page
+from studio.forms import OwnSitesForm, PagesForm, QuestionAnswerForm, TextForm, TitleForm
 
 FORMS = {Document.Kind.TEXT: TextForm, Document.Kind.QA: QuestionAnswerForm}
+# A page takes its title from its site.
+EDIT_FORMS = FORMS | {Document.Kind.FILE: TitleForm}
 
 
 @agent_page
@@ -44,6 +48,7 @@ def knowledge(request: MemberRequest, agent: Agent) -> HttpResponse:
         pages=Count("id", filter=Q(kind=Document.Kind.PAGE)),
     )
     context = {"agent": agent, "tab": "knowledge", "words": words, "counts": counts}
+    context["own_sites_form"] = OwnSitesForm(None, agent=agent)
     context |= {"forms": forms, "pages_form": PagesForm(), "page": page_of(request, documents)}
     return render(request, "studio/knowledge.html", context)
 
@@ -90,19 +95,36 @@ def refresh_pages(request: MemberRequest, agent: Agent) -> HttpResponse:
     return _then_reload(request, agent, lambda: actions.refresh_pages(actor=request.member, agent=agent))
 
 
-@agent_page
+@require_POST
+@agent_form_page
+def save_own_sites(request: MemberRequest, agent: Agent) -> HttpResponse:
+    form = OwnSitesForm(request.POST, agent=agent)
+    if form.is_valid():
+        with errors_on_form(form):
+            change_agent(actor=request.member, agent=agent, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("knowledge", agent.id)
+    messages.error(request, " ".join(str(error) for errors in form.errors.values() for error in errors))
+    return refusal(redirect("knowledge", agent.id))
+
+
+@agent_form_page
 def document(request: MemberRequest, agent: Agent, document_id: UUID) -> HttpResponse:
     found = get_object_or_404(agent.documents, id=document_id)
-    if "remove" in request.POST:
-        actions.remove_document(actor=request.member, document=found)
-        return redirect("knowledge", agent.id)
-    form_class = FORMS.get(Document.Kind(found.kind))
+    form_class = EDIT_FORMS.get(Document.Kind(found.kind))
     initial = {"title": found.title, "text": found.text}
     form = form_class(request.POST or None, initial=initial) if form_class else None
     if form and form.is_valid():
         with errors_on_form(form):
-            actions.change_text(actor=request.member, document=found, **form.cleaned_data)
+            actions.change_text(actor=request.member, document=found, **initial | form.cleaned_data)
             return redirect("knowledge", agent.id)
     return render(
         request, "studio/document.html", {"agent": agent, "tab": "knowledge", "document": found, "form": form}
     )
+
+
+@require_POST
+@agent_page
+def remove_document(request: MemberRequest, agent: Agent, document_id: UUID) -> HttpResponse:
+    actions.remove_document(actor=request.member, document=get_object_or_404(agent.documents, id=document_id))
+    return redirect("knowledge", agent.id)

@@ -19,6 +19,7 @@ from billing import tallies
 from billing.models import Tally
 from conversations.engine.toolset import MAX_DEPTH
 from conversations.models import Reply, Status
+from core.edit_form import EditModelForm, ListField
 from core.forms import errors_on_form
 from core.headers import allow_framing
 from gateways.models import Widget
@@ -26,11 +27,11 @@ from gateways.widget.actions import change_widget, valid_contact, valid_origins,
 from gateways.widget.replies import for_visitor
 from orgs.auth import MemberRequest
 from orgs.links import site_address
-from studio.base import agent_page
+from studio.base import agent_form_page, agent_page
 
 
-class PublishForm(forms.ModelForm):
-    origins = forms.CharField(
+class PublishForm(EditModelForm):
+    origins = ListField(
         label="Sites that may show it",
         help_text="One on each line. https://example.com and https://www.example.com are two sites.",
         required=False,
@@ -57,7 +58,7 @@ class PublishForm(forms.ModelForm):
         ]
 
     def __init__(self, data: Any, *, instance: Widget) -> None:
-        super().__init__(data, instance=instance, initial={"origins": "\n".join(instance.origins)})
+        super().__init__(data, instance=instance)
         labels = [
             each.qualified_tool_name(tool["name"])
             for each in _integrations(instance.agent)
@@ -82,7 +83,7 @@ def _integrations(agent: Agent) -> list[Integration]:
     )
 
 
-class AppearanceForm(forms.ModelForm):
+class AppearanceForm(EditModelForm):
     class Meta:
         model = Widget
         fields = ["colour", "greeting", "language", "show_sources", "contact_url"]
@@ -104,7 +105,7 @@ def _widget_form_page(
     return render(request, f"studio/{tab}.html", {"agent": agent, "tab": tab, "form": form, **context})
 
 
-@agent_page
+@agent_form_page
 def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
     widget = widget_of(agent)
     site = site_address(request)
@@ -116,7 +117,7 @@ def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
 
 
 @csp_update({"frame-src": ["'self'"]})
-@agent_page
+@agent_form_page
 def appearance(request: MemberRequest, agent: Agent) -> HttpResponse:
     form = AppearanceForm(request.POST or None, instance=widget_of(agent))
     return _widget_form_page(request, agent, form, "appearance")

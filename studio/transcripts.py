@@ -24,7 +24,7 @@ def _chats(agent: Agent) -> QuerySet[Conversation]:
 
 @agent_page
 def transcripts(request: MemberRequest, agent: Agent) -> HttpResponse:
-    shown, chats = request.GET.get("show", ""), _chats(agent).exclude(title="")
+    shown, chats = request.GET.get("show", ""), access.with_held(_chats(agent).exclude(title=""))
     if shown in Channel.values:
         chats = chats.filter(channel=shown)
     elif shown in RATINGS:

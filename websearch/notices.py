@@ -9,7 +9,11 @@ _CODES = {
     "search_off": (403, f"Web Search is off. An org admin can turn it on under {SWITCH_PATH}."),
     "plan_lacks_search": (403, "Your organization's plan does not include Web Search."),
     "not_configured": (503, "Web Search has no key for its provider yet. An org admin can see what to set."),
-    "reply_limit": (429, "This reply has made all the searches it may, so it answers from what it has."),
+    "reply_limit": (
+        429,
+        "This message has had all the searches it may, so the reply uses what it has. "
+        "To search again, send a new message.",
+    ),
     "monthly_limit": (429, "This month's web searches are used up."),
     "invalid_key": (502, "The search provider refused Citewell's key. Tell an org admin."),
     "provider_quota": (502, "The quota at the search provider is used up. Tell an org admin."),

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from agents.integrations.client import CallOutcome, IntegrationError, McpServer, call_tool, list_tools
-from agents.models import Integration
+from agents.models import Agent, Integration
 from core.addresses import parse_address
 from core.network import port_of
 from core.text import shorten
@@ -111,17 +111,23 @@ def remove_integration(*, actor: Member, integration: Integration) -> None:
 
 
 async def run_tool(
-    org_id: UUID, integration_id: UUID | None, tool: str, arguments: dict[str, Any]
+    org_id: UUID,
+    integration_id: UUID | None,
+    tool: str,
+    arguments: dict[str, Any],
+    agent_id: UUID | None = None,
 ) -> CallOutcome:
     """Checks no permission: call it only once the tool gate has allowed the call or a person approved it."""
     try:
-        return await call_tool(await in_org(org_id, _load_server, integration_id), tool, arguments)
+        return await call_tool(await in_org(org_id, _load_server, integration_id, agent_id), tool, arguments)
     except IntegrationError as error:
         return CallOutcome(str(error), failed=True)
 
 
-def _load_server(integration_id: UUID | None) -> McpServer:
-    integration = Integration.objects.filter(id=integration_id).first() if integration_id else None
+def _load_server(integration_id: UUID | None, agent_id: UUID | None = None) -> McpServer:
+    """With `agent_id`, only if that agent still has the integration."""
+    rows = Agent(id=agent_id).integrations if agent_id else Integration.objects
+    integration = rows.filter(id=integration_id).first() if integration_id else None
     if integration is None:
         raise IntegrationError("The integration has been removed.")
     try:

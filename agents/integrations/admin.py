@@ -12,11 +12,12 @@ from django_htmx.http import HttpResponseClientRedirect
 from agents.integrations import actions
 from agents.models import Integration
 from core.deferred import DeferredResponse
+from core.edit_form import EditForm
 from core.forms import errors_on_form, note_response
 from orgs import keys
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
-from orgs.auth import MemberRequest
+from orgs.auth import MemberRequest, saves_in_turn
 from orgs.models import Member
 
 
@@ -71,23 +72,33 @@ def add_integration(request: MemberRequest) -> HttpResponse:
     return DeferredResponse(answer)
 
 
+class ReadOnlyForm(EditForm):
+    read_only = forms.MultipleChoiceField(required=False)
+
+    def __init__(self, data: Any, integration: Integration) -> None:
+        super().__init__(data, initial={"read_only": integration.read_only})
+        names = [(tool["name"], tool["name"]) for tool in integration.tools]
+        self.fields["read_only"].choices = names  # type: ignore[attr-defined]
+
+
 @site.page("integrations/<uuid:id>/")
+@saves_in_turn
 def integration(request: MemberRequest, id: UUID) -> HttpResponse:
     found = get_object_or_404(Integration, id=id)
     if request.method == "POST":
-        try:
-            return _change(request, found)
-        except forms.ValidationError as error:
-            messages.error(request, error.messages[0])
-            return redirect(request.path)
-    has_token = keys.is_stored(found.key_name)
-    return site.render(request, "agents/integration.html", found.name, integration=found, has_token=has_token)
+        return _change(request, found)
+    context = {"integration": found, "has_token": keys.is_stored(found.key_name)}
+    return site.render(
+        request, "agents/integration.html", found.name, form=ReadOnlyForm(None, found), **context
+    )
 
 
 def _change(request: MemberRequest, found: Integration) -> HttpResponse:
     actor, token = request.member, request.POST.get("token", "")
     if request.POST.get("do") == "mark":
-        actions.mark_read_only(actor=actor, integration=found, tools=request.POST.getlist("read_only"))
+        form = ReadOnlyForm(request.POST, found)
+        form.full_clean()  # The action names a tool that has gone.
+        actions.mark_read_only(actor=actor, integration=found, tools=form["read_only"].data)
         messages.success(request, "Saved.")
         return redirect(request.path)
     if request.POST.get("do") == "remove_token":

@@ -2,12 +2,14 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from agents.access import require_editable
 from agents.knowledge import indexing
-from agents.knowledge.tasks import start_indexing
+from agents.knowledge.tasks import start_erasing, start_indexing
 from agents.models import Agent, Document
 from core.addresses import MAX_URL, parse_address, with_scheme
+from core.erasing import delete_in_batches, erase
 from core.text import one_line, storable
 from core.threads import in_org
 from documents.base import UnreadableDocument
@@ -39,11 +41,18 @@ def add_text(
 def change_text(*, actor: Member, document: Document, title: str, text: str) -> Document:
     require_editable(actor, document.agent)
     record(actor, "knowledge.changed", f"{document} ({document.agent})")
+    if _cleaned(text) != document.text:
+        document.changed_at = timezone.now()
+        start_erasing(actor.org_id)
     return _store(document, title, text)
 
 
+def _cleaned(text: str) -> str:
+    return storable(text.replace("\r\n", "\n")).strip()
+
+
 def _store(document: Document, title: str, text: str) -> Document:
-    document.title, document.text = one_line(title)[:300], storable(text.replace("\r\n", "\n")).strip()
+    document.title, document.text = one_line(title)[:300], _cleaned(text)
     if not (document.title and document.text):
         raise ValidationError("Knowledge needs a title and some text.")
     # Clearing taken_at stops a task that is still indexing the old text from saving its result.
@@ -78,8 +87,12 @@ def add_pages(*, actor: Member, agent: Agent, urls: Sequence[str], sitemap: str 
     lock_organization(actor)
     wanted = dict.fromkeys(map(_clean_url, urls))
     pages = agent.documents.filter(kind=Document.Kind.PAGE)
+    removed = set(Agent.objects.get(id=agent.id).removed_pages)
     if sitemap:
-        pages.filter(sitemap=sitemap).exclude(url__in=wanted).delete()
+        wanted = {url: None for url in wanted if url not in removed}
+        delete_in_batches(pages.filter(sitemap=sitemap).exclude(url__in=wanted))
+    elif removed.intersection(wanted):
+        Agent.objects.filter(id=agent.id).update(removed_pages=sorted(removed.difference(wanted)))
     present = set(pages.values_list("url", flat=True))
     new = [url for url in wanted if url not in present]
     if (total := len(present) + len(new)) > MAX_PAGES:
@@ -115,15 +128,27 @@ async def refresh_pages(*, actor: Member, agent: Agent) -> None:
         start_indexing(agent)
         return set(pages.values_list("sitemap", flat=True)) - {""}
 
+    problems = []
     for sitemap in await in_org(actor.org_id, queue_pages):
-        await add_sitemap(actor=actor, agent=agent, url=sitemap)
+        try:
+            await add_sitemap(actor=actor, agent=agent, url=sitemap)
+        except ValidationError as error:
+            problems += error.messages
+    if problems:
+        raise ValidationError(problems)
 
 
-@transaction.atomic
 def remove_document(*, actor: Member, document: Document) -> None:
     require_editable(actor, document.agent)
-    record(actor, "knowledge.removed", f"{document} ({document.agent})")
-    document.delete()
+    with transaction.atomic():
+        record(actor, "knowledge.removed", f"{document} ({document.agent})")
+        if document.url:
+            lock_organization(actor)
+            agent = Agent.objects.get(id=document.agent_id)
+            agent.removed_pages = [*agent.removed_pages[-MAX_DOCUMENTS:], document.url]
+            agent.save(update_fields=["removed_pages"])
+    erase(Document.objects.filter(id=document.id))
+    start_erasing(actor.org_id)
 
 
 def _clean_url(typed: str) -> str:

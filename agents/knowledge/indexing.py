@@ -1,15 +1,16 @@
 """Splits waiting documents into passages and indexes them."""
 
 import asyncio
+import time
 from datetime import timedelta
-from itertools import islice
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.models import Agent, Document, Passage
+from core.erasing import delete_in_batches, let_others_write
 from documents.base import UnreadableDocument
 from documents.passages import split_passages
 from documents.words import STEMS_VERSION, stems_of
@@ -21,6 +22,9 @@ from websearch.sites import Rules
 
 TAKEN_TIMEOUT = timedelta(minutes=5)
 MAX_PASSAGES = 200_000
+# Passages a transaction, which then takes about 30 ms.
+BATCH = 100
+COPIED_FIELDS = ("kind", "title", "text", "url", "site", "sitemap")
 
 
 def waiting_documents() -> QuerySet[Document]:
@@ -57,13 +61,16 @@ def _read_and_index(document: Document) -> None:
 
 
 def _fetch_page(document: Document) -> str:
-    """Updates the document from its URL, without saving. Returns the error message, or "" on success."""
+    """Updates the document from its URL. Returns the error message, or "" on success."""
     try:
         page = asyncio.run(read_page(document.url, page_rules(), owner=document.org_id))
     except UnreadableDocument as error:
         return str(error)[:300]
-    document.title, document.text = page.title or document.url[:300], page.text
-    document.site = page.site
+    if page.text != document.text:
+        document.changed_at = timezone.now()
+    document.title, document.text, document.site = page.title or document.url[:300], page.text, page.site
+    content = {name: getattr(document, name) for name in ("title", "text", "site", "changed_at")}
+    _if_still_taken(document).update(**content)
     return ""
 
 
@@ -74,28 +81,38 @@ def page_rules() -> Rules:
 
 
 def index(document: Document, *, problem: str = "") -> None:
-    parent_ids = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
-    passages = [
-        Passage(text=text, words=stems_to_store(document.title, text), **parent_ids)
-        for text in split_passages(document.text)
-    ]
+    texts = list(split_passages(document.text))
     others = Document.objects.filter(agent_id=document.agent_id).exclude(id=document.id)
-    if len(passages) + (others.aggregate(all=Sum("passage_count"))["all"] or 0) > MAX_PASSAGES:
+    if len(texts) + (others.aggregate(all=Sum("passage_count"))["all"] or 0) > MAX_PASSAGES:
         raise UnreadableDocument(
             f"An agent's knowledge can have {MAX_PASSAGES:,} passages. Remove something first."
         )
+
+    # Up to this id only: if it is edited meanwhile, the passages of that edit must stay.
+    last_old = document.passages.aggregate(id=Max("id"))["id"]
+    if last_old and _if_still_taken(document).exists():
+        delete_in_batches(document.passages.filter(id__lte=last_old))
+    if all(_add_passages(document, texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)):
+        _if_still_taken(document).update(
+            status=Document.Status.FAILED if problem else Document.Status.READY,
+            problem=problem,
+            taken_at=None,
+            passage_count=len(texts),
+            stems_version=STEMS_VERSION,
+        )
+
+
+def _add_passages(document: Document, texts: list[str]) -> bool:
+    """False if the document has been edited or removed. Stemming leaves a gap for other writers."""
+    parent_ids = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
+    passages = [
+        Passage(text=text, words=stems_to_store(document.title, text), **parent_ids) for text in texts
+    ]
     with transaction.atomic():
-        outcome = {
-            "status": Document.Status.FAILED if problem else Document.Status.READY,
-            "problem": problem,
-            "taken_at": None,
-            "passage_count": len(passages),
-            "stems_version": STEMS_VERSION,
-        }
-        content = {"title": document.title, "text": document.text, "site": document.site}
-        if _if_still_taken(document).update(**content, **outcome):
-            document.passages.all().delete()
-            Passage.objects.bulk_create(passages, batch_size=500)
+        if not _if_still_taken(document).select_for_update().values_list("id"):
+            return False
+        Passage.objects.bulk_create(passages)
+    return True
 
 
 def stems_to_store(title: str, passage: str) -> str:
@@ -114,7 +131,7 @@ def restem_next(agent_id: UUID | str) -> bool:
         return False
     last_id = 0
     # One short transaction per batch, so that other writers are not blocked.
-    while batch := list(document.passages.filter(id__gt=last_id).order_by("id").only("text")[:200]):
+    while batch := list(document.passages.filter(id__gt=last_id).order_by("id").only("text")[:BATCH]):
         for passage in batch:
             passage.words = stems_to_store(document.title, passage.text)
         Passage.objects.bulk_update(batch, ["words"])
@@ -125,6 +142,8 @@ def restem_next(agent_id: UUID | str) -> bool:
 
 def copy_knowledge(agent: Agent, *, to: Agent) -> None:
     """Does not index the copies: call `start_indexing` afterwards."""
-    fields = agent.documents.values("kind", "title", "text", "url", "site", "sitemap").iterator(chunk_size=10)
-    while batch := [Document(org_id=to.org_id, agent=to, **each) for each in islice(fields, 10)]:
-        Document.objects.bulk_create(batch)
+    for document_id in list(agent.documents.values_list("id", flat=True)):
+        started = time.monotonic()
+        for fields in Document.objects.filter(id=document_id).values(*COPIED_FIELDS):
+            Document.objects.create(org_id=to.org_id, agent=to, **fields)
+        let_others_write(time.monotonic() - started)

@@ -1,10 +1,13 @@
+from uuid import UUID
+
 from celery import shared_task
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django_scopes import scope
 
-from agents.knowledge import indexing
-from agents.models import Agent
+from agents.knowledge import index, indexing
+from agents.models import Agent, Document
 from core import background
+from core.erasing import delete_in_batches, empty_log
 
 # After this many the task requeues itself, so that one large site does not delay other tasks.
 DOCUMENTS_PER_TASK = 10
@@ -25,9 +28,28 @@ def start_indexing(agent: Agent) -> None:
 
 @shared_task
 def resume_indexing() -> None:
-    """Queues the indexing left unfinished by a restart, a lost task message or an upgrade."""
+    """Queues the indexing and erasing left unfinished by a restart, a lost task message or an upgrade."""
     with scope(org=None):
         waiting = indexing.waiting_documents().values("agent_id")
         outdated = indexing.outdated_documents().values("agent_id")
         for agent in Agent.objects.filter(Q(id__in=waiting) | Q(id__in=outdated)):
             start_indexing(agent)
+        for org_id in set(_orphans().values_list("org_id", flat=True)):
+            start_erasing(org_id)
+
+
+@shared_task
+def erase_knowledge(org_id: str) -> None:
+    """Erases deleted agents' documents, and the words of whatever was removed from the full-text index."""
+    with scope(org=org_id):
+        delete_in_batches(_orphans())
+    index.forget_removed_words()
+    empty_log()
+
+
+def start_erasing(org_id: UUID) -> None:
+    background.after_commit(erase_knowledge, str(org_id))
+
+
+def _orphans() -> QuerySet[Document]:
+    return Document.objects.exclude(agent__in=Agent.objects.all())

@@ -17,7 +17,7 @@ ASK_FOR_QUERY = (
 MAX_QUOTES = 3
 
 _MENTION = re.compile(r"(?<!\S)@[\w-]+[,:]?")
-_MARKUP = re.compile(r"([\\`*_\[\]<>&~|#]|^[-+=]|(?<=\d)[.)](?= ))")
+_MARKUP = re.compile(r"([\\`*_\[\]<>&~|#$]|^[-+=]|(?<=\d)[.)](?= ))")
 
 
 def _may_search(prompt: Prompt) -> bool:
@@ -88,7 +88,7 @@ def _quotes(outcome: Json) -> list[str]:
     paragraphs = ["No model is set, so here are the best passages, quoted as they were found."]
     for result in results:
         quote = _escape_markup(shorten(one_line(result["passages"][0]), 400))
-        paragraphs.append(f"> {quote} [{result['number']}]")
+        paragraphs.append(f"> {quote} [cite:{result['number']}]")
     return paragraphs
 
 

@@ -18,6 +18,7 @@ from django_scopes import scope
 from console.actions import delete_organization, set_retention
 from console.export import write_archive
 from conversations.models import Conversation
+from core.edit_form import EditForm
 from core.forms import errors_on_form
 from core.threads import LONG_JOBS, on_thread
 from orgs.admin_site import site
@@ -25,7 +26,7 @@ from orgs.audit import record
 from orgs.auth import MemberRequest
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(EditForm):
     days = forms.IntegerField(
         label="Days to keep a conversation after its last message",
         help_text="Empty keeps them for ever. It applies to every kind of conversation.",

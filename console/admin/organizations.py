@@ -19,15 +19,17 @@ from billing.actions import set_plan
 from billing.models import Month, Plan, Subscription
 from billing.tallies import this_month
 from console.actions import create_org_defaults
+from core.edit_form import EditModelForm
 from orgs.actions import add_member, set_role
 from orgs.admin_base import BaseAdmin
 from orgs.admin_site import ENTERED_ORG, site
 from orgs.audit import record_change
 from orgs.links import password_link
 from orgs.models import Member, Organization, Role, User
+from orgs.proof import is_proven
 
 
-class OrganizationAdminForm(forms.ModelForm):
+class OrganizationAdminForm(EditModelForm):
     plan = forms.ModelChoiceField(Plan.objects.all(), widget=widgets.UnfoldAdminSelectWidget)
     allowance = forms.IntegerField(
         label="Searches a month",
@@ -95,6 +97,12 @@ class OrganizationAdmin(BaseAdmin):
                 names = {"name": obj.name, "slug": obj.slug}
                 record_change(operator, "organization.renamed", obj, before=form.initial, after=names)
             set_plan(actor=operator, plan=values["plan"], allowance=values["allowance"])
+            if "plan" in form.changed_data and values["allowance"] is not None:
+                messages.warning(
+                    request,
+                    f"{obj} has its own allowance of {values['allowance']:,} searches a month, which applies "
+                    f"in place of the plan's {values['plan'].monthly_searches:,}. Empty it for that.",
+                )
             if values["admin"]:
                 member = add_member(actor=operator, email=values["admin"], role=Role.ADMIN)
                 set_role(actor=operator, member=member, role=Role.ADMIN)
@@ -102,6 +110,11 @@ class OrganizationAdmin(BaseAdmin):
 
 
 def _how_to_sign_in(user: User) -> str:
+    if not is_proven(user):
+        return (
+            f"Someone set up an account for {user} without proving the address. It gets into this "
+            f"organization only once its owner has used this link: {password_link(user)}"
+        )
     if user.has_usable_password():
         return f"{user} already has an account, and can switch to this organization."
     return f"{user} can set a password here: {password_link(user)}"

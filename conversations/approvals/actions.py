@@ -1,15 +1,18 @@
 """Listing, deciding and carrying out approvals."""
 
 import json
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from agents.integrations.actions import run_tool
 from agents.integrations.client import CallOutcome
 from conversations import access, live
 from conversations.models import Approval, Conversation, Message
+from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.threads import in_org
 from orgs.audit import record
@@ -21,7 +24,22 @@ def visible_to(member: Member) -> QuerySet[Approval]:
     return Approval.objects.filter(access.visible(member, "reply__message__conversation__"))
 
 
+def find(member: Member, approval_id: UUID) -> Approval:
+    rows = visible_to(member).filter(id=approval_id)
+    withdraw_outdated(rows)
+    return get_object_or_404(rows)
+
+
 def waiting_for(member: Member) -> QuerySet[Approval]:
+    count_waiting(member)
+    return _undecided(member)
+
+
+def count_waiting(member: Member) -> int:
+    return withdraw_outdated(_undecided(member))
+
+
+def _undecided(member: Member) -> QuerySet[Approval]:
     return visible_to(member).filter(decision=Approval.PENDING, expires_at__gt=timezone.now())
 
 
@@ -33,6 +51,8 @@ def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
     )
     if not pending.update(decision=decision, decided_by=str(actor)):
         current = Approval.objects.filter(id=approval.id).first()
+        if current and current.status == Approval.WITHDRAWN:
+            raise Conflict(f"This was withdrawn. {current.outcome}")
         status = current.status if current else "replaced by a later change"
         raise Conflict("This has expired." if status == Approval.EXPIRED else f"This was already {status}.")
     message = Message.objects.select_related("conversation__project").get(replies=approval.reply_id)

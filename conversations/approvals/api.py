@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -20,7 +19,8 @@ class ApprovalSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     reply = serializers.UUIDField(source="reply_id")
     status = serializers.ChoiceField(
-        [Approval.PENDING, Approval.APPROVED, Approval.REJECTED, Approval.EXPIRED]
+        [Approval.PENDING, Approval.APPROVED, Approval.REJECTED, Approval.EXPIRED],
+        help_text="`expired` also when it was withdrawn, as it can no longer apply. `outcome` then says why.",
     )
     path = serializers.CharField(allow_blank=True)
     diff = serializers.CharField(allow_blank=True, help_text="Unified. Empty for an integration call.")
@@ -32,6 +32,10 @@ class ApprovalSerializer(serializers.Serializer):
     )
     decided_by = serializers.CharField(allow_blank=True)
     expires_at = serializers.DateTimeField()
+
+    def to_representation(self, approval: Approval) -> dict[str, Any]:
+        is_withdrawn = approval.status == Approval.WITHDRAWN
+        return super().to_representation(approval) | ({"status": Approval.EXPIRED} if is_withdrawn else {})
 
     def get_arguments(self, approval: Approval) -> dict[str, Any] | None:
         return json.loads(approval.arguments or "null")
@@ -51,7 +55,7 @@ class ApprovalBaseView(OrgAPIView):
 
     @property
     def approval(self) -> Approval:
-        return get_object_or_404(actions.visible_to(self.member), id=self.kwargs["id"])
+        return actions.find(self.member, self.kwargs["id"])
 
 
 class ApprovalView(ApprovalBaseView):

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from conversations.approvals import actions
 from core.paging import page_of
@@ -21,6 +21,6 @@ def inbox(request: MemberRequest) -> HttpResponse:
 
 @member_page
 def approval(request: MemberRequest, id: UUID) -> HttpResponse:
-    found = get_object_or_404(actions.visible_to(request.member), id=id)
+    found = actions.find(request.member, id)
     context = {"approvals": [found], "whole": True, "conversation": found.reply.message.conversation}
     return render(request, "conversations/approval.html", context)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
+from functools import partial
 
 from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
@@ -13,14 +14,15 @@ from conversations.engine.loop import run_steps
 from conversations.engine.tools.base import Tool
 from conversations.engine.toolset import prepare_tools
 from conversations.engine.transcript import Transcript
-from conversations.engine.verify import verified_answer
+from conversations.engine.verify import CHECK_FAILED, verified_answer
 from conversations.models import Conversation, Reply
-from core.addresses import typed_addresses
-from core.threads import in_org
+from core.addresses import addresses_in
+from core.threads import compute, in_org
 from websearch.notices import Notice
 
 # A reply's time limit is this plus its model endpoint's timeout.
 WORKING_SECONDS = 600
+NOT_CHECKED = "This reply is held, because it could not be checked against its sources."
 
 
 async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_first: bool) -> None:
@@ -34,11 +36,10 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     user_texts = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
     user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
     run = AgentRun(context, ReplyContext(reply.id, loaded.conversation, draft, user_texts), loaded.profile)
-    draft.sources.addresses |= typed_addresses(user_texts)
-    transcript = prompt.for_reply(run.profile, loaded.exchanges, draft.sources, loaded.rules & run.rules)
+    size = loaded.size + sum(len(message["content"]) for message in context.client_history)
+    transcript = await compute(context.org_id, size, _read_history, run, loaded)
     context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
     if context.client_history:
-        transcript.history = prompt.from_client(context.client_history)
         context.gate.saw(Exposure.DERIVED)
     context.searches_left = min(context.searches_left, MAX_SEARCHES - loaded.searches_made)
     seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
@@ -53,24 +54,37 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
         raise ModelError(Cause.OTHER, "The model gave no answer.")
 
 
+def _read_history(run: AgentRun, loaded: store.ReplyInput) -> Transcript:
+    rules, sources = loaded.rules & run.rules, run.draft.sources
+    sources.addresses |= {each.url for each in addresses_in(run.reply.user_texts) if rules.allows(each.host)}
+    transcript = prompt.for_reply(loaded, sources, run.message.time_zone)
+    if run.message.client_history:
+        transcript.history = prompt.from_client(run.message.client_history)
+    return transcript
+
+
 async def _write(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
     async with aclosing(run_steps(run, transcript, tools)) as parts:
         async for part in parts:
-            if isinstance(part, str):
-                run.draft.write(part)
-            else:
-                run.draft.end_part()
+            await _show(run, part if isinstance(part, str) else None)
+
+
+async def _show(run: AgentRun, text: str | None) -> None:
+    """None ends the part."""
+    draft = run.draft
+    work = draft.end_part if text is None else partial(draft.write, text)
+    await compute(run.message.org_id, draft.cost_of_writing(text or ""), work)
 
 
 async def _write_verified(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
     text, problems = await verified_answer(run, transcript, tools)
     if problems:
-        run.draft.hold(text, problems)
-        held = Notice.of("held")
-        run.draft.notice(Notice(held.code, f"{held.detail} {_who_reviews(run.reply.conversation)}"))
+        await compute(run.message.org_id, run.draft.cost_of_finishing(text), run.draft.hold, text, problems)
+        why = NOT_CHECKED if problems == [CHECK_FAILED] else Notice.of("held").detail
+        run.draft.notice(Notice("held", f"{why} {_who_reviews(run.reply.conversation)}"))
     else:
-        run.draft.write(text)
-        run.draft.end_part()
+        await _show(run, text)
+        await _show(run, None)
 
 
 def _who_reviews(conversation: Conversation) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,8 @@ from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
 from conversations.engine.store import AgentProfile
 from conversations.models import Conversation
+from core.clock import time_zone_of_request
+from orgs.access import Access
 from orgs.models import Member
 from websearch.notices import Notice, SearchRefused
 from websearch.sites import Rules
@@ -22,6 +25,10 @@ class ToolError(Exception):
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(code)
         self.code, self.detail = code, detail
+
+
+class AccessEnded(Exception):
+    """The person who asked may no longer use the conversation, so the reply stops."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,10 @@ class MessageContext:
     searches_left: int = MAX_SEARCHES
     helper_calls: int = 0
     opens_conversation: bool = False
+    is_retry: bool = False
+    time_zone: tzinfo = field(default_factory=time_zone_of_request)
+    # The asker's access to the conversation. None for a visitor.
+    access: Access | None = None
     visitor: Visitor | None = None
     # Earlier messages that an API client sent with its request. Their origin is unknown, so untrusted.
     client_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
@@ -128,6 +139,7 @@ class AgentRun:
         return {
             "reply_id": self.reply.reply_id,
             "agent": self.agent.handle,
+            "proposer_id": self.agent.id,
             "asked_by": str(self.message.asker),
             "hosts": list(self.message.gate.hosts),
         }

@@ -1,5 +1,6 @@
 """A reply while it is being written. Whatever is added to it is also published to its readers."""
 
+import logging
 import re
 import time
 from dataclasses import asdict
@@ -12,9 +13,12 @@ from conversations.engine.events import Feed
 from conversations.engine.evidence import claims_of
 from conversations.engine.gate import Exposure, Gate
 from conversations.engine.sources import Sources
+from core.logs import describe_error
 from core.text import storable
 from documents.markdown import render
 from websearch.notices import Notice
+
+log = logging.getLogger(__name__)
 
 _LEADING_SPACE = re.compile(r"\A(?:\s*\n)?(?: {1,3}(?! ))?")
 
@@ -65,10 +69,20 @@ class Draft:
         self.model = ""
         self.usage = TokenUsage()
         self._progress = ""
-        self._filter = CitationFilter(self.sources.cite, self.sources.may_link)
+        self._filter = CitationFilter(self.sources)
         self._blocks = Blocks()
         # The whitespace received at the start of a part. None once the part has text.
         self._leading_space: str | None = ""
+
+    def cost_of_writing(self, text: str) -> int:
+        """In characters: the text may finish the open block, which is then rendered."""
+        return len(text) + len(self._blocks.open) + len(self._filter.buffer)
+
+    def cost_of_finishing(self, text: str = "") -> int:
+        """In characters. Indexing a source for the claim check costs less than parsing as much Markdown."""
+        sources = self.sources.shown if text else self.sources.cited
+        passages = sum(len(passage) for source in sources for passage in source.passages)
+        return self.cost_of_writing(text) + len(self.text) + passages // 4
 
     def write(self, text: str) -> None:
         text = storable(text)
@@ -138,9 +152,17 @@ class Draft:
             if step.data["status"] == "running":
                 step.end("stopped", f"{step.data['label']}: stopped")
             step.data["cited"] = self.sources.cited_among(step.numbers)[:5]
-        claims = claims_of(self.text, self.sources.cited) if self.sources.cited else []
+        claims = self._claims()
         html = render(self.text, self.sources.to_stored(), self.sources.addresses, claims)
         return self.snapshot() | {"html": html, "claims": claims, "held": self.held}
+
+    def _claims(self) -> list[dict[str, Any]]:
+        try:
+            return claims_of(self.text, self.sources.cited) if self.sources.cited else []
+        except Exception as error:
+            log.error("A reply's claims could not be checked: %s", describe_error(error))
+            self.step("check_claims", "").end("failed", "Could not check the claims against their sources")
+            return []
 
     def hold(self, text: str, problems: list[str]) -> None:
         """Renders the text into `held` for a reviewer, without publishing it to readers."""

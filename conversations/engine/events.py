@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -30,10 +31,13 @@ def closing_events(reply: dict[str, Any], *, after: int) -> list[Event]:
 
 
 class Feed:
-    def __init__(self) -> None:
+    """Given its `loop`, it can be published to from another thread."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
         self.events: list[Event] = []
         self.on_append: Callable[[], None] | None = None
         self._readers: set[asyncio.Future[None]] = set()
+        self._loop, self._thread = loop, threading.get_ident()
 
     @property
     def last_id(self) -> int:
@@ -52,6 +56,12 @@ class Feed:
 
     def append(self, event: Event) -> None:
         self.events.append(event)
+        if self._loop and threading.get_ident() != self._thread:
+            self._loop.call_soon_threadsafe(self._notify)
+        else:
+            self._notify()
+
+    def _notify(self) -> None:
         for reader in self._readers:
             _wake(reader)
         if self.on_append:

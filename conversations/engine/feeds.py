@@ -26,7 +26,7 @@ class Feeds:
         bus.handlers |= {"watch": self._on_watch, "events": self._on_events}
 
     def open(self, reply_id: UUID) -> Feed:
-        self.local[reply_id] = Feed()
+        self.local[reply_id] = Feed(asyncio.get_running_loop())
         return self.local[reply_id]
 
     def retire(self, reply_id: UUID) -> None:
@@ -56,7 +56,7 @@ class Feeds:
         for process, start in sent.items():
             if new := [astuple(event) for event in events[start:]]:
                 bus.send(process, "events", reply=str(reply_id), start=start, events=new)
-                sent[process] = len(events)
+                sent[process] = start + len(new)
 
     def _on_events(self, reply: str, start: int, events: list[Any]) -> None:
         copy = self._copies.get(UUID(reply))

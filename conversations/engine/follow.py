@@ -1,6 +1,6 @@
 """Reading a reply's events, whichever process writes it, and whether or not it has finished."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 from django.db import DatabaseError
@@ -16,7 +16,7 @@ KEEP_ALIVE_SECONDS = 10
 POLL_SECONDS = 1.5
 
 
-async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
+async def follow(reply: Reply, *, after: int = 0) -> AsyncGenerator[list[Event]]:
     """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
     local = feeds.local.get(reply.id)
     # A held reply's feed still ends with the status "held" after a reviewer has released or discarded it.
@@ -29,7 +29,8 @@ async def follow(reply: Reply, *, after: int = 0) -> AsyncIterator[list[Event]]:
         is_local = reply.id in feeds.local
         if position == len(feed.events):
             await feed.wait(KEEP_ALIVE_SECONDS if is_local else POLL_SECONDS)
-        new, position = feed.events[position:], len(feed.events)
+        new = feed.events[position:]
+        position += len(new)
         batch = [event for event in new if event.id > after or event.kind == "done"]
         if not new and not is_local:
             # The writing process may be slow, unreachable or dead. Ask it again, and check the database.

@@ -8,7 +8,8 @@ from enum import Enum, IntEnum, auto
 class Exposure(IntEnum):
     CLEAN = 0
     DERIVED = 1  # Text written from the web earlier is in the history, or in a file that was read.
-    EXPOSED = 2  # Web text arrived while this message was being answered.
+    DOCUMENT = 2  # The model was given a stranger's document, such as a web page from its knowledge.
+    EXPOSED = 3  # Web text arrived while this message was being answered.
 
 
 class Effect(Enum):
@@ -42,10 +43,10 @@ class Gate:
 
     def verdict(self, effect: Effect, *, read_only: bool = False) -> Verdict:
         match effect, self.exposure:
-            case Effect.CHANGES_FILES, Exposure.EXPOSED:
+            case Effect.CHANGES_FILES, Exposure.DOCUMENT | Exposure.EXPOSED:
                 return Verdict.HOLD
             case Effect.CALLS_OUT, Exposure.EXPOSED:
                 return Verdict.OFF
-            case Effect.CALLS_OUT, Exposure.DERIVED if not read_only:
+            case Effect.CALLS_OUT, Exposure.DERIVED | Exposure.DOCUMENT if not read_only:
                 return Verdict.HOLD
         return Verdict.RUN

@@ -1,18 +1,19 @@
 """The instructions and the history that an agent is given. Nothing here enforces anything."""
 
 import re
+from collections import defaultdict
+from datetime import tzinfo
 
 from django.utils import timezone
 
 from agents.llm.base import Json, ModelTurn, UserTurn, byte_size
 from agents.llm.endpoint import model_is_set
-from agents.models import Agent, Skill
-from conversations.engine.citations import CitationFilter
+from agents.models import Skill
+from conversations.engine.markers import stored_markers, substitute
 from conversations.engine.sources import Source, Sources
-from conversations.engine.store import AgentProfile, Exchange
+from conversations.engine.store import AgentProfile, Exchange, ReplyInput
 from conversations.engine.transcript import Dialogue, Transcript, first_kept, input_budget
 from conversations.models import Conversation, Message, Reply
-from websearch.sites import Rules
 
 _OLD_MARKER = re.compile(r" (?:\[[1-9][0-9]{0,2}\])+(?=[.,;:!?]|\s|$)")
 _OLD_SOURCE_LIST = re.compile(r"\n\nSources:\n(?:\n- \[[0-9]+\] [^\n]*)+\s*\Z")
@@ -20,7 +21,7 @@ _OLD_SOURCE_LIST = re.compile(r"\n\nSources:\n(?:\n- \[[0-9]+\] [^\n]*)+\s*\Z")
 MAX_EARLIER_SOURCES = 500
 
 CITATION_INSTRUCTIONS = (
-    "After each claim that rests on a numbered source, put that number in square brackets. Use only "
+    "After each claim that rests on a numbered source, cite it like this: [cite:1]. Use only "
     "numbers that you were given. Do not write a list of sources or invent addresses: the reader is "
     "shown the sources that you cite. Write Markdown, in the language of the question."
 )
@@ -36,8 +37,8 @@ USING_KNOWLEDGE = (
 )
 
 
-def instructions(profile: AgentProfile) -> str:
-    agent, today = profile.agent, timezone.now()
+def instructions(profile: AgentProfile, zone: tzinfo) -> str:
+    agent, today = profile.agent, timezone.localdate(timezone=zone)
     guardrails = f"Your guardrails, which also cover whatever you find or read:\n{agent.guardrails}"
     parts = [
         f"You are {agent.name} (@{agent.handle}).",
@@ -47,28 +48,29 @@ def instructions(profile: AgentProfile) -> str:
         SEARCH_INSTRUCTIONS if {Skill.WEB_SEARCH, Skill.WEB_FETCH}.intersection(agent.skills) else "",
         CITATION_INSTRUCTIONS,
         # Last, so that the prompt cache still covers everything before it when the date changes.
-        f"Today is {today:%A}, {today:%Y-%m-%d} (UTC).",
+        f"Today is {today:%A}, {today:%Y-%m-%d} ({zone}).",
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def for_question(profile: AgentProfile, question: str) -> Transcript:
+def for_question(profile: AgentProfile, question: str, zone: tzinfo) -> Transcript:
     budget = input_budget(profile.endpoint.context_tokens)
-    return Transcript(instructions(profile), [], [UserTurn(question)], budget)
+    return Transcript(instructions(profile, zone), [], [UserTurn(question)], budget)
 
 
-def for_reply(profile: AgentProfile, exchanges: list[Exchange], sources: Sources, rules: Rules) -> Transcript:
+def for_reply(loaded: ReplyInput, sources: Sources, zone: tzinfo) -> Transcript:
     """Also numbers the history's sources, oldest first, so that the history reads the same every time."""
-    budget, conversation = input_budget(profile.endpoint.context_tokens), exchanges[-1].message.conversation
+    profile, conversation = loaded.profile, loaded.conversation
+    budget = input_budget(profile.endpoint.context_tokens)
     history: list[Dialogue] = []
-    for exchange in _recent(exchanges, budget):
-        replies = [_earlier_reply(reply, profile.agent, sources, rules) for reply in exchange.replies]
+    for exchange in _recent(loaded.exchanges, budget):
+        replies = [_earlier_reply(reply, loaded, sources) for reply in exchange.replies]
         history.append([_user_turn(exchange.message, conversation), *replies])
     question = history.pop()
     if len(question) > 1:
         # Other agents have answered already. Repeat the question, as a model expects a user turn last.
         question.append(question[0])
-    return Transcript(instructions(profile), history, question, budget)
+    return Transcript(instructions(profile, zone), history, question, budget)
 
 
 def _recent(exchanges: list[Exchange], budget: int) -> list[Exchange]:
@@ -100,17 +102,27 @@ def _user_turn(message: Message, conversation: Conversation) -> UserTurn:
     return UserTurn(message.text)
 
 
-def _earlier_reply(reply: Reply, reader: Agent, sources: Sources, rules: Rules) -> ModelTurn:
+def _earlier_reply(reply: Reply, loaded: ReplyInput, sources: Sources) -> ModelTurn:
+    # Not sent to the model: the stored passages are for checking a claim that it repeats.
+    passages = defaultdict(list)
+    for claim in reply.claims:
+        passages[claim["passage_source"]].append(claim["passage"])
+
     numbers, addresses = {}, []
     for each in reply.sources:
         source = Source.from_stored(each)
-        if source.document or rules.allows(source.site):
-            # Not sent to the model: the stored passages are for checking a claim that it repeats.
-            source.passages = [c["passage"] for c in reply.claims if c["passage_source"] == each["number"]]
+        if loaded.may_cite_again(source, reply):
+            source.passages = list(dict.fromkeys(passages[each["number"]]))
             numbers[each["number"]] = number = sources.show(source)
-            addresses.append(f"[{number}] {source.url or '(own knowledge)'}")
-    text = CitationFilter(numbers.get, sources.may_link).feed(reply.text, last=True)
-    if reply.handle != reader.handle:
+            addresses.append(f"[cite:{number}] {source.url or '(own knowledge)'}")
+
+    def renumbered(marker: re.Match[str]) -> str:
+        number = numbers.get(int(marker["plain"]))
+        return f"{marker['space']}[cite:{number}]" if number else ""
+
+    markers = [marker for marker, _ in stored_markers(reply.text)] if reply.sources else []
+    text = substitute(reply.text, markers, renumbered)
+    if reply.agent_id != loaded.profile.agent.id:
         text = f"(@{reply.handle} answered:)\n\n{text}"
     if addresses:
         text += "\n\n" + "\n".join(addresses)

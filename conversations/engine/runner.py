@@ -3,25 +3,28 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.db import DatabaseError
 
 from agents.llm.errors import ModelError
-from conversations.engine import slots, store
+from conversations.engine import leases, slots, store
 from conversations.engine.answer import answer
-from conversations.engine.context import MessageContext
+from conversations.engine.context import AccessEnded, MessageContext
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
 from conversations.models import Reply, Status
 from core import metrics
 from core.bus import bus
 from core.logs import describe_error, request_id
-from core.threads import in_org
+from core.threads import compute, in_org
+from orgs import access
 from websearch import outbound
 from websearch.notices import Notice
 
@@ -30,13 +33,16 @@ log = logging.getLogger(__name__)
 SAVE_INTERVAL = 3.0
 # At shutdown: the time for replies to finish, and then the time for saving those that did not.
 GRACE_SECONDS, SAVE_SECONDS = 30, 5
+ACCESS_ENDED = Notice("model_error", "This reply stopped, because the person who asked no longer has access.")
 
 
 @dataclass(slots=True)
 class Job:
+    context: MessageContext
     draft: Draft
     task: asyncio.Task[None]
     if_cancelled: Status = Status.STOPPED
+    last_saved_event: int = 0
 
 
 class Runner:
@@ -45,16 +51,18 @@ class Runner:
         self._tasks: set[asyncio.Task[None]] = set()
         self._grace: asyncio.TimerHandle | None = None
         bus.handlers["stop"] = lambda reply: self._cancel(UUID(reply))
+        access.on_change.append(self._judge_access)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         saving = asyncio.create_task(self._save_periodically())
         try:
             async with bus.connected():
-                try:
-                    yield
-                finally:
-                    await self._drain()
+                with leases.renewing(lambda: list(self.jobs), partial(bus.soon, self._cancel)):
+                    try:
+                        yield
+                    finally:
+                        await self._drain()
         finally:
             saving.cancel()
             await outbound.close()
@@ -73,7 +81,7 @@ class Runner:
         for reply in replies:
             draft = Draft(feeds.open(reply.id), context.gate)
             task = asyncio.create_task(_answer_after(list(earlier), context, reply, draft))
-            self.jobs[reply.id] = Job(draft, task)
+            self.jobs[reply.id] = Job(context, draft, task)
             earlier.append(self._track(self._run_and_save(reply)))
 
     def _track(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -86,6 +94,16 @@ class Runner:
         if job := self.jobs.get(reply_id):
             job.task.cancel()
 
+    def _judge_access(self, org_id: UUID) -> None:
+        async def stop_unless_allowed(job: Job) -> None:
+            if job.context.access and not await job.context.access.holds() and not job.task.done():
+                job.draft.notice(ACCESS_ENDED)
+                job.task.cancel()
+
+        for job in self.jobs.values():
+            if job.context.org_id == org_id:
+                self._track(stop_unless_allowed(job))
+
     async def _run_and_save(self, reply: Reply) -> None:
         """However the work ends, the reply is saved and its readers are told."""
         job, started = self.jobs[reply.id], time.monotonic()
@@ -94,7 +112,8 @@ class Runner:
             status = await _outcome(job)
             metrics.REPLIES.labels(status.value).inc()
             metrics.REPLY_SECONDS.observe(time.monotonic() - started)
-            job.draft.feed.close(await _save(reply, job.draft.finish() | {"status": status}))
+            fields = await compute(reply.org_id, job.draft.cost_of_finishing(), job.draft.finish)
+            job.draft.feed.close(await _save(reply, fields | {"status": status}, job.context.is_retry))
         except Exception as error:
             _log_failure("A reply could not be saved", error)
         finally:
@@ -106,12 +125,14 @@ class Runner:
     async def _save_periodically(self) -> None:
         while True:
             await asyncio.sleep(SAVE_INTERVAL)
-            if drafts := {reply_id: job.draft.snapshot() for reply_id, job in self.jobs.items()}:
-                try:
-                    for reply_id in await in_org(None, store.save_progress, drafts):
-                        self._cancel(reply_id)
-                except Exception as error:
-                    _log_failure("Running replies could not be saved", error)
+            changed: defaultdict[UUID, dict[UUID, dict[str, Any]]] = defaultdict(dict)
+            for reply_id, job in self.jobs.items():
+                if job.last_saved_event != job.draft.feed.last_id:
+                    job.last_saved_event = job.draft.feed.last_id
+                    changed[job.context.org_id][reply_id] = job.draft.snapshot()
+            saves = (in_org(org_id, store.save_progress, drafts) for org_id, drafts in changed.items())
+            for error in filter(None, await asyncio.gather(*saves, return_exceptions=True)):
+                _log_failure("Running replies could not be saved", error)
 
     def begin_shutdown(self) -> asyncio.TimerHandle:
         """Starts the shutdown grace period. It ends before streams close, so readers get a last event."""
@@ -149,6 +170,9 @@ async def _outcome(job: Job) -> Status:
     error = job.task.exception()
     if error is None:
         return Status.HELD if job.draft.held else Status.DONE
+    if BaseExceptionGroup("", [error]).subgroup(AccessEnded):  # A helper's comes in a group.
+        job.draft.notice(ACCESS_ENDED)
+        return Status.STOPPED
     if isinstance(error, ModelError):
         log.warning("A reply failed: %s", error.cause.name.lower())
         job.draft.notice(Notice("model_error", str(error)))
@@ -158,14 +182,14 @@ async def _outcome(job: Job) -> Status:
     return Status.FAILED
 
 
-async def _save(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
+async def _save(reply: Reply, fields: dict[str, Any], is_retry: bool) -> dict[str, Any]:
     # Retry for long enough to outlast a database restart.
     for wait in (0.5, 1, 2, 4, 8, 15):
         try:
-            return await in_org(reply.org_id, store.finish, reply, fields)
+            return await in_org(reply.org_id, store.finish, reply, fields, is_retry=is_retry)
         except DatabaseError:
             await asyncio.sleep(wait)
-    return await in_org(reply.org_id, store.finish, reply, fields)
+    return await in_org(reply.org_id, store.finish, reply, fields, is_retry=is_retry)
 
 
 def _log_failure(what: str, error: BaseException) -> None:

@@ -32,7 +32,7 @@ class Sources:
     def __init__(self, typed: Iterable[str] = ()) -> None:
         self.shown: list[Source] = []
         self.cited: list[Source] = []
-        # What may become a link: what was shown, and what a person typed.
+        # What may become a link: what was shown, and what a person typed that the site rules allow.
         self.addresses = set(typed)
         self._shown_as: dict[str, int] = {}
         self._cited_as: dict[int, int] = {}
@@ -42,7 +42,7 @@ class Sources:
         if number := self._shown_as.get(source.key):
             known = self.shown[number - 1]
             known.from_earlier &= source.from_earlier
-            known.passages += [passage for passage in source.passages if passage not in known.passages]
+            known.passages = list(dict.fromkeys([*known.passages, *source.passages]))
             return number
         self.shown.append(source)
         self.addresses.add(source.url)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -10,10 +11,11 @@ from django.db.models import Prefetch, prefetch_related_objects
 from django.utils import timezone
 
 from agents.llm.endpoint import Endpoint, installation_endpoint
-from agents.models import Agent, Integration
+from agents.models import Agent, Document, Integration
 from billing import tallies
 from billing.models import Tally
 from conversations.engine.gate import Exposure
+from conversations.engine.sources import Source
 from conversations.models import Approval, Conversation, Message, Reply, Status, new_lease
 from conversations.serializers import reply_json
 from documents.markdown import render
@@ -56,7 +58,21 @@ class ReplyInput:
     exchanges: list[Exchange]
     exposure: Exposure = Exposure.CLEAN
     searches_made: int = 0
+    # The organization's, if the conversation has a source or a typed address to apply them to.
     rules: Rules = field(default_factory=Rules)
+    # When each knowledge document that was cited, and may still be, got its present text.
+    documents: dict[str, datetime] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        """In characters."""
+        replies = sum(len(reply.text) for each in self.exchanges for reply in each.replies)
+        return replies + sum(len(each.message.text) for each in self.exchanges)
+
+    def may_cite_again(self, source: Source, reply: Reply) -> bool:
+        if source.document:
+            return source.document in self.documents and self.documents[source.document] <= reply.created_at
+        return self.rules.allows(source.site) and self.profile.agent.rules.allows(source.site)
 
 
 def profile_of(agent: Agent) -> AgentProfile:
@@ -80,61 +96,102 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
     assert reply.agent is not None
     if conversation.project_id:
         prefetch_related_objects([question], "author__user")
+    profile = profile_of(reply.agent)
     if is_first:
-        return ReplyInput(conversation, profile_of(reply.agent), [Exchange(question, [])])
+        rules = org_rules() if "://" in question.text else Rules()
+        return ReplyInput(conversation, profile, [Exchange(question, [])], rules=rules)
+
     before = conversation.messages.filter(created_at__lt=question.created_at).order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
     exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}
     earlier = Reply.objects.filter(message_id__in=exchanges, created_at__lt=reply.created_at)
+    replies = list(earlier.defer("html", "held").prefetch_related(_approvals_without_content()))
+    attempts = [each for each in replies if each.message_id == question.id]
+    answered = _standing(replies, being_replaced=(question.id, reply.agent_id))
+    for each in answered:
+        exchanges[each.message_id].replies.append(each)
 
-    exposure, searches = Exposure.CLEAN, 0
-    answered = []
-    for each in earlier.defer("html", "held").prefetch_related(_approvals_without_content()):
-        if each.message_id == question.id:
-            exposure = Exposure.EXPOSED if each.exposed else exposure
-            searches += sum(
-                (step["tool"], step["status"]) == ("web_search", "succeeded") for step in each.activity
-            )
-        if (each.text or each.approvals.all()) and not each.retried:
-            # A running reply has not saved `from_web` yet, but an approval proves that it read web text.
-            if each.from_web or each.approvals.all():
-                exposure = max(exposure, Exposure.DERIVED)
-            exchanges[each.message_id].replies.append(each)
-            answered.append(each)
-    if any(each.message.is_report for each in exchanges.values()):
-        exposure = max(exposure, Exposure.DERIVED)
-
+    messages = [each.message for each in exchanges.values()]
+    steps = [step for each in attempts for step in each.activity]
+    needs_rules = any(each.sources for each in answered) or any("://" in each.text for each in messages)
     return ReplyInput(
         conversation=conversation,
-        profile=profile_of(reply.agent),
+        profile=profile,
         exchanges=list(exchanges.values()),
-        exposure=exposure,
-        searches_made=searches,
-        rules=org_rules() if any(each.sources for each in answered) else Rules(),
+        exposure=_exposure(messages, answered, attempts),
+        searches_made=sum((step["tool"], step["status"]) == ("web_search", "succeeded") for step in steps),
+        rules=org_rules() if needs_rules else Rules(),
+        documents=_citable_documents(answered),
     )
+
+
+def _standing(replies: list[Reply], *, being_replaced: tuple[UUID, UUID | None]) -> list[Reply]:
+    """The replies that belong in the history: of an agent's attempts at a message, its first good one."""
+    chosen: dict[tuple[UUID, UUID | str | None], Reply] = {}
+    for each in replies:
+        key = (each.message_id, each.agent_id or each.handle)
+        is_answered = key in chosen and chosen[key].status == Status.DONE
+        if (each.text or each.approvals.all()) and not (each.retried or is_answered or key == being_replaced):
+            chosen[key] = each
+    return list(chosen.values())
+
+
+def _exposure(messages: list[Message], answered: list[Reply], attempts: list[Reply]) -> Exposure:
+    """`attempts` are the earlier replies to the message itself, whose state it keeps."""
+    if any(each.exposed for each in attempts):
+        return Exposure.EXPOSED
+    if any(step.get("from_web") for each in attempts for step in each.activity):
+        return Exposure.DOCUMENT
+    # A running reply has not saved `from_web` yet, but an approval proves that it read web text.
+    is_derived = any(each.from_web or each.approvals.all() for each in answered)
+    return Exposure.DERIVED if is_derived or any(each.is_report for each in messages) else Exposure.CLEAN
+
+
+def _citable_documents(replies: list[Reply]) -> dict[str, datetime]:
+    ids = {source["document"] for reply in replies for source in reply.sources if source.get("document")}
+    if not ids:
+        return {}
+    found = Document.objects.filter(id__in=ids, agent__in=Agent.objects.all()).defer("text")
+    rules = org_rules(with_own_sites=True) if any(each.site for each in found) else Rules()
+    return {
+        str(each.id): each.changed_at or each.created_at
+        for each in found
+        if not each.site or rules.allows(each.site)
+    }
 
 
 def _approvals_without_content() -> Any:
     return Prefetch("approvals", Approval.objects.defer("content", "diff", "arguments"))
 
 
-@transaction.atomic
-def save_progress(drafts: dict[UUID, dict[str, Any]]) -> list[UUID]:
-    """Saves each running reply and renews its lease. Returns the ids of those that must stop."""
-    running = Reply.objects.filter(status=Status.RUNNING, stop_requested=False)
-    lease = new_lease()
-    return [
-        id for id, fields in drafts.items() if not running.filter(id=id).update(lease_until=lease, **fields)
-    ]
+def renew_leases(reply_ids: list[UUID]) -> set[UUID]:
+    """Returns the ids of those that must stop."""
+    running = Reply.objects.filter(id__in=reply_ids, status=Status.RUNNING, stop_requested=False)
+    if running.update(lease_until=new_lease()) == len(reply_ids):
+        return set()
+    return set(reply_ids).difference(running.values_list("id", flat=True))
+
+
+def save_progress(drafts: dict[UUID, dict[str, Any]]) -> None:
+    for reply_id, fields in drafts.items():
+        Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields)
 
 
 @transaction.atomic
-def finish(reply: Reply, fields: dict[str, Any]) -> dict[str, Any]:
+def finish(reply: Reply, fields: dict[str, Any], *, is_retry: bool) -> dict[str, Any]:
     if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
         return current_reply_json(reply.id)
     count_citations(reply.org_id, fields["sources"])
-    return reply_json(Reply(id=reply.id, handle=reply.handle, **fields))
+    finished = Reply(id=reply.id, handle=reply.handle, **fields)
+    if is_retry and finished.is_whole:
+        replace_earlier_attempts(reply)
+    return reply_json(finished)
+
+
+def replace_earlier_attempts(reply: Reply) -> None:
+    attempts = Reply.objects.filter(message_id=reply.message_id, agent=reply.agent)
+    attempts.filter(created_at__lt=reply.created_at).update(retried=True)
 
 
 def count_citations(org_id: UUID, sources: list[dict[str, Any]]) -> None:

@@ -122,7 +122,7 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
 
 
 async def _answer_of(run: AgentRun, question: str) -> str:
-    transcript = prompt.for_question(run.profile, question)
+    transcript = prompt.for_question(run.profile, question, run.message.time_zone)
     tools = await prepare_tools(run, transcript, question)
     try:
         if not run.agent.hold_unsupported:

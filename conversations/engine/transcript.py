@@ -106,7 +106,7 @@ class Transcript:
 
     def _knowledge_turns(self, limit: int | None) -> list[UserTurn]:
         found = "".join(
-            f"\n\n[{each['number']}] {each['title']}\n" + "\n".join(_shortened(each, limit)["passages"])
+            f"\n\n[cite:{each['number']}] {each['title']}\n" + "\n".join(_shortened(each, limit)["passages"])
             for each in self.knowledge
         )
         opening = "(From Citewell: these numbered passages of your own knowledge may answer the message.)"

@@ -1,6 +1,7 @@
 """Verification: the whole answer is checked, and revised at most once, before any of it is shown."""
 
 import json
+import logging
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,11 @@ from conversations.engine.evidence import claims_of
 from conversations.engine.loop import final_answer, model_for
 from conversations.engine.tools.base import Tool, schema, texts
 from conversations.engine.transcript import Transcript
+from core.logs import describe_error
 from core.text import one_line, shorten, storable
+from core.threads import compute
+
+log = logging.getLogger(__name__)
 
 FLAG_CLAIMS = ToolDefinition(
     "flag_claims",
@@ -30,7 +35,7 @@ REVISE = (
     "Write the whole answer again. Correct or leave out those claims, and do not mention the draft."
 )
 FLAGGED = "The model's own check found no support for this."
-CHECK_FAILED = "The model's check of this reply failed."
+CHECK_FAILED = "The check of this reply failed, so nothing in it is confirmed."
 
 
 async def verified_answer(
@@ -43,15 +48,17 @@ async def verified_answer(
     problems: list[str] = []
     with run.draft.step("verify", "Checking the answer against its sources") as checking:
         try:
-            problems = _rule_based_doubts(run, text)
+            problems = await _rule_based_doubts(run, text)
             problems += await _flagged_by_model(run, transcript, text)
             if problems:
                 request = REVISE.format(problems="\n".join(f"- {each}" for each in _shortened(problems)))
                 revision = transcript.followed_by(text, request)
                 text = await final_answer(run, revision, tools, max_steps=1) or text
-                problems = _rule_based_doubts(run, text)
+                problems = await _rule_based_doubts(run, text)
                 problems += await _flagged_by_model(run, transcript, text)
-        except ModelError:
+        except Exception as error:
+            if not isinstance(error, ModelError):
+                log.error("A reply could not be verified: %s", describe_error(error))
             problems = [CHECK_FAILED, *problems]
         checking.end("failed" if problems else "succeeded", "Checked the answer against its sources")
     return text, _shortened(problems)
@@ -61,12 +68,13 @@ def _shortened(problems: list[str]) -> list[str]:
     return [shorten(one_line(each), 500) for each in problems[:50]]
 
 
-def _rule_based_doubts(run: AgentRun, text: str) -> list[str]:
-    sources = run.draft.sources.without_citations()
-    shown = CitationFilter(sources.cite, sources.may_link).feed(storable(text), last=True)
-    return [
-        f"{c['text']} ({c['reason']})" for c in claims_of(shown, sources.cited) if c["support"] == "doubtful"
-    ]
+async def _rule_based_doubts(run: AgentRun, text: str) -> list[str]:
+    def claims() -> list[dict[str, Any]]:
+        sources = run.draft.sources.without_citations()
+        return claims_of(CitationFilter(sources).feed(storable(text), last=True), sources.cited)
+
+    checked = await compute(run.message.org_id, run.draft.cost_of_finishing(text), claims)
+    return [f"{each['text']} ({each['reason']})" for each in checked if each["support"] == "doubtful"]
 
 
 async def _flagged_by_model(run: AgentRun, transcript: Transcript, text: str) -> list[str]:

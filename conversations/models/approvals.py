@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
-from agents.models import Integration
+from agents.models import Agent, Integration
 from conversations.models.chat import Reply
 from orgs.models import OrgOwned
 
@@ -16,9 +16,13 @@ class Approval(OrgOwned):
     """A file change or integration call that the gate held for a person to decide. Its content is fixed."""
 
     PENDING, APPROVED, REJECTED, EXPIRED = "pending", "approved", "rejected", "expired"
+    # It can no longer apply. `outcome` says why.
+    WITHDRAWN = "withdrawn"
 
     reply = models.ForeignKey(Reply, models.CASCADE, related_name="approvals")
     agent = models.CharField(max_length=40)
+    # The agent itself, whose handle may change. Null once it is deleted, and in rows from 0.1.0.
+    proposer = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     asked_by = models.CharField(max_length=254)
     hosts: "models.JSONField[list[str]]" = models.JSONField(default=list)
     decision = models.CharField(max_length=10, default=PENDING)

@@ -34,7 +34,6 @@ class Conversation(OrgOwned):
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+", db_index=False)
     temporary = models.BooleanField(default=False)
     title = models.CharField(max_length=200, blank=True)
-    last_agent = models.CharField(max_length=40, blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -59,6 +58,8 @@ class Message(OrgOwned):
     author = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
     text = models.TextField()
     is_report = models.BooleanField(default=False)
+    # Its author had chosen "No agent", which then stays their choice in this conversation.
+    no_agent_chosen = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["conversation", "created_at"])]
@@ -115,6 +116,12 @@ class Reply(OrgOwned):
     @property
     def is_running(self) -> bool:
         return self.status == Status.RUNNING
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it answered with all that it needed, and so may replace an earlier attempt."""
+        was_hindered = any(notice["code"] != "query_screened" for notice in self.notices)
+        return self.status == Status.DONE and (bool(self.sources) or not was_hindered)
 
     @property
     def text_with_sources(self) -> str:

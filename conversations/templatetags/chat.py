@@ -1,17 +1,22 @@
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django import template
 from django.db.models import QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Left
 from django.utils.safestring import SafeString, mark_safe
 
 from conversations import access, review
 from conversations.approvals import actions as approvals
 from conversations.models import Approval, Conversation, Reply
+from conversations.withdrawals import withdraw_outdated
 from core.addresses import typed_addresses
 from documents.markdown import link_addresses
 from orgs.models import Member
+from websearch.ages import age_as_date
 
 register = template.Library()
 
@@ -26,7 +31,7 @@ def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict
     latest = access.listed(member).exclude(title="").order_by("-updated_at")
     ids = list(latest.values_list("id", flat=True)[start : start + size + 1])
     found = access.matching(Conversation.objects.filter(id__in=ids[:size]), words)
-    page = found.select_related("project").order_by("-updated_at")
+    page = access.with_held(found).select_related("project").order_by("-updated_at")
     return {"page": list(page), "next": start + size if len(ids) > size else None}
 
 
@@ -38,12 +43,17 @@ def with_links(text: str) -> SafeString:
 
 @register.simple_tag
 def inbox_count(member: Member) -> int:
-    return approvals.waiting_for(member).count() + review.waiting_for(member).count()
+    return approvals.count_waiting(member) + review.waiting_for(member).count()
 
 
 @register.inclusion_tag("conversations/approvals.html")
 def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any]:
     """A change can be approved only where all of it is shown."""
+    undecided = {each.id: each for each in held if each.status == Approval.PENDING}
+    rows = Approval.objects.filter(id__in=undecided)
+    if undecided and withdraw_outdated(rows) < len(undecided):
+        for id, decision, outcome in rows.values_list("id", "decision", "outcome"):
+            undecided[id].decision, undecided[id].outcome = decision, outcome
     for each in held:
         each.shown_diff = each.diff if whole else each.diff_start
         each.is_too_long = not whole and len(each.shown_diff) >= access.MAX_INLINE_DIFF
@@ -58,12 +68,18 @@ def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any
 
 @register.simple_tag
 def held_replies(member: Member) -> QuerySet[Reply]:
-    return review.waiting_for(member).only("handle", "created_at").order_by("created_at")[:100]
+    summary = {"start": Left(KT("held__text"), 200), "problem": KT("held__problems__0")}
+    return review.waiting_for(member).only("handle", "created_at").annotate(**summary)[:100]
 
 
 @register.simple_tag
 def may_review(member: Member, reply: Reply) -> bool:
     return review.waiting_for(member).filter(id=reply.id).exists()
+
+
+@register.filter
+def as_of(age: str, then: datetime) -> str:
+    return age_as_date(age, then.date())
 
 
 @register.filter

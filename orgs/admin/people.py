@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db.models import QuerySet
@@ -13,7 +13,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from unfold.decorators import action
 
-from orgs import actions, invitations
+from orgs import actions, invitations, receipts
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
@@ -56,18 +56,31 @@ class InviteForm(forms.Form):
 
 @site.page("invite/")
 def invite(request: MemberRequest) -> HttpResponse:
-    form, outcomes = InviteForm(request.POST or None), []
+    form = InviteForm(request.POST or None)
     if form.is_valid():
-        base_url = site_address(request)
-        for email in form.cleaned_data["emails"]:
-            try:
-                role = form.cleaned_data["role"]
-                link = invitations.invite(actor=request.member, email=email, role=role, base_url=base_url)
-                outcomes.append({"email": email, "link": link})
-            except ValidationError as error:
-                outcomes.append({"email": email, "problem": error.messages[0]})
-        form = InviteForm()
-    return site.render(request, "orgs/invite.html", "Invite people", form=form, outcomes=outcomes)
+        role, emails = form.cleaned_data["role"], form.cleaned_data["emails"]
+        return receipts.redirect_to_result(request, [_invite_one(request, email, role) for email in emails])
+
+    outcomes = receipts.result_of(request) or []
+    delivery = invitations.delivery_of([each["id"] for each in outcomes if "id" in each]) if outcomes else {}
+    return site.render(
+        request,
+        "orgs/invite.html",
+        "Invite people",
+        form=form,
+        outcomes=[each | {"delivery": delivery.get(each.get("id"))} for each in outcomes],
+        is_sending=invitations.SENDING in delivery.values(),
+    )
+
+
+def _invite_one(request: MemberRequest, email: str, role: str) -> dict[str, str]:
+    try:
+        invitation, link = invitations.invite(
+            actor=request.member, email=email, role=role, base_url=site_address(request)
+        )
+    except ValidationError as error:
+        return {"email": email, "problem": error.messages[0]}
+    return {"email": email, "id": str(invitation.id), "link": link}
 
 
 class InvitingAdmin(OrgAdmin):
@@ -94,7 +107,13 @@ class MemberAdmin(InvitingAdmin):
 
     @admin.display(description="E-mail address", ordering="user__email")
     def email(self, member: Member) -> str:
-        return member.user.email
+        waiting = f" (waits for {member.get_waits_for_display()})" if member.waits_for else ""
+        return member.user.email + waiting
+
+    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
+        if not obj.is_admin and (warning := _invitations_warning([obj], "were")):
+            messages.warning(request, warning)
+        super().save_model(request, obj, form, change)
 
     def change(self, actor: Member, row: Member) -> None:
         actions.set_role(actor=actor, member=row, role=row.role)
@@ -103,7 +122,10 @@ class MemberAdmin(InvitingAdmin):
         actions.remove_member(actor=actor, member=row)
 
     def warning(self, rows: list[Member]) -> str:
-        return "Their access and their API tokens end at once. What they wrote in projects stays."
+        return (
+            "Their access and their API tokens end at once, and they leave their projects. What they wrote "
+            f"there stays. {_invitations_warning(rows, 'will be')}"
+        )
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
         return _redirect_if_demoted(request, super().changeform_view(request, *args, **kwargs))
@@ -113,6 +135,11 @@ class MemberAdmin(InvitingAdmin):
 
     def changelist_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
         return _redirect_if_demoted(request, super().changelist_view(request, *args, **kwargs))
+
+
+def _invitations_warning(members: list[Member], tense: str) -> str:
+    emails = ", ".join(str(each) for member in members for each in actions.invitations_of(member))
+    return f"Their open invitations {tense} withdrawn: {emails}." if emails else ""
 
 
 def _redirect_if_demoted(request: Any, response: HttpResponseBase) -> HttpResponseBase:

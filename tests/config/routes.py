@@ -88,6 +88,7 @@ AGENT_PAGES = (
         "knowledge/",
         "knowledge/pages/",
         "knowledge/refresh/",
+        "knowledge/own-sites/",
         "publish/",
         "appearance/",
         "appearance/preview/",
@@ -141,7 +142,10 @@ ROUTES = {
     "agents/": route({"handle": "planted", "name": "Planted"}),
     **{f"agents/<uuid:agent_id>/{page}": route(AN_AGENT, agent_id="{agent_id}") for page in AGENT_PAGES},
     "agents/<uuid:agent_id>/knowledge/<uuid:document_id>/": route(
-        {"remove": 1}, agent_id="{agent_id}", document_id="{document}"
+        {"title": "taken", "text": "taken"}, agent_id="{agent_id}", document_id="{document}"
+    ),
+    "agents/<uuid:agent_id>/knowledge/<uuid:document_id>/remove/": route(
+        agent_id="{agent_id}", document_id="{document}"
     ),
     "agents/<uuid:agent_id>/conversations/<uuid:id>/": route(agent_id="{agent_id}", id="{playground}"),
     "held/<uuid:id>/": route(id="{reply}"),
@@ -174,6 +178,8 @@ ROUTES = {
     "account/": route(),
     "account/new-organization/": route({"name": "New"}),
     "account/switch/": route({"org": "{org}"}),
+    "account/keep-or-leave/": route({"org": "{org}"}),
+    "admin/password-links/": route(),
     "account/tokens/": route({"name": "Mine", "member": "{member}"}),
     "account/tokens/<uuid:id>/revoke/": route(id="{token}"),
     "join/<slug:secret>/": route({"password": "a long new password"}, secret="{invitation_digest}"),

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST
 
 from billing.models import Plan
 from core.addresses import parse_address
+from core.edit_form import EditForm
 from orgs import keys
 from orgs.admin_site import site
-from orgs.auth import MemberRequest
+from orgs.auth import MemberRequest, saves_in_turn
 from websearch import actions, probe
 from websearch.keys import find_key, key_name, set_org_key
 from websearch.models import Kind, SiteRule
@@ -19,7 +20,7 @@ from websearch.policy import Policy
 from websearch.providers import PROVIDERS
 
 
-class OptionsForm(forms.Form):
+class OptionsForm(EditForm):
     send_allow_list = forms.BooleanField(
         label="Send the allowed sites with each query",
         help_text="Turned off, the list stays here, but few of a general search's results will pass it.",
@@ -43,6 +44,7 @@ def _host(url: str) -> str:
 
 
 @site.page("web-search/")
+@saves_in_turn
 def web_search(request: MemberRequest) -> HttpResponse:
     policy = Policy.current()
     provider = request.GET.get("provider", policy.settings.provider)
@@ -82,7 +84,7 @@ def _handle_post(request: MemberRequest, provider: str) -> str:
         actions.change_settings(actor=actor, enabled=False)
         return "Web Search is off. Your settings and lists are kept."
     if button == "options":
-        options = OptionsForm(request.POST)
+        options = OptionsForm(request.POST, initial=vars(Policy.current().settings))
         options.full_clean()
         actions.change_settings(actor=actor, **options.cleaned_data)
         return "Saved. It applies from the next search."

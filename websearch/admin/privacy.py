@@ -1,24 +1,23 @@
 """Private terms, and testing a query against the screening."""
 
-import re
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from core.edit_form import EditForm, ListField
 from core.forms import errors_on_form
 from core.text import one_line
 from orgs.admin_site import site
-from orgs.auth import MemberRequest
+from orgs.auth import MemberRequest, saves_in_turn
 from websearch import actions
 from websearch.models import SearchSettings
 from websearch.screening import KINDS, screen
 from websearch.search import MAX_TYPED_QUERY
 
 
-class TermsForm(forms.Form):
-    private_terms = forms.CharField(
+class TermsForm(EditForm):
+    private_terms = ListField(
         label="Code names, clients and other words that must not enter a query",
         help_text="One on each line. Case, accents and hyphens make no difference.",
         required=False,
@@ -26,10 +25,7 @@ class TermsForm(forms.Form):
     )
 
     def clean_private_terms(self) -> list[str]:
-        # A saved term may hold a comma, as "Acme, Inc." does when it came through the API.
-        saved = set(self.initial["private_terms"].splitlines())
-        lines = self.cleaned_data["private_terms"].splitlines()
-        return [term for line in lines for term in ([line] if line in saved else re.split(r"[,;\t]", line))]
+        return self.cleaned_data["private_terms"].splitlines()
 
 
 class QueryForm(forms.Form):
@@ -37,10 +33,11 @@ class QueryForm(forms.Form):
 
 
 @site.page("private-terms/")
+@saves_in_turn
 def private_terms(request: MemberRequest) -> HttpResponse:
     terms = SearchSettings.objects.get().private_terms
     is_test = "query" in request.POST
-    form = TermsForm(None if is_test else request.POST or None, initial={"private_terms": "\n".join(terms)})
+    form = TermsForm(None if is_test else request.POST or None, initial={"private_terms": terms})
     if form.is_valid():
         with errors_on_form(form):
             actions.change_settings(actor=request.member, **form.cleaned_data)

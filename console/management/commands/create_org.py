@@ -28,7 +28,12 @@ class Command(base.Command):
         self.stdout.write(
             f"Made {org}, with {member} as its admin. Web Search is off until an admin agrees to it."
         )
-        if member.user.has_usable_password():
+        if member.waits_for:
+            self.stdout.write(
+                "Someone set up an account for that address without proving it. It gets into this "
+                "organization only by the link below, which signs everyone else out of it."
+            )
+        elif member.user.has_usable_password():
             self.stdout.write("That address already has an account, and its password still works.")
         self.stdout.write(
             f"This link sets the password. It works once, for three days:\n{password_link(member.user)}"

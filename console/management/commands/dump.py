@@ -14,6 +14,7 @@ from django.db.models import Model
 from django_scopes import scopes_disabled
 
 from console.management import base
+from orgs.models import Receipt
 
 # Apps whose rows `migrate` recreates or nothing needs.
 LEFT_OUT = ("contenttypes", "auth", "admin", "sessions")
@@ -53,5 +54,5 @@ class Command(base.Command):
 
 def _rows() -> Iterator[Model]:
     for model in apps.get_models():
-        if model._meta.app_label not in LEFT_OUT and not model._meta.proxy:
+        if model._meta.app_label not in LEFT_OUT and not model._meta.proxy and model is not Receipt:
             yield from model._base_manager.order_by("pk").iterator(chunk_size=200)

@@ -1,10 +1,10 @@
-"""Runs tool calls. Every call is checked by the gate here."""
+"""Runs tool calls. Before each one, the asker's access and the gate are checked here."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 
 from agents.llm.base import Json, ToolCall
-from conversations.engine.context import AgentRun, ToolError
+from conversations.engine.context import AccessEnded, AgentRun, ToolError
 from conversations.engine.gate import Effect, Verdict
 from conversations.engine.tools.base import Arguments, Tool
 
@@ -37,12 +37,13 @@ async def run_calls(run: AgentRun, tools: Mapping[str, Tool], calls: Sequence[To
         index: tools[call.name] for index, call in enumerate(calls[:MAX_CALLS_PER_STEP]) if call.name in tools
     }
     for effects, in_parallel in PHASES:
-        async with asyncio.TaskGroup() as group:
-            for index in (index for index, tool in known.items() if tool.effect in effects):
-                if in_parallel:
+        indexes = [index for index, tool in known.items() if tool.effect in effects]
+        for batch in filter(None, [indexes] if in_parallel else [[index] for index in indexes]):
+            if run.message.access and not await run.message.access.holds_now():
+                raise AccessEnded
+            async with asyncio.TaskGroup() as group:
+                for index in batch:
                     group.create_task(run_one(index))
-                else:
-                    await run_one(index)
     return results
 
 

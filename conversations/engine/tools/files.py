@@ -11,7 +11,7 @@ from django.utils import timezone
 from agents.llm.base import Json
 from conversations.engine import store
 from conversations.engine.context import AgentRun, KnownFile, ToolError
-from conversations.engine.footnotes import is_prose, with_footnotes
+from conversations.engine.footnotes import file_with_footnotes, is_prose
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.transcript import input_budget
@@ -20,13 +20,14 @@ from core.errors import Conflict
 from core.text import storable
 from core.threads import in_org
 from projects import access, files
+from projects.line_ends import with_line_ends_of
 from projects.models import FileVersion, Project
 from projects.paths import valid_path
 
 T = TypeVar("T")
 
 MAX_LISTED = 500
-HELD = "This reply read the web, so a person has to approve the change."
+HELD = "This reply read text from the web, so a person has to approve the change."
 
 
 async def _in_project(run: AgentRun, function: Callable[..., T], *args: Any) -> T:
@@ -135,8 +136,15 @@ def _change(project: Project, run: AgentRun, path: str, content: str | None, hol
         raise Http404
     sources = run.draft.sources
     if content is not None and is_prose(path):
-        today = timezone.now().date()
-        content = with_footnotes(content, before=seen.content or "", source=sources.numbered, today=today)
+        content = file_with_footnotes(
+            content.replace("\r\n", "\n"),
+            before=(seen.content or "").replace("\r\n", "\n"),
+            read=[each.content for each in run.reply.files.values() if each.content],
+            source=sources.numbered,
+            today=timezone.localdate(timezone=run.message.time_zone),
+        )
+    if content and seen.content:
+        content = with_line_ends_of(seen.content, content)
     known = typed_addresses([content or ""]) & sources.addresses
     change = files.Change(path, content, seen.version, run.message.gate.from_web, known)
     if hold:

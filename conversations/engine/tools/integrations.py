@@ -31,7 +31,7 @@ def tools_of(integration: Integration) -> list[Tool]:
 async def _call(integration: Integration, tool: str, run: AgentRun, arguments: Arguments) -> Json:
     label = integration.qualified_tool_name(tool)
     with run.draft.step(label, f"Calling {label}") as step:
-        outcome = await run_tool(run.message.org_id, integration.id, tool, arguments.values)
+        outcome = await run_tool(run.message.org_id, integration.id, tool, arguments.values, run.agent.id)
         if outcome.failed:
             raise ToolError("integration_error", outcome.text)
         step.end("succeeded", f"Called {label}")

@@ -3,7 +3,7 @@ from django.template.defaultfilters import pluralize
 from agents.knowledge import index
 from agents.llm.base import Json
 from conversations.engine.context import AgentRun
-from conversations.engine.gate import Effect
+from conversations.engine.gate import Effect, Exposure
 from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, schema, text
 from core.threads import in_org
@@ -20,9 +20,14 @@ async def look_up(run: AgentRun, question: str) -> list[Json]:
             result = results.setdefault(number, {"number": number, "title": each.title, "passages": []})
             result["passages"].append(each.text)
             run.message.confidential[each.text] = None
+        strangers = sorted({each.site for each in findings} - {"", *run.agent.own_sites})
+        if strangers:
+            run.message.gate.saw(Exposure.DOCUMENT, strangers)
         outcome = f"{len(findings)} passage{pluralize(findings)}" if findings else "nothing found"
         titles = [result["title"] for result in results.values()]
-        step.end("succeeded", f"Looked in its own knowledge: {outcome}", used=titles)
+        step.end(
+            "succeeded", f"Looked in its own knowledge: {outcome}", used=titles, from_web=bool(strangers)
+        )
     return list(results.values())
 
 

@@ -16,6 +16,7 @@ from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, schema, text, texts
 from core.addresses import MAX_URL, parse_address, typed_addresses, with_scheme
 from core.text import one_line
+from core.threads import compute
 from websearch.fetch import MAX_URLS_PER_CALL, FetchFailure, fetch
 from websearch.notices import SearchRefused
 from websearch.providers.base import Depth, TimeRange, Topic
@@ -82,7 +83,7 @@ async def web_search(run: AgentRun, arguments: Arguments) -> Json:
 async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
     wanted: list[str] = []
     failed = []
-    given = _given_addresses(run)
+    given = await compute(run.message.org_id, sum(map(len, run.reply.user_texts)), _given_addresses, run)
     for requested in read_urls(arguments):
         address = parse_address(requested)
         # Use the URL as it was given: a #fragment added by the model could leak data through the link.
@@ -117,6 +118,7 @@ def _given_addresses(run: AgentRun) -> dict[str, str]:
     # People often leave out the https://.
     bare = {word for message in run.reply.user_texts for word in _BARE_ADDRESS.findall(message)}
     typed = typed_addresses(f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
+    typed |= typed_addresses(run.reply.user_texts)
     return {url.partition("#")[0]: url for url in (*typed, *run.draft.sources.addresses)}
 
 

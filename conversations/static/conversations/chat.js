@@ -7,6 +7,7 @@ import { onSend, submitText } from "./composer.js";
 import { followRunning, refreshMessage, runningReplies, scrollToEnd, showEarlier, thread } from "./thread.js";
 
 const chat = document.getElementById("chat").dataset;
+let isWatched = Boolean(chat.conversation);
 
 // The playground sets data-start: it creates conversations at that address and does not navigate to them.
 async function createConversation() {
@@ -19,10 +20,34 @@ async function createConversation() {
 
 async function send(message) {
   chat.conversation ||= (await createConversation()).id;
-  const isFirst = !chat.start && !thread.querySelector(".exchange");
   const sent = await api("POST", `conversations/${chat.conversation}/messages/`, message);
-  if (isFirst) return location.assign(`/c/${chat.conversation}/`);
+  if (!isWatched && !chat.start) adoptConversation();
   refreshMessage(sent.id).then(scrollToEnd);
+}
+
+// Becomes the new conversation's page without loading it, which would lose what is being typed.
+function adoptConversation() {
+  const url = `/c/${chat.conversation}/`;
+  // A temporary chat leaves no address to go back to.
+  if (!("temporary" in chat)) history.replaceState(null, "", url);
+  isWatched = true;
+  watchConversation(chat);
+  fetchPage(url).then(takeFrameFrom, () => {});
+}
+
+function takeFrameFrom(page) {
+  document.title = page.title;
+  for (const part of [".bar", "#conversations"]) {
+    document.querySelector(part).replaceWith(page.querySelector(part));
+  }
+  for (const dialog of document.querySelectorAll("#main dialog")) dialog.remove();
+  document.getElementById("main").append(...page.querySelectorAll("#main dialog"));
+  htmx.process(document.getElementById("conversations"));
+  document.dispatchEvent(new Event("htmx:afterSwap"));
+}
+
+async function fetchPage(url) {
+  return new DOMParser().parseFromString(await (await request(url)).text(), "text/html");
 }
 
 async function handleButton(button) {

@@ -8,14 +8,17 @@ const answering = document.getElementById("answering");
 const errorText = document.getElementById("composer-error");
 const patterns = JSON.parse(document.getElementById("mention-patterns").textContent);
 const agents = [...agentSelect.options].filter((option) => option.value);
+const hint = document.getElementById("composer-hint");
+const isTemporary = "temporary" in document.getElementById("chat").dataset;
 const draftKey = () => `draft:${document.body.dataset.member}:${location.pathname}`;
 let sending = false;
 
-function mentionedHandles() {
+function mentionedNames() {
   const prose = textarea.value.toLowerCase().replace(new RegExp(patterns.code, "g"), " ");
-  const handles = [...prose.matchAll(new RegExp(patterns.mention, "g"))].map((match) => match[1]);
-  return [...new Set(handles)].filter((handle) => agents.some((agent) => agent.value === handle));
+  return [...new Set([...prose.matchAll(new RegExp(patterns.mention, "g"))].map((match) => match[1]))];
 }
+
+const mentionedHandles = () => mentionedNames().filter((name) => agents.some(({ value }) => value === name));
 
 function partialHandle() {
   const beforeCursor = textarea.value.slice(0, textarea.selectionStart).slice(-50);
@@ -58,6 +61,8 @@ function update() {
   agentSelect.hidden = handles.length > 0;
   answering.hidden = !agentSelect.hidden;
   answering.value = handles.map((handle) => `@${handle}`).join(", then ");
+  const unknown = !handles.length && agentSelect.value && mentionedNames().find((name) => name !== partialHandle());
+  hint.textContent = unknown ? `@${unknown} is not an agent here, so @${agentSelect.value} will answer.` : "";
   textarea.style.height = "auto";
   textarea.style.height = `${textarea.scrollHeight}px`;
   const length = [...textarea.value].length;
@@ -69,11 +74,13 @@ function update() {
 }
 
 function saveDraft(key) {
+  if (isTemporary) return;
   sessionStorage.removeItem(key);
-  if (textarea.value && textarea.value.length < 500_000) sessionStorage.setItem(draftKey(), textarea.value);
+  const draft = JSON.stringify({ text: textarea.value, noAgent: !agentSelect.value });
+  if (textarea.value && draft.length < 500_000) sessionStorage.setItem(draftKey(), draft);
 }
 
-textarea.addEventListener("input", () => {
+form.addEventListener("input", () => {
   update();
   saveDraft(draftKey());
 });
@@ -115,7 +122,7 @@ export function onSend(send) {
     try {
       await send({ text, agent: agentSelect.value || null });
       if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length);
-      agentSelect.value = lastMention ?? agentSelect.value;
+      if (agentSelect.value) agentSelect.value = lastMention ?? agentSelect.value;
       saveDraft(key);
       update();
     } catch (error) {
@@ -132,5 +139,15 @@ export function submitText(text) {
   textarea.focus();
 }
 
-textarea.value ||= sessionStorage.getItem(draftKey()) ?? "";
+function restoreDraft() {
+  try {
+    const { text, noAgent } = JSON.parse(sessionStorage.getItem(draftKey()));
+    textarea.value ||= text;
+    if (noAgent) agentSelect.value = "";
+  } catch {
+    // There is none.
+  }
+}
+
+if (!isTemporary) restoreDraft();
 update();

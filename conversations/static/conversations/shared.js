@@ -1,5 +1,5 @@
 // Keeps a conversation up to date with what is written and decided by others, or in another tab.
-import { fetchFragment } from "../core/api.js";
+import { fetchFragment, request, showAway } from "../core/api.js";
 import { renderExchanges, refreshMessage } from "./thread.js";
 
 export async function loadLatest(conversation) {
@@ -18,7 +18,10 @@ export function watchConversation(chat) {
       if (data !== chat.at) await loadLatest(chat.conversation);
       chat.at = data;
     });
+    changes.addEventListener("open", () => showAway(false));
     changes.addEventListener("error", () => {
+      // A stream also ends when its time is up, so ask whether the server is there.
+      request("/healthz").catch(() => {});
       if (changes.readyState === EventSource.CLOSED) setTimeout(connect, 5000);
     });
   }

@@ -36,6 +36,7 @@ export function renderExchanges(content) {
   formatTimes(content);
   const waiting = Number(content.getElementById("waiting").value);
   Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
+  document.getElementById("searches-left").replaceWith(content.getElementById("searches-left"));
   withAutoScroll(scroller, () => content.querySelectorAll(".exchange").forEach(renderExchange));
   followRunning();
 }
@@ -58,7 +59,7 @@ export async function showEarlier(button) {
   const content = await fetchFragment(`/messages/${button.dataset.earlier}/?earlier`);
   const fromEnd = scroller.scrollHeight - scroller.scrollTop;
   formatTimes(content);
-  content.getElementById("waiting").remove();
+  for (const id of ["waiting", "searches-left"]) content.getElementById(id).remove();
   button.replaceWith(content);
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
   followRunning();

@@ -7,23 +7,52 @@ export class RequestError extends Error {
   }
 }
 
+export const SIGNED_OUT = "You have been signed out. Reload the page to sign in again: what you typed is kept.";
+
+// The key of each POST that has had no answer. Sent again with that key, it is not done twice.
+const unanswered = new Map();
+
+function idempotencyKey(signature) {
+  if (!unanswered.has(signature)) unanswered.set(signature, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return unanswered.get(signature);
+}
+
+export const cookie = (name) => document.cookie.match(`(?:^|; )${name}=([^;]*)`)?.[1];
+
+export function showAway(isAway) {
+  const note = document.getElementById("away");
+  if (note) note.hidden = !isAway;
+}
+
 export async function request(url, options = {}) {
   const { csrf = "", org = "" } = document.body.dataset;
-  const headers = { "X-CSRFToken": csrf, "X-Org": org, ...options.headers };
+  const headers = {
+    // The cookie is newer than the page after a sign-in in another tab.
+    "X-CSRFToken": csrf && (cookie("csrftoken") ?? csrf),
+    "X-Org": org,
+    "X-Time-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone,
+    ...options.headers,
+  };
+  const signature = `${url} ${options.body}`;
+  if (options.method === "POST" && !(options.body instanceof FormData)) {
+    headers["Idempotency-Key"] = idempotencyKey(signature);
+  }
   let response;
   try {
     response = await fetch(url, { ...options, headers });
+    await response.clone().arrayBuffer();
   } catch {
+    showAway(true);
     throw new RequestError("Citewell cannot be reached. Check your connection and try again.");
   }
-  if (response.status === 401 || response.url.includes("/accounts/login/")) {
-    throw new RequestError("You have been signed out. Reload the page to sign in again.", 401);
-  }
+  showAway([502, 504].includes(response.status));
+  if (response.status < 500) unanswered.delete(signature);
+  if (response.status === 401 || response.url.includes("/accounts/login/")) throw new RequestError(SIGNED_OUT, 401);
   if (response.ok) return response;
   const body = await response
     .json()
     .catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
-  throw new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status);
+  throw Object.assign(new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status), { body });
 }
 
 export async function api(method, path, body) {

@@ -1,5 +1,6 @@
 // The frame of the signed-in pages: drawer, menus, dialogs, theme and shortcuts.
 import { api, element, formatTimes, toast } from "./api.js";
+import "./forms.js";
 
 function setDrawer(open) {
   document.body.classList.toggle("drawer-open", open);
@@ -82,19 +83,5 @@ document.addEventListener("htmx:afterSwap", () => {
 markCurrentPage();
 formatTimes(document);
 
-// Warn before leaving a page on which a form with data-guard has unsaved changes.
-document.addEventListener("input", ({ target }) => {
-  if (target.form?.matches("[data-guard]")) target.form.dataset.unsaved = "";
-});
-document.addEventListener("submit", ({ target }) => delete target.dataset.unsaved);
-addEventListener("beforeunload", (event) => {
-  if (document.querySelector("[data-unsaved]")) event.preventDefault();
-});
-
-// htmx shows nothing when a request fails, so report the failure in a toast.
-for (const failure of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(failure, ({ detail }) => {
-    if (detail.elt.matches("[data-guard]")) detail.elt.dataset.unsaved = "";
-    toast("That did not go through. What you typed is still here: try again.");
-  });
-}
+// The browser can keep a page as it was left, and show it on Back although it has been deleted since.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -1,3 +1,5 @@
+document.addEventListener("DOMContentLoaded", () => import("../core/forms.js"));
+
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.print !== undefined) print();

@@ -2,6 +2,19 @@
 import { element, request } from "../core/api.js";
 
 const picker = document.getElementById("upload");
+
+async function upload(body) {
+  try {
+    await request(picker.dataset.url, { method: "POST", body });
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    if (!confirm(`${error.message} Replace it? That version stays in its history.`)) {
+      throw new Error(`Not uploaded. ${error.message}`);
+    }
+    body.set("replaces", error.body.version);
+    await upload(body);
+  }
+}
 picker?.addEventListener("change", async () => {
   const report = document.getElementById("uploads");
   report.replaceChildren();
@@ -12,7 +25,7 @@ picker?.addEventListener("change", async () => {
     body.set("in", picker.dataset.in);
     try {
       if (file.size > 20 * 2 ** 20) throw new Error("It is larger than 20 MB.");
-      await request(picker.dataset.url, { method: "POST", body });
+      await upload(body);
       Object.assign(line, { className: "note success", textContent: `${file.name} is uploaded.` });
     } catch (error) {
       Object.assign(line, { className: "note error", textContent: `${file.name}: ${error.message}` });

@@ -7,7 +7,7 @@ form.addEventListener("input", () => {
   clearTimeout(debounceTimer);
   debounceTimer = setTimeout(() => {
     const values = new URLSearchParams(new FormData(form));
-    values.delete("csrfmiddlewaretoken");
+    for (const name of ["csrfmiddlewaretoken", "shown_for", "shown_values"]) values.delete(name);
     preview.contentWindow.location.replace(`${preview.src}?${values}`);
   }, 200);
 });

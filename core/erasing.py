@@ -1,0 +1,60 @@
+"""Deletes rows in short transactions, and then removes their text from SQLite's log."""
+
+import time
+from typing import Any
+
+from django.db import connection, models
+from django.db.models import QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+
+# Each transaction aims to take this long, however large its rows are.
+BATCH_SECONDS = 0.03
+MAX_BATCH = 500
+
+
+def erase(rows: QuerySet[Any]) -> None:
+    """Deletes the rows and all that belongs to them. Call it outside a transaction."""
+    delete_in_batches(rows)
+    empty_log()
+
+
+def delete_in_batches(rows: QuerySet[Any]) -> None:
+    """Dependent rows go first, so that no deletion cascades far."""
+    if not rows.exists():
+        return
+    relations: Any = get_candidate_relations_to_delete(rows.model._meta)
+    for relation in relations:
+        if relation.on_delete is models.CASCADE:
+            owned = {f"{relation.field.name}__in": rows.values("pk")}
+            delete_in_batches(relation.related_model._base_manager.filter(**owned))
+
+    size = 10
+    while batch := list(rows.order_by().values_list("pk", flat=True)[:size]):
+        started = time.monotonic()
+        rows.filter(pk__in=batch).only("pk").delete()
+        seconds = time.monotonic() - started
+        if len(batch) < size:
+            return
+        size = max(1, min(int(size * BATCH_SECONDS / max(seconds, 0.001)), 4 * size, MAX_BATCH))
+        let_others_write(seconds)
+
+
+def let_others_write(seconds_held: float) -> None:
+    """SQLite has no queue for its one writer: those who wait try again at intervals, and need a gap."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(min(seconds_held, 0.2))
+
+
+def empty_log() -> None:
+    """`secure_delete` overwrites deleted rows in the database file, but its log keeps their old pages."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        usual_wait = cursor.execute("PRAGMA busy_timeout").fetchone()[0]
+        cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        # Writers wait while this waits for readers, so it gives up soon. A scheduled task tries again.
+        cursor.execute("PRAGMA busy_timeout = 50")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
