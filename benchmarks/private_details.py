@@ -160,6 +160,11 @@ def queries(maker: Callable[[random.Random], Detail], count: int, seed: int = 0)
         yield rng.choice(SENTENCES).format(f"{label} {private}".strip()), private
 
 
+def is_bare(query: str, private: str) -> bool:
+    """Whether the detail is only digits, with no label, separator or plus sign."""
+    return private.isdigit() and any(query == sentence.format(private) for sentence in SENTENCES)
+
+
 def is_gone(private: str, text: str) -> bool:
     """Whether none of its digits or last characters is left, apart from the sentence's own year."""
     text = text.replace("compensation 2024", "")

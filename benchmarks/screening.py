@@ -5,14 +5,15 @@ import json
 import random
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks import private_details
+from benchmarks import private_details, public_numbers
 from websearch.screening import screen
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-DETAILS_PER_KIND = 1000
+DETAILS_PER_KIND = 3000
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -28,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             print_false_alarms(name, queries[name])
         else:
             print(f"{name} queries: not measured, because {path} is missing")
+    for public in public_numbers.MAKERS:
+        made = public_numbers.queries(public, DETAILS_PER_KIND, options.seed)
+        print_false_alarms(public.__name__, list(made))
     queries["private"] = []
     for maker in private_details.MAKERS:
         pairs = list(private_details.queries(maker, DETAILS_PER_KIND, options.seed))
@@ -40,20 +44,30 @@ def read_queries(path: Path) -> list[str]:
     return [json.loads(line)["query"] for line in path.read_bytes().splitlines()]
 
 
-def print_false_alarms(name: str, queries: list[str]) -> None:
-    changed = [screen(query).text != query for query in queries]
-    tuning, held_out = changed[::2], changed[1::2]
-    print(
-        f"{name} queries changed: {statistics.mean(changed):.1%} "
-        f"(tuning half {sum(tuning)} of {len(tuning)}, held-out half {sum(held_out)} of {len(held_out)})"
+def shares(outcomes: list[bool]) -> str:
+    """Every third row is held out: rules are written from the others, and judged by it."""
+    held_out = outcomes[2::3]
+    return (
+        f"{statistics.mean(outcomes):.1%} of {len(outcomes)} "
+        f"(held-out third: {statistics.mean(held_out):.1%}, {sum(held_out)} of {len(held_out)})"
     )
 
 
+def print_false_alarms(name: str, queries: list[str]) -> None:
+    print(f"{name} queries changed: {shares([screen(query).text != query for query in queries])}")
+
+
 def print_removed(kind: str, pairs: list[tuple[str, str]]) -> None:
-    results = [(screen(query), private) for query, private in pairs]
-    gone = statistics.mean(private_details.is_gone(private, result.text) for result, private in results)
-    named = statistics.mean(result.removed == (kind,) for result, _ in results)
-    print(f"{kind}: {gone:.1%} of {len(pairs)} removed, {named:.1%} under that kind")
+    gone: defaultdict[str, list[bool]] = defaultdict(list)
+    named = []
+    for query, private in pairs:
+        result = screen(query)
+        form = f"{kind} as bare digits" if private_details.is_bare(query, private) else kind
+        gone[form].append(private_details.is_gone(private, result.text))
+        named.append(result.removed == (kind,))
+    for form, outcomes in sorted(gone.items()):
+        print(f"{form} removed: {shares(outcomes)}")
+    print(f"{kind} named as that kind: {statistics.mean(named):.1%}")
 
 
 def print_speed(queries: dict[str, list[str]]) -> None:
