@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import private_details
+from benchmarks import private_details, public_numbers
 from benchmarks.screening import read_queries
 from websearch.screening import KINDS, Screened, is_private_site, screen
 
@@ -35,7 +35,7 @@ PRIVATE = {
         *("BLZ «370 400 44»", "«2100 0418 45 0200051332»", "IBAN: «IT60 X054 2811 1010 0000 0123 456»"),
     ],
     "national_id": [
-        *("«536-90-4399»", "«536904399»", "«AB 12 34 56 C»", "NI number «QQ 12 34 56 C»", "«12345678Z»"),
+        *("«536-90-4399»", "SSN «536904399»", "«AB 12 34 56 C»", "NI number «QQ 12 34 56 C»", "«12345678Z»"),
         *(
             "«RSSMRA85T10A562S»",
             "«X-2482300-W»",
@@ -165,9 +165,66 @@ def test_a_query_that_only_looks_private_is_unchanged(query):
 
 @pytest.mark.parametrize("maker", private_details.MAKERS)
 def test_generated_details_are_removed(maker):
-    pairs = private_details.queries(maker, 200)
+    pairs = [pair for pair in private_details.queries(maker, 400) if not private_details.is_bare(*pair)][:200]
 
     assert sum(private_details.is_gone(private, screen(query).text) for query, private in pairs) >= 196
+
+
+@pytest.mark.parametrize(
+    ("maker", "share"),
+    [(private_details.card, 1), (private_details.national_id, 0.85), (private_details.phone, 0.7)],
+)
+def test_most_generated_details_are_removed_even_as_bare_digits(maker, share):
+    pairs = [pair for pair in private_details.queries(maker, 2000) if private_details.is_bare(*pair)]
+
+    gone = sum(private_details.is_gone(private, screen(query).text) for query, private in pairs)
+    assert gone >= share * len(pairs) > 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("SIREN 552100554", "siren n° 552 100 554 bilan", "SIRET 39876543200019", "Peugeot 552100554"),
+        *("552 100 554 RCS Paris", "RCS Paris B 552 100 554", "DUNS 060704780", "D-U-N-S: 06-070-4780"),
+        *("ASIN 0596007124", "order ASIN 0596007124", "Head First Design Patterns 0596007124"),
+        *("Der Prozess 3150096766", "ISBN 4101010013", "VAT number GB 980 7806 84", "BTW NL004495445B01"),
+        *("P.IVA 00743110157", "company number 0123 4567", "ABN 51 824 753 556 2024", "KRS 0000028860"),
+        *("org.nr 556012-5790", "CNPJ 33.000.167/0001-01", "listing 536904399", "app 6446901002"),
+    ],
+)
+def test_b7_a_public_number_is_searched_for(query):
+    assert screen(query) == Screened(query, ())
+
+
+@pytest.mark.parametrize(
+    ("query", "left"),
+    [
+        ("SIREN 552100554 owner 0612345679", "SIREN 552100554 owner"),
+        ("DUNS 060704780 patient 0596007124", "DUNS 060704780 patient"),
+        ("DUNS 060704780 leak 111222333", "DUNS 060704780 leak"),
+        ("DUNS 060704780 leak 9434765919", "DUNS 060704780 leak"),
+        ("DUNS 060704780 VAT 4111 1111 1111 1111", "DUNS 060704780 VAT"),
+        ("DUNS 060704780 VAT BE68 5390 0754 7034", "DUNS 060704780 VAT"),
+        ("DUNS 060704780 VAT tel 02079460958", "DUNS 060704780 VAT tel"),
+        ("DUNS 060704780 ABN 415-555-0132", "DUNS 060704780 ABN"),
+        ("DUNS 060704780 RCS chat 4155550132", "DUNS 060704780 RCS chat"),
+        ("DUNS 060704780 company number 020 7946 0958", "DUNS 060704780 company number"),
+    ],
+)
+def test_b7_a_public_label_shelters_no_private_number(query, left):
+    assert screen(query).text == left
+
+
+@pytest.mark.parametrize(
+    ("maker", "limit"),
+    [
+        (public_numbers.register_number, 0),
+        (public_numbers.title_with_isbn, 45),
+        (public_numbers.unlabelled_id, 66),
+    ],
+)
+def test_b7_generated_public_numbers_are_rarely_cut(maker, limit):
+    assert sum(screen(query).text != query for query in public_numbers.queries(maker, 300)) <= limit
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from websearch.screening import checksums, copied, keys, labels, phones, terms
 from websearch.screening.lookalikes import mask_lookalikes
+from websearch.screening.registers import mask_register_numbers
 from websearch.screening.text import Detection, NormalizedText, normalized_lower
 
 KINDS = {
@@ -82,11 +83,12 @@ def _find(
     yield from documents.find(text)
     yield from keys.find(text)
     if re.search(r"[0-9]", text):
-        yield from labels.find(text)
-        yield from checksums.find_unambiguous(text)
-        yield from phones.find_unambiguous(text)
+        numbers = mask_register_numbers(text)
+        yield from labels.find(numbers)
+        yield from checksums.find_unambiguous(numbers)
+        yield from phones.find_unambiguous(numbers)
         # Many numbers pass a short checksum or a numbering plan by chance, so context counts for the rest.
-        numbers = mask_lookalikes(text)
+        numbers = mask_lookalikes(numbers)
         yield from checksums.find_national(numbers)
         yield from phones.find_national(numbers)
     yield from terms.find(text, private_terms)

@@ -9,6 +9,7 @@ from websearch.screening.text import Detection
 
 # Pairs of a shape and the python-stdnum module that validates it (None: the shape alone decides).
 # In a shape, 9 is a digit, A a letter and X either; a space is an optional separator, and - a required one.
+# Separators are required where bare digits would more often be a public number that passes by chance.
 _BANK_NUMBERS = [
     ("9999 9999 99 9999999999", "es.ccc"),
     ("9999999 9 9999999999999 9", "ar.cbu"),
@@ -21,13 +22,12 @@ _BANK_NUMBERS = [
 ]
 _NATIONAL_IDS = [
     ("999-99-9999", None),  # a US social security or taxpayer number
-    ("999999999", "us.ssn"),
-    ("999 999 999", "ca.sin"),
-    ("999 999 999", "au.tfn"),
-    ("999 999 999", "pt.nif"),
+    ("999-999-999", "ca.sin"),
+    ("999-999-999", "au.tfn"),
+    ("999-999-999", "pt.nif"),
     ("999 999 999", "nl.bsn"),
     ("9999 99 999", "nl.bsn"),
-    ("99999999 9", "il.idnr"),
+    ("99999999-9", "il.idnr"),
     ("999 999 9999", "gb.nhs"),
     ("99 999 999 999", "de.idnr"),
     ("999 999 999 99", "de.idnr"),
@@ -36,7 +36,7 @@ _NATIONAL_IDS = [
     ("99 999 999 A", "es.dni"),
     ("A 9 999 999 A", "es.nie"),
     ("999 9999 9999 99", "ch.ssn"),
-    ("9999 999999", "at.vnr"),
+    ("9999-999999", "at.vnr"),
     ("99 99 99 999 99", "be.nn"),
     ("99999999999", "pl.pesel"),
     ("999999 9999", "se.personnummer"),
@@ -63,9 +63,9 @@ _NATIONAL_IDS = [
     ("9999 9999 9999", "in_.aadhaar"),
     ("AAAAA9999A", "in_.pan"),
     ("999999 99999999 999X", "cn.ric"),
-    ("9999 9999 9999", "jp.in_"),
+    ("9999-9999-9999", "jp.in_"),
     ("999999 9999999", "kr.rrn"),
-    ("9 9999 99999 99 9", "th.pin"),
+    ("9-9999-99999-99-9", "th.pin"),
     ("999999-99-9999", "my.nric"),
     ("99999-9999999-9", "pk.cnic"),
     ("999999 9999 99 9", "za.idnr"),

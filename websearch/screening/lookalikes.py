@@ -2,6 +2,8 @@
 
 import re
 
+from stdnum import isbn
+
 YEAR = r"(?:1[5-9]|20)\d\d"
 _DAY = r"(?:[012]?\d|3[01])"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
@@ -20,7 +22,7 @@ _NUMBER = r"\d++(?:[.,]\d++){0,6}+(?:-\d++)?+(?!-\d)"
 _PUBLICLY_LABELLED = re.compile(
     r"\b(?:errors?|errno|err|(?<!tax )(?<!fiscal )(?<!personal )(?<!sort )code|status|hresult|exception"
     r"|fehler(?:code)?|erreur|errore|bugs?|tickets?|issues?|pr|pull request|jira|kb|rfc|build|version|release"
-    r"|revision|commit|changeset|timestamp|epoch|unix time|patent|pmid|arxiv|oclc|issn|ean|upc|gtin|barcode"
+    r"|revision|commit|changeset|timestamp|epoch|unix time|patent|arxiv"
     r"|iso|iec|part|model|entry|seed|offset|size|(?<!amazon )prime|factors of|root of|population(?: of)?"
     r"|executive order)"
     rf"(?: (?:number|no\.?|id))?[ :=#'\"(-]{{1,3}}{_NUMBER}(?! \d\d)",
@@ -35,12 +37,13 @@ _AMOUNT = re.compile(
     re.I | re.A,
 )
 _ISBN = re.compile(
-    r"\bisbn(?:-?1[03])?[ :]{0,3}(?:97[89][ -]?)?(?:\d[ -]?){9}[\dx]\b"
-    r"|(?<![\w+-])(?:97[89](?:[ -]?\d){10}|\d[ -]\d{2,7}[ -]\d{1,6}[ -][\dx](?! \d)|\d{9}x)(?![\w-])",
+    r"(?<![\w+-])(?:97[89](?:[ -]?\d){10}|\d[ -]\d{2,7}[ -]\d{1,6}[ -][\dx](?! \d)|\d{9}x)(?![\w-])",
     re.I | re.A,
 )
 _BARE_NUMBER = re.compile(r"(?<![\w+])(?<![\d)][ ./-])[1-9]\d{8,19}(?!\w|[ ./-]\d)", re.A)
-# Most runs of nine or ten digits are some country's phone or identity number. The words next to one
+# An NHS number has the same checksum, so only books in the languages of the labels are known by it.
+_ISBN_10 = re.compile(r"(?<![\w+])(?<![\d)][ ./-])(?:[0-3]\d|8[48])\d{8}(?!\w|[ ./-]\d)", re.A)
+# A run of digits can pass a checksum or look North American by chance. The words next to it
 # can show that it is a quantity, a timestamp or the id of a public record.
 # "/" and "x" do not count as arithmetic: they also separate phone numbers and extensions.
 _OPERATOR = r"(?:[*×÷^]|\+ |plus|minus|times|mod(?:ulo)?|(?:divided|multiplied|divisible) by)"
@@ -65,6 +68,7 @@ def mask_lookalikes(text: str) -> str:
     """Overwrites each lookalike number with "~", so that offsets into the text stay valid."""
     for pattern in (_ISBN, PUBLIC_FORM, _PUBLICLY_LABELLED, _AMOUNT):
         text = pattern.sub(_mask, text)
+    text = _ISBN_10.sub(lambda match: _mask(match) if isbn.is_valid(match[0]) else match[0], text)
     return _BARE_NUMBER.sub(lambda match: _mask(match) if _is_public(match) else match[0], text)
 
 

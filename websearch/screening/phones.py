@@ -21,6 +21,8 @@ _NORTH_AMERICAN = re.compile(
     re.I | re.A,
 )
 _NATIONAL = re.compile(rf"{START}(?<![A-Z]-)\(?{_GROUPS}{END}", re.I | re.A)
+# Most runs of digits fit some numbering plan, so a bare one counts only with a trunk 0, or as North American.
+_WITH_TRUNK_ZERO = re.compile(r"0[1-9]\d{8,9}|01[5-7]\d{9}")
 _NOT_A_PHONE = re.compile(
     r"[1-9]\d*\.\d+|0\.\d+|\d\.\d[\d.]*|.*\.\d\..*"  # decimal fractions and versions
     r"|\d{1,3}(?:\.\d{3})+|[1-9]\d{0,2}(?: \d{3})* 000|\d+00 ?[ /-] ?\d+00"  # amounts and ranges
@@ -69,15 +71,19 @@ def _is_national(number: str) -> bool:
     digits = _digits(number)
     if not 8 <= len(digits) <= 13 or _NOT_A_PHONE.fullmatch(number):
         return False
+    if number.isdigit():
+        return bool(_WITH_TRUNK_ZERO.fullmatch(number) or _numbering_plans("US CA").fullmatch(number))
     if re.match(r"0[1-9]", digits):
-        return len(digits) >= 9 or not number.isdigit()
+        return True
     # Eight digits are too often something else, unless they are grouped as a phone number is.
     if len(digits) == 8 and not re.fullmatch(r"[2-9]\d{3}[ -]\d{4}|\d\d( \d\d){3}|\d{3} \d\d \d{3}", number):
         return False
     if re.fullmatch(r"\(\d{2,4}\) ?\d{3,5}[ -]?\d{4}|[2-9]\d\d \d{3}[ -]\d{4}", number):
         return True
     # A country code may have lost its plus sign.
-    return bool(_national_numbers().fullmatch(digits)) or (len(digits) >= 11 and _is_valid("+" + digits))
+    if len(digits) >= 11 and _is_valid("+" + digits):
+        return True
+    return bool(_numbering_plans(_REGIONS).fullmatch(digits))
 
 
 def _digits(number: str) -> str:
@@ -94,11 +100,11 @@ def _is_valid(international: str) -> bool:
 
 
 @cache
-def _national_numbers() -> re.Pattern[str]:
+def _numbering_plans(regions: str) -> re.Pattern[str]:
     """The regions' numbering plans as one pattern: parsing a number for each would take milliseconds."""
     from phonenumbers import PhoneMetadata
 
-    plans = filter(None, map(PhoneMetadata.metadata_for_region, _REGIONS.split()))
+    plans = filter(None, map(PhoneMetadata.metadata_for_region, regions.split()))
     return re.compile(
         "|".join(
             f"(?:{plan.national_prefix or ''})?(?:{numbers.national_number_pattern})"
