@@ -172,3 +172,32 @@ def test_only_admins_see_or_change_the_terms(org, role):
 
     assert "Falcon" not in person.pages().get(TERMS_PAGE).text + person.request("GET", "web-search/").text
     assert org.admin.ok("GET", "web-search/")["private_terms"] == ["Falcon"]
+
+
+SIGNED_TERMS = ["Initech, Inc.", "C++", "C#", ".NET", "AT&T", "Notepad++", "Yahoo!", "Procter & Gamble"]
+
+
+def test_b8_a_part_of_a_private_term_stays(org, member, brave):
+    org.configure(private_terms=SIGNED_TERMS)
+    queries = [
+        "Globex, Inc. vitamin C",
+        "net income of example.net",
+        "jobs at T-Mobile",
+        "notepad for ASP.NET",
+    ]
+
+    answers = [member.ok("POST", "search/", query=query) for query in queries]
+
+    assert sent(brave) == queries and not any("notices" in answer for answer in answers)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [*SIGNED_TERMS, "initech inc", "c++'s", "Ｃ＃", "(.net)", "at & t", "yahoo", "procter gamble"],
+)
+def test_b8_a_private_term_goes_whole_with_its_signs(org, member, brave, written):
+    org.configure(private_terms=SIGNED_TERMS)
+
+    member.ok("POST", "search/", query=f"plan C for {written} budget")
+
+    assert sent(brave) == ["plan C for budget"]

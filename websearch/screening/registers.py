@@ -6,7 +6,8 @@ Many share a checksum with a private number, as a SIREN does with a Canadian SIN
 import re
 
 _LABELS = (
-    r"sire[nt]|d-?u-?n-?s|vat(?: reg(?:istration)?)?|tva|btw|mwst|ust\.?-?id|umsatzsteuer-?id(?:entifikations)?"
+    r"sire[nt]|d-?u-?n-?s|vat(?: reg(?:istration)?)?|tva|btw|mwst"
+    r"|ust\.?-?id|umsatzsteuer-?id(?:entifikations)?"
     r"|(?:partita |p\.? ?)iva|eori|(?:company|business|charity) reg(?:istration)?|companies house"
     r"|(?:enterprise|corporate|organi[sz]ation)(?= n[ou])|org(?:anisa[st][ij]ons)?(?=\.? ?n[ru])"
     r"|hr[ab]|kvk|kbo|ondernemings|cvr|nip|krs|regon|nipc|cnpj|abn|acn|nzbn|cik|npi"
