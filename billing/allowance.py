@@ -1,4 +1,4 @@
-"""The monthly search quota: a search is reserved before it runs, and refunded if it fails."""
+"""The monthly search quota: a search is reserved before it runs, and refunded if it fails or is never sent."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -117,8 +117,10 @@ def _reset_notice() -> str:
 
 
 @transaction.atomic
-def refund(reservation: Reservation, *, failure: str) -> None:
-    """Gives the search back to the month that it was taken from."""
+def refund(reservation: Reservation, *, failure: str = "") -> None:
+    """Gives the search back to the month that it was taken from, and counts the failure, if any."""
     Month.objects.filter(start=reservation.month).update(used=F("used") - 1)
-    counts = [(Tally.FAILURE, failure, 1), *((*key, -1) for key in reservation.tally_keys)]
+    counts = [(*key, -1) for key in reservation.tally_keys]
+    if failure:
+        counts.append((Tally.FAILURE, failure, 1))
     tallies.add(reservation.org_id, counts, reservation.month)

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Coroutine
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from billing import allowance, tallies
@@ -20,11 +21,13 @@ from websearch.notices import Notice, SearchRefused
 from websearch.policy import Policy, org_rules
 from websearch.providers import SearchService
 from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
-from websearch.providers.http import CallSpacer
+from websearch.providers.http import CallSpacer, in_flight
 from websearch.screening import KINDS, is_private_site, screen
 from websearch.sites import Rules
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 DEADLINE = 15.0
 MAX_ATTEMPTS = 5
@@ -34,6 +37,8 @@ MAX_RESULTS = 20
 SCREENED_KINDS = KINDS | {"site": "a site name with a private detail"}
 
 _call_spacers: defaultdict[tuple[str, str], CallSpacer] = defaultdict(CallSpacer)
+# The event loop keeps only weak references to its tasks.
+_detached: set[asyncio.Task[Any]] = set()
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,22 +107,60 @@ class _PreparedSearch:
 
 
 async def search(caller: SearchContext, request: SearchRequest) -> SearchOutcome:
-    """Raises SearchRefused, with the notice to show, when no search was made or it failed."""
-    prepared = await in_org(caller.org_id, _prepare, caller, request)
+    """Raises SearchRefused, with the notice to show, when no search was made or it failed.
+
+    A cancelled search is refunded, unless the provider is already working on it.
+    """
+    prepared = await _prepare_on_thread(caller, request)
     if isinstance(prepared, SearchOutcome):
         return prepared
+    in_flight.set(False)
     try:
         hits = await ask_provider(prepared.service, prepared.query, key=prepared.key)
+    except asyncio.CancelledError:
+        if not in_flight.get():
+            await _refund(prepared.reserved)
+        raise
     except ProviderError as error:
         metrics.SEARCHES.labels(prepared.slug, error.code).inc()
         log.warning("A search at %s failed: %s. %s", prepared.service.name, error.code, error.hint)
-        failure = f"{prepared.slug} {error.code} {error.hint}"
-        await in_org(caller.org_id, allowance.refund, prepared.reserved, failure=failure)
+        await _refund(prepared.reserved, failure=f"{prepared.slug} {error.code} {error.hint}")
         raise SearchRefused(error.code, screened=prepared.screened) from None
     metrics.SEARCHES.labels(prepared.slug, "ok").inc()
     results, removed = apply_rules(hits, prepared.rules)
     limit = min(request.max_results, caller.max_results)
     return SearchOutcome(results[:limit], removed, prepared.slug, prepared.screened)
+
+
+async def _prepare_on_thread(
+    caller: SearchContext, request: SearchRequest
+) -> _PreparedSearch | SearchOutcome:
+    preparing = _detach(in_org(caller.org_id, _prepare, caller, request))
+
+    async def undo() -> None:
+        await asyncio.wait([preparing])
+        if not preparing.exception() and isinstance(prepared := preparing.result(), _PreparedSearch):
+            await _refund(prepared.reserved)
+
+    try:
+        await asyncio.wait([preparing])
+    except asyncio.CancelledError:
+        # A thread cannot be interrupted, so it may still reserve a search.
+        await asyncio.wait([_detach(undo())])
+        raise
+    return preparing.result()
+
+
+async def _refund(reserved: allowance.Reservation, *, failure: str = "") -> None:
+    await asyncio.shield(_detach(in_org(reserved.org_id, allowance.refund, reserved, failure=failure)))
+
+
+def _detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """A task that finishes however often its caller is cancelled."""
+    task = asyncio.create_task(work)
+    _detached.add(task)
+    task.add_done_callback(_detached.discard)
+    return task
 
 
 def _prepare(caller: SearchContext, request: SearchRequest) -> _PreparedSearch | SearchOutcome:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,9 @@ from websearch import outbound
 from websearch.providers.base import ProviderError
 
 MAX_BODY = 5 * 1024 * 1024
+
+# True from a request until its answer. It stays True in a task that is cancelled between the two.
+in_flight = ContextVar("in_flight", default=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,7 @@ class ProviderResponse:
 
 
 async def post(url: str, **request: Any) -> ProviderResponse:
+    in_flight.set(True)
     try:
         async with await outbound.post(url, **request) as response:
             raw = await outbound.read_up_to(response, MAX_BODY)
@@ -43,6 +48,7 @@ async def post(url: str, **request: Any) -> ProviderResponse:
         raise ProviderError("provider_error", "The proxy did not connect to it. See HTTPS_PROXY.") from None
     except (aiohttp.ClientError, ValueError) as error:
         raise ProviderError("provider_error", f"The connection failed ({type(error).__name__}).") from None
+    in_flight.set(False)
     try:
         body = json.loads(raw)
     except (ValueError, RecursionError):
