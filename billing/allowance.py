@@ -1,4 +1,4 @@
-"""The monthly search quota: a search is reserved before it runs, and refunded if it fails or is never sent."""
+"""The monthly search quota: a search is reserved first, and refunded if it fails or is never sent."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta

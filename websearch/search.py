@@ -20,7 +20,7 @@ from websearch.models import KeptQuery
 from websearch.notices import Notice, SearchRefused
 from websearch.policy import Policy, org_rules
 from websearch.providers import SearchService
-from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic
+from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic, hint_for_admin
 from websearch.providers.http import CallSpacer, in_flight
 from websearch.screening import KINDS, is_private_site, screen
 from websearch.sites import Rules
@@ -124,7 +124,7 @@ async def search(caller: SearchContext, request: SearchRequest) -> SearchOutcome
     except ProviderError as error:
         metrics.SEARCHES.labels(prepared.slug, error.code).inc()
         log.warning("A search at %s failed: %s. %s", prepared.service.name, error.code, error.hint)
-        await _refund(prepared.reserved, failure=f"{prepared.slug} {error.code} {error.hint}")
+        await _refund(prepared.reserved, failure=f"{prepared.slug} {error.code} {hint_for_admin(error.hint)}")
         raise SearchRefused(error.code, screened=prepared.screened) from None
     metrics.SEARCHES.labels(prepared.slug, "ok").inc()
     results, removed = apply_rules(hits, prepared.rules)

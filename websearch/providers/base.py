@@ -23,6 +23,7 @@ MIN_TRUNCATED_LENGTH = 200
 _NOT_MARKUP = re.compile(
     r"<(?!/?(?:a|b|br|div|em|i|img|mark|p|script|span|strong|style|sub|sup|u)(?:\s[^<>]*)?/?>)", re.I
 )
+_SETTING = re.compile(r"\b[A-Z]+(?:_[A-Z]+)+\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +54,19 @@ class Hit:
 
 
 class ProviderError(Exception):
-    """A notice code and a hint for the admin. Never the vendor's message, which can echo the query."""
+    """A notice code and a hint for the operator. Never the vendor's message, which can echo the query."""
 
     def __init__(self, code: str, hint: str = "", *, retry_after: float | None = None) -> None:
         super().__init__(code)
         self.code = code
         self.hint = hint
         self.retry_after = retry_after
+
+
+def hint_for_admin(hint: str) -> str:
+    """The hint without its sentences about settings, which only the operator can change."""
+    sentences = re.split(r"(?<=\.) ", hint)
+    return " ".join("Tell the operator." if _SETTING.search(each) else each for each in sentences)
 
 
 class Provider(Protocol):

@@ -8,8 +8,8 @@ from websearch.providers.http import ProviderResponse, as_list, dig, post
 # The sites go into the query, and the engines behind SearXNG ignore the end of a long one.
 MAX_SITES = 10
 
-JSON_IS_OFF = "SearXNG's JSON output is probably off. Add json to search.formats in its settings.yml."
-LIMITER_IS_ON = "SearXNG's limiter refuses programs. Set server.limiter to false in its settings.yml."
+JSON_IS_OFF = "SearXNG's JSON output is probably off. Whoever runs it has to add json to search.formats."
+LIMITER_IS_ON = "SearXNG's limiter refuses programs. Whoever runs it has to set server.limiter to false."
 ENGINES_FAILED = "SearXNG found nothing, and engines behind it failed. Its /stats page shows which."
 
 

@@ -1,10 +1,13 @@
 """SSRF protection: keeps requests for untrusted URLs away from private networks."""
 
 import asyncio
+import logging
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.conf import settings
+
+log = logging.getLogger(__name__)
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -35,7 +38,8 @@ async def public_addresses(host: str, port: int) -> list[str]:
     found = await resolve(host.strip("[]"), port)
     if allowed := [ip for ip in found if is_public(ip) or _is_listed(host, port) or _is_listed(ip, port)]:
         return allowed
-    raise NotPublic("The address is on a private network. An operator can list it in OUTBOUND_PRIVATE_HOSTS.")
+    log.warning("A private address was refused. To allow one, list it in OUTBOUND_PRIVATE_HOSTS.")
+    raise NotPublic("The address is on a private network. Only the operator can allow it.")
 
 
 async def resolve(host: str, port: int) -> list[str]:
