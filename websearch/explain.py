@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from billing.models import Subscription
 from core.addresses import MAX_URL, parse_address
@@ -53,6 +53,12 @@ def blocked_allowed_sites() -> list[tuple[str, str]]:
     return blocked_among(frozenset().union(*rules.allow_lists), rules)
 
 
+def notes_by_site(entries: list[Entry]) -> dict[str, str]:
+    """Each site's first note or, failing that, the note of a refused entry that suggests the site."""
+    noted = [entry for entry in reversed(entries) if entry.note]
+    return {e.suggestion: e.note for e in noted if e.suggestion} | {e.site: e.note for e in noted if e.site}
+
+
 @dataclass(slots=True)
 class ImportPreview:
     """What adding these entries to a list would do."""
@@ -69,6 +75,7 @@ class ImportPreview:
     def of(cls, entries: list[Entry], kind: str) -> "ImportPreview":
         present, seen = frozenset(SiteRule.sites(kind)), set()
         preview = cls(limit=Subscription.current().plan.max_sites)
+        notes = notes_by_site(entries)
         for entry in entries:
             if not entry.site:
                 preview.refused.append(entry)
@@ -76,7 +83,7 @@ class ImportPreview:
                 preview.covered.append((entry, covered_by))
             elif entry.site not in seen:
                 seen.add(entry.site)
-                preview.added.append(entry)
+                preview.added.append(replace(entry, note=notes.get(entry.site, "")))
         preview.total = len(present) + len(seen)
         preview.is_first_allow_list = kind == Kind.ALLOWED and not present
 
@@ -98,9 +105,5 @@ class ImportPreview:
         return [entry for entry in self.added if entry.typed != entry.site]
 
     @property
-    def notes(self) -> dict[str, str]:
-        return {entry.site: entry.note for entry in self.added}
-
-    @property
     def as_json(self) -> str:
-        return json.dumps(self.notes)
+        return json.dumps({entry.site: entry.note for entry in self.added})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from core.text import storable
-from websearch.site_tables import COMMON_TLDS, UnreadableList, is_clearly_site, read_table
+from websearch.site_tables import COMMON_TLDS, Cell, UnreadableList, is_clearly_site, read_table
 from websearch.sites import NotASite, clean_site, split_sites
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -45,16 +45,26 @@ class Entry:
 
 def read_file(data: bytes) -> list[Entry]:
     """Raises UnreadableList."""
+    return read_text(decode(data))
+
+
+def decode(data: bytes) -> str:
+    """A file's text. Raises UnreadableList."""
     from charset_normalizer import from_bytes
 
     _check_size(len(data))
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return _read("\0" if text is None else str(text))
+    decoded = "\0" if text is None else str(text)
+    _check_is_list(decoded)
+    return decoded
 
 
 def read_text(text: str) -> list[Entry]:
     """Every entry in order, repeats included. Raises UnreadableList."""
+    # Measured after this, because a browser sends every line end of a text field as two characters.
+    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
     _check_size(len(text))
+    _check_is_list(text)
     return _read(text)
 
 
@@ -63,20 +73,30 @@ def _check_size(size: int) -> None:
         raise UnreadableList("The list is larger than 2 MB. Split it, or keep only the sites that you need.")
 
 
-def _read(text: str) -> list[Entry]:
-    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
+def _check_is_list(text: str) -> None:
     if _NOT_A_LIST.search(text):
         raise UnreadableList(
             "This holds binary data or markup, not a list. Save it as text or CSV, in UTF-8."
         )
+
+
+def _read(text: str) -> list[Entry]:
     lines = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), storable(text)).split("\n")
     stripped = map(_strip_formatting, lines)
     content = [(number, line) for number, line in enumerate(stripped, 1) if not _COMMENT.match(line)]
     # Adblock and hosts rules contain commas and tabs that are not column delimiters.
     mostly_rules = 2 * sum(_is_rule(line) for _, line in content) > len(content)
     if not (mostly_rules or _ADBLOCK_SYNTAX.search(text)) and (cells := read_table(lines)) is not None:
-        return _within_limit(replace(_entry(cell.line, cell.text), note=cell.note) for cell in cells)
+        return _within_limit(map(_read_cell, cells))
     return _within_limit(_read_list(content))
+
+
+def _read_cell(cell: Cell) -> Entry:
+    entry = _entry(cell.line, cell.text)
+    # Other tables have rows such as "Total", "direct" and "google". Ours writes an ending without its dot.
+    if not (cell.is_exported and cell.text.islower()):
+        entry = _unless_only_a_word(entry)
+    return replace(entry, note=cell.note)
 
 
 def _within_limit(entries: Iterable[Entry]) -> list[Entry]:
@@ -104,13 +124,17 @@ def _unsupported_reason(line: str) -> str:
 
 def _read_list(lines: list[tuple[int, str]]) -> Iterator[Entry]:
     first_site = next((number for number, line in lines if _has_site(line)), 0)
+    has_title = False
     for number, line in lines:
         if hosts := _HOSTS_LINE.match(line):
             yield from _read_hosts(number, address=hosts[1], names=split_sites(hosts[2]))
         elif _is_rule(line):
             yield _entry(number, line if _unsupported_reason(line) else _uncommented(line))
-        elif number >= first_site or not _is_title(line):
-            yield from _read_words(number, _uncommented(line), may_be_heading=number < first_site)
+        elif number < first_site and _is_title(line):
+            # Perhaps one column of a table, with its totals.
+            has_title = True
+        else:
+            yield from _read_words(number, _uncommented(line), may_be_label=has_title or number < first_site)
 
 
 def _uncommented(line: str) -> str:
@@ -153,7 +177,7 @@ def _read_hosts(number: int, *, address: str, names: list[str]) -> Iterator[Entr
             yield _entry(number, name)
 
 
-def _read_words(number: int, line: str, *, may_be_heading: bool) -> Iterator[Entry]:
+def _read_words(number: int, line: str, *, may_be_label: bool) -> Iterator[Entry]:
     if _is_sentence(line):
         yield _refused(number, NotASite(line, "it reads as a sentence; put each site on its own line"))
         return
@@ -161,13 +185,17 @@ def _read_words(number: int, line: str, *, may_be_heading: bool) -> Iterator[Ent
     among_other_words = not all(entry.site for entry in entries)
     for entry in entries:
         word = entry.typed
-        # "News" or "city" would cover a whole TLD, so accept a bare word only if it is clearly meant as one.
-        doubtful = among_other_words or not word.islower() or (may_be_heading and len(word) > 2)
-        if entry.site and word.isalpha() and doubtful and entry.site not in COMMON_TLDS:
-            reason = f"it may be only a word; write .{word.lower()} for every site with that ending"
-            yield _refused(number, NotASite(word, reason))
-        else:
-            yield entry
+        doubtful = among_other_words or not word.islower() or (may_be_label and len(word) > 2)
+        yield _unless_only_a_word(entry) if doubtful else entry
+
+
+def _unless_only_a_word(entry: Entry) -> Entry:
+    """Refuses a bare word such as "News" or "city", which would cover a whole TLD."""
+    word = entry.typed.removesuffix(".")
+    if not (entry.site and word.isalpha()) or (entry.site in COMMON_TLDS and not word.istitle()):
+        return entry
+    reason = f"it may be only a word; write .{word.lower()} for every site with that ending"
+    return _refused(entry.line, NotASite(entry.typed, reason))
 
 
 def _entry(number: int, typed: str) -> Entry:

@@ -13,9 +13,16 @@ from websearch.sites import NotASite, clean_site
 # Many TLDs are also words (city, name, no). These are not, so they are accepted without a leading dot.
 COMMON_TLDS = frozenset({"com", "edu", "gov", "int", "mil", "net", "org"})
 SAMPLE_ROWS = 200
+EXPORT_HEADER = ("site", "note", "added_by", "added_at")
 
 _COMMENT = re.compile(r"#.|!|//|```")
 _DOTTED_WORD = re.compile(r"[^\s@]*\.[^\W\d][^\s@]*")
+_NOTE_HEADING = re.compile(
+    r"[^(]*\b(?:(?:note|reason|comment|remark)s?|why"
+    r"|description|justification|(?:notiz|bemerkung)(?:en)?|grund|kommentare?|(?:raison|motif|commentaire)s?"
+    r"|(?:nota|motivo|comentario)s?|comment[oi])\b",
+    re.I,
+)
 
 
 class UnreadableList(ValueError):
@@ -27,6 +34,7 @@ class Cell:
     line: int
     text: str
     note: str
+    is_exported: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +47,10 @@ class _Row:
 
     def column_named(self, *names: str) -> int:
         return next((i for i, cell in enumerate(self.cells) if cell.lower() in names), -1)
+
+    @property
+    def note_columns(self) -> list[int]:
+        return [i for i, cell in enumerate(self.cells) if _NOTE_HEADING.match(cell[:100].replace("_", " "))]
 
     @property
     def filled(self) -> int:
@@ -72,9 +84,10 @@ def read_table(lines: list[str]) -> list[Cell] | None:
     layout = next(filter(None, (_layout(lines, delimiter) for delimiter in "\t;,|")), None)
     if layout is None:
         return None
-    column, note = _only_column(layout), layout.header.column_named("note", "notes")
+    column, notes = _only_column(layout), layout.header.note_columns
+    is_export = tuple(filter(None, layout.header.cells)) == EXPORT_HEADER
     return [
-        Cell(row.line, text, row.cell_at(note))
+        Cell(row.line, text, "; ".join(filter(None, map(row.cell_at, notes))), is_export)
         for row in _rows(lines, layout.delimiter, strict=True)
         if row.line >= layout.first_line and row.cells != layout.header.cells
         for text in _sites_in(row.cell_at(column))
@@ -122,7 +135,10 @@ def _layout(lines: list[str], delimiter: str) -> _Layout | None:
     site_like = {column for column, cell in cells if cell in COMMON_TLDS or _is_dotted_word(cell)}
     if not header.cells and not filled.keys() - site_like - sites.keys():
         return None  # Nothing but sites: a list with commas in it.
-    del sites[header.column_named("note", "notes")]
+    # A note may name a site. But "Comment spam" may head the only sites that there are.
+    if sites.keys() - set(header.note_columns) or header.column_named("site") >= 0:
+        for column in header.note_columns:
+            del sites[column]
     most = max(sites.values(), default=0)
     columns = sorted(c for c, count in sites.items() if count == most or 2 * count > filled[c])
     if (named := header.column_named("site")) in columns or (named >= 0 and not columns):

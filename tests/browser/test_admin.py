@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.admin_pages import new_email
 from tests.browser.conftest import PHONE, say
 from tests.people import PASSWORD
+from websearch.models import SiteRule
 
 PAGES = ["", "web-search/", "sites/blocked/add/", "sites/test/?address=a.example", "allowance/", "invite/"]
 PAGES += ["websearch/blockedsite/", "orgs/member/", "orgs/auditevent/", "agents/agent/", "agents/skill/"]
@@ -78,3 +79,39 @@ def test_no_page_scrolls_sideways_on_a_phone(org, admin, page_of):
     for path in PAGES:
         page.goto(f"{admin.server}/admin/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+
+
+def choose_csv(page, text):
+    file = {"name": "sites.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    page.get_by_label("Or import a file").set_input_files(file)
+
+
+def saved_notes(org):
+    with org.scope():
+        return dict(SiteRule.objects.values_list("site", "note"))
+
+
+def test_c4_a_files_name_does_not_become_the_note(admin, page_of):
+    page = page_of(admin)
+    page.goto(f"{admin.server}/admin/sites/blocked/add/")
+    choose_csv(page, "a.example\n")
+    expect(page.get_by_label("Note (optional)")).to_have_value("")
+    page.get_by_label("Note (optional)").fill("spam")
+    click(page, "Preview")
+    choose_csv(page, "b.example\n")
+    expect(page.get_by_label("Note (optional)")).to_have_value("spam")
+
+
+def test_c4_a_file_corrections_and_ticks_outlive_every_preview(org, admin, page_of):
+    page = page_of(admin)
+    page.goto(f"{admin.server}/admin/sites/blocked/add/")
+    choose_csv(page, "Domain,Reason\na.example,rival\nb.example/blog,spam\nc,typo\n")
+    click(page, "Preview")
+    page.get_by_label("Add b.example").check()
+    page.get_by_label("Type or paste sites").fill("c.example")
+    page.get_by_label("Note (optional)").press("Enter")
+    expect(page.get_by_text("2 to add")).to_be_visible()
+    page.get_by_label("Note (optional)").fill("corrected")
+    click(page, "Confirm and add")
+    expect(page.get_by_text("3 of 500 used")).to_be_visible()
+    assert saved_notes(org) == {"a.example": "rival", "b.example": "spam", "c.example": "corrected"}

@@ -1,3 +1,5 @@
+import html
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +19,31 @@ def preview(admin, text="", *, kind="blocked", file=None, **fields):
 
 def confirm(admin, page, **fields):
     return post(admin.pages(), page.request["PATH_INFO"], confirmed=page.context["preview"].as_json, **fields)
+
+
+def shown(page, name):
+    """What a browser would send for the text area."""
+    text = re.search(rf'<textarea name="{name}"[^>]*>\n(.*?)</textarea>', page.text, re.S)
+    return re.sub(r"\r?\n", "\r\n", html.unescape(text[1])) if text else ""
+
+
+def submit(admin, page, *, confirming=False, **edits):
+    """Sends the page's form as it stands, apart from the edits."""
+    fields = {name: shown(page, name) for name in ("text", "file_text")}
+    if confirming:
+        fields |= {
+            name: html.unescape(re.search(rf'name="{name}"\s+value="([^"]*)"', page.text)[1])
+            for name in ("confirmed", "previewed")
+        }
+    return post(admin.pages(), page.request["PATH_INFO"], **fields | edits)
+
+
+def notes(org):
+    return {rule.site: rule.note for rule in rules(org)}
+
+
+def table(sites):
+    return "".join(["Domain,Reason\n", *(f"{site},about {site}\n" for site in sites)]).encode()
 
 
 def listed(admin, kind="blocked"):
@@ -110,6 +137,72 @@ def test_notes_are_kept_changed_and_searched(org, admin):
     found = admin.pages().get(BLOCKED, {"q": "rival"}).context["cl"].result_list
     assert [rule.site for rule in found] == ["b.example"]
     assert [rule.note for rule in rules(org)] == ["spam", "rival"]
+
+
+def test_c4_a_second_preview_keeps_the_file_and_the_corrections(org, admin):
+    page = preview(admin, file=table([*numbered(297), "a,example", "b example", "cexample"]))
+    assert "297 to add" in words(page)
+
+    page = submit(admin, submit(admin, page, text="a.example b.example c.example"))
+
+    assert "300 to add" in words(page) and "301 Not a site name: cexample" in words(page)
+    submit(admin, page, confirming=True, note="typed")
+    assert notes(org) == {site: f"about {site}" for site in numbered(297)} | dict.fromkeys(
+        ["a.example", "b.example", "c.example"], "typed"
+    )
+
+
+def test_c4_what_a_file_had_refused_stays_refused(admin):
+    page = submit(admin, preview(admin, file=b"0.0.0.0 a.example\n192.168.1.5 b.example\n"))
+
+    assert "1 to add 0 cleaned 0 already covered 1 refused" in words(page)
+
+
+def test_c4_a_trimmed_list_keeps_its_notes_and_the_typed_sites(org, admin):
+    org.configure(blocked_domains=numbered(497))
+    page = preview(admin, "typed.example", file=table(["a.example", "b.example", "c.example"]))
+    assert "1 over the limit" in words(page)
+
+    trimmed = shown(page, "file_text").replace("b.example,about b.example\r\n", "")
+    submit(admin, submit(admin, page, file_text=trimmed), confirming=True)
+
+    added = {site: note for site, note in notes(org).items() if site not in numbered(497)}
+    assert added == {"a.example": "about a.example", "c.example": "about c.example", "typed.example": ""}
+
+
+def test_c4_a_note_survives_a_ticked_offer_and_a_typed_repeat(org, admin):
+    sites = ["a.example/blog", "b.example", "b.example/shop", "c.example", "d.example/blog"]
+    page = preview(admin, "c.example d.example", file=table(sites))
+
+    submit(admin, page, confirming=True, offer=["a.example", "b.example"])
+
+    assert list(notes(org).values()) == [f"about {site}" for site in sites if site != "b.example/shop"]
+
+
+def test_c4_sites_typed_after_the_preview_are_previewed_and_not_dropped(admin):
+    page = submit(admin, preview(admin, file=b"a.example\n"), confirming=True, text="b.example")
+
+    assert "You changed the sites" in words(page) and listed(admin) == []
+    submit(admin, page, confirming=True)
+    assert listed(admin) == ["b.example", "a.example"]
+
+
+def test_c4_a_list_that_filled_up_since_the_preview_leaves_the_file_in_the_form(org, admin):
+    page = preview(admin, file=table(["a.example", "b.example"]))
+    org.configure(blocked_domains=numbered(499))
+
+    page = submit(admin, page, confirming=True)
+
+    assert "1 over the limit" in words(page) and "b.example,about b.example" in shown(page, "file_text")
+
+
+def test_c4_only_a_readable_file_replaces_the_last_one(admin):
+    page = preview(admin, file=b"a.example\n")
+
+    page = submit(admin, page, file=SimpleUploadedFile("list.pdf", b"%PDF-1.7"))
+    assert "not a list" in words(page) and shown(page, "file_text") == "a.example\r\n"
+    page = submit(admin, page, file=SimpleUploadedFile("list.txt", b"b.example\n"))
+    assert shown(page, "file_text") == "b.example\r\n"
 
 
 def test_an_export_imports_again_with_its_notes(org, admin, new_org):

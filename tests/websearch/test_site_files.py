@@ -28,6 +28,7 @@ A_AND_B = {
     "csv with a column headed site": "mirror,site\nc.com,a.com\nd.com,b.org",
     "csv with two in a cell": 'team,domains\nnews,"a.com, b.org"',
     "csv with an empty first column": ",Domain\n,a.com\n,b.org",
+    "csv whose sites are headed like notes": "Comment spam,Count\na.com,3\nb.org,4",
     "csv with prices": "domain,fee\na.com,$10\nb.org,$30",
     "csv in a code fence": "```csv\ndomain,why\na.com,x\nb.org,y\n```",
     "pasted cells": "Domain\tWhy\na.com\tspam, like c.com\nb.org\tnews",
@@ -96,6 +97,41 @@ def test_a_path_rule_only_suggests_the_whole_site(rule):
 )
 def test_a_bare_word_is_an_ending_only_where_that_is_clear(text, expected):
     assert [entry.site for entry in read_text(text)] == expected
+
+
+@pytest.mark.parametrize("heading", ["Reason", "COMMENTS", "Reason for blocking", "block_reason", "Grund"])
+def test_c4_a_reason_or_comment_column_is_the_note(heading):
+    entries = read_text(f"Domain (see note),{heading}\na.com,b.org\nc.com,d.org\n")
+
+    assert [(entry.site, entry.note) for entry in entries] == [("a.com", "b.org"), ("c.com", "d.org")]
+
+
+def test_c4_two_columns_of_notes_are_joined():
+    entries = read_text("Reason,Domain,Comment\nspam,a.com,ask Jo\n,b.org,ads\n")
+
+    assert [entry.note for entry in entries] == ["spam; ask Jo", "ads"]
+
+
+@pytest.mark.parametrize("word", ["Direct", "Total", "TOTAL", "Total.", "Net", "direct", "google"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Source,Visits\n{0},9\na.com,5\n.news,2\ngov,1\n{0},17",
+        "site\tnote\na.com\t\n.news\t\ngov\t\n{0}\t",
+        "a.com;5\n.news;2\ngov;1\n{0};8",
+        "Source\na.com\n.news\ngov\n{0}",
+    ],
+    ids=["csv", "pasted", "no header", "one column"],
+)
+def test_c5_a_row_that_is_a_word_is_not_an_ending(form, word):
+    entries = read_text(form.format(word))
+
+    assert sites(entries) == ["a.com", "news", "gov"]
+    assert f"write .{word.lower().rstrip('.')} for every site" in entries[-1].reason
+
+
+def test_c5_a_total_under_an_export_is_not_an_ending():
+    assert sites(read_text("site,note,added_by,added_at\nnews,,,\nTotal,1,,\n")) == ["news"]
 
 
 def test_an_export_comes_back_with_its_notes():

@@ -1,6 +1,7 @@
 """The blocked and allowed sites: the lists, adding with a preview, and testing an address."""
 
 import json
+from hashlib import sha256
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -25,9 +26,9 @@ from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Member
 from websearch import actions, site_files
-from websearch.explain import ImportPreview, blocked_allowed_sites, explain_address
+from websearch.explain import ImportPreview, blocked_allowed_sites, explain_address, notes_by_site
 from websearch.models import AllowedSite, BlockedSite, Kind, SiteRule
-from websearch.site_tables import UnreadableList
+from websearch.site_tables import EXPORT_HEADER, UnreadableList
 
 LAST_SITE_NOTE = "This removes the last allowed site, which opens the whole web: only blocked sites stay out."
 
@@ -69,7 +70,7 @@ class SiteListAdmin(OrgAdmin):
     @action(description="Export CSV", url_path="export", icon="download")
     def export(self, request: Any) -> HttpResponse:
         rows = ((r.site, r.note, r.added_by, r.created_at.date()) for r in self.get_queryset(request))
-        return csv_download(f"{self.kind}-sites", ("site", "note", "added_by", "added_at"), rows)
+        return csv_download(f"{self.kind}-sites", EXPORT_HEADER, rows)
 
     def change(self, actor: Member, row: SiteRule) -> None:
         actions.set_note(actor=actor, rule=row, note=row.note)
@@ -107,26 +108,54 @@ class SitesForm(forms.Form):
         help_text="With commas, spaces or lines between. A site covers its subdomains, and .gov that ending.",
         required=False,
         strip=False,
-        max_length=site_files.MAX_BYTES,
         widget=forms.Textarea({"rows": 6, "placeholder": "example.com", "spellcheck": "false"}),
+    )
+    # A browser does not send a file a second time, so its text stays in the form.
+    file_text = forms.CharField(
+        label="From your file",
+        help_text="Correct or take out lines here. Another file replaces them all.",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 10, "spellcheck": "false", "wrap": "off"}),
     )
     file = forms.FileField(
         label="Or import a file",
         help_text="A plain list, a hosts file, uBlacklist or adblock rules, or a CSV. Up to 2 MB.",
         required=False,
     )
-    note = forms.CharField(label="Note (optional)", required=False, max_length=200)
+    note = forms.CharField(
+        label="Note (optional)",
+        help_text="For sites with no note of their own.",
+        required=False,
+        max_length=200,
+    )
+
+    def clean(self) -> None:
+        if file := self.cleaned_data.get("file"):
+            try:
+                text = site_files.decode(file.read(site_files.MAX_BYTES + 1))
+            except UnreadableList as error:
+                raise ValidationError(str(error)) from None
+            self.data = {**dict(self.data.items()), "file_text": text}
+            self.cleaned_data["file_text"] = text
+
+    def visible_fields(self) -> list[forms.BoundField]:
+        return [field for field in super().visible_fields() if field.name != "file_text" or field.value()]
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.cleaned_data["text"], self.cleaned_data["file_text"]]
+
+    @property
+    def digest(self) -> str:
+        """Differs once the sites are edited. Browsers change line ends, so white space does not count."""
+        return sha256(json.dumps([text.split() for text in self.texts]).encode()).hexdigest()
 
     def entries(self) -> list[site_files.Entry]:
-        text, file = self.cleaned_data["text"], self.cleaned_data["file"]
         try:
-            found = site_files.read_text(text) if text.strip() else []
-            found += site_files.read_file(file.read(site_files.MAX_BYTES + 1)) if file else []
+            return [entry for text in self.texts for entry in site_files.read_text(text)]
         except UnreadableList as error:
             raise ValidationError(str(error)) from None
-        if not found:
-            raise ValidationError("There are no sites in that. Type some, or choose a file.")
-        return found
 
 
 @site.page("sites/<slug:kind>/add/")
@@ -134,31 +163,38 @@ def add_sites(request: MemberRequest, kind: str) -> HttpResponse:
     if kind not in Kind.values:
         raise Http404
     form, preview = SitesForm(request.POST or None, request.FILES or None), None
-    if "confirmed" in request.POST:
-        notes = _confirmed_sites(request)
-        # Refill the form: if the list has filled up since the preview, the sites can still be edited.
-        form = SitesForm({"text": "\n".join(notes), "note": request.POST.get("note", "")})
+    if form.is_valid():
         with errors_on_form(form):
-            added = actions.add_sites(actor=request.member, kind=kind, sites=notes, notes=notes)
-            messages.success(request, f"Added {len(added):,} {kind} site{pluralize(added)}.")
-            return redirect(f"admin:websearch_{kind}site_changelist")
-    elif form.is_valid():
-        with errors_on_form(form):
-            preview = ImportPreview.of(form.entries(), kind)
-            if preview.over_by and form.cleaned_data["file"]:
-                text = "\n".join(preview.notes)
-                form = SitesForm(initial={"text": text, "note": form.cleaned_data["note"]})
+            entries = form.entries()
+            if "confirmed" in request.POST and request.POST.get("previewed", form.digest) == form.digest:
+                notes = _confirmed_sites(request, entries)
+                added = actions.add_sites(actor=request.member, kind=kind, sites=notes, notes=notes)
+                messages.success(request, f"Added {len(added):,} {kind} site{pluralize(added)}.")
+                return redirect(f"admin:websearch_{kind}site_changelist")
+            if not entries:
+                raise ValidationError("There are no sites in that. Type some, or choose a file.")
+            preview = ImportPreview.of(entries, kind)
     return site.render(
-        request, "websearch/add_sites.html", f"Add {kind} sites", form=form, preview=preview, kind=kind
+        request,
+        "websearch/add_sites.html",
+        f"Add {kind} sites",
+        form=form,
+        preview=preview,
+        kind=kind,
+        ticked=set(request.POST.getlist("offer")),
+        was_edited="confirmed" in request.POST,
     )
 
 
-def _confirmed_sites(request: MemberRequest) -> dict[str, str]:
+def _confirmed_sites(request: MemberRequest, entries: list[site_files.Entry]) -> dict[str, str]:
     """Maps each previewed site, and each suggested site that was ticked, to its note."""
     try:
-        notes = dict(json.loads(request.POST["confirmed"])) | dict.fromkeys(request.POST.getlist("offer"), "")
+        notes = dict(json.loads(request.POST["confirmed"]))
     except (ValueError, TypeError, RecursionError):
         raise ValidationError("The preview was damaged. Make it again.") from None
+    known = notes_by_site(entries)
+    for offer in request.POST.getlist("offer"):
+        notes.setdefault(offer, known.get(offer))
     return {str(name): str(note or request.POST.get("note", "")) for name, note in notes.items()}
 
 
