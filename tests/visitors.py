@@ -5,6 +5,7 @@ from itertools import count
 
 from gateways.models import Widget
 from tests.admin_pages import words
+from tests.fakes.model import call
 from tests.people import http
 
 SHOP = "https://shop.example"
@@ -47,6 +48,11 @@ class Published:
 
     def style(self, **fields):
         assert self.try_to_style(**fields).status_code == 302
+
+    def hold_next_reply(self, model, text="Tea cures all."):
+        self.agent.change(hold_unsupported=True)
+        doubt = call("flag_claims", claims=[text])
+        model.will(text, doubt, text, doubt)
 
     def visitor(self, address=None):
         return Visitor(self.url, address or f"2001:db8:{next(_households):x}::1")

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from ipaddress import ip_network
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,6 +10,8 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from rest_framework.exceptions import Throttled
@@ -20,7 +23,7 @@ from billing.allowance import DailyLimit
 from billing.models import Subscription, Tally
 from conversations import actions
 from conversations.engine.context import MessageContext, Visitor
-from conversations.models import Channel, Conversation, Message, Reply
+from conversations.models import Channel, Conversation, Message, Reply, Status
 from core.addresses import parse_address, with_scheme
 from gateways.models import Widget
 from orgs.actions import lock_organization
@@ -49,7 +52,28 @@ def change_widget(*, actor: Member, agent: Agent, **fields: Any) -> Widget:
         raise ValidationError({"origins": "List the sites that may show the widget before you publish it."})
     widget.save()
     record_change(actor, "widget.changed", agent, before=before, after=fields)
+    if not widget.published:
+        transaction.on_commit(partial(_stop_visitors_replies, agent))
     return widget
+
+
+# A signal, because `agents` may not import this package.
+@receiver(post_save, sender=Agent)
+def _stop_when_archived(instance: Agent, raw: bool, **_: Any) -> None:
+    if instance.archived and not raw:
+        transaction.on_commit(partial(_stop_visitors_replies, instance))
+
+
+def _stop_visitors_replies(agent: Agent) -> None:
+    running = Reply.objects.filter(agent=agent, status=Status.RUNNING)
+    for reply in running.filter(message__conversation__channel=Channel.WIDGET).only("id"):
+        actions.stop_reply(reply)
+
+
+def messages_this_month(agent: Agent) -> int:
+    """How many messages visitors have sent to the agent."""
+    keys = (str(agent.id), agent.handle)  # 0.1.0 counted by handle.
+    return sum(tally.count for tally in tallies.top_counts(Tally.WIDGET) if tally.key in keys)
 
 
 def valid_origins(typed: str) -> list[str]:
@@ -105,7 +129,7 @@ def _count_message(widget: Widget, address: str) -> None:
     for key, limit in limits.items():
         if not tallies.count_within_daily_limit(widget.org_id, f"messages {key}", limit):
             raise Throttled
-    tallies.add(widget.org_id, [(Tally.WIDGET, widget.agent.handle, 1)])
+    tallies.add(widget.org_id, [(Tally.WIDGET, str(widget.agent_id), 1)])
 
 
 def _visitor_key(widget: Widget, address: str) -> str:

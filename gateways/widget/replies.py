@@ -32,6 +32,7 @@ class VisitorReply:
     own: list[dict[str, Any]]
     could_not_look_up: bool
     went_wrong: bool
+    awaits_review: bool
 
 
 def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
@@ -51,6 +52,8 @@ def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
         own=own if widget.show_sources else [],
         could_not_look_up=bool(codes.difference(_NOT_LOOKUP_FAILURES)),
         went_wrong=reply.status in (Status.FAILED, Status.HELD) or bool(codes - {"query_screened"}),
+        # No reviewer may read a temporary chat.
+        awaits_review=reply.status == Status.HELD and not reply.message.conversation.temporary,
     )
 
 
@@ -79,6 +82,8 @@ def _public(event: Event) -> dict[str, Any] | None:
             return event.data
         case "block":
             return {"html": _MARKER.sub("", event.data["html"]), "open": event.data["open"]}
+        case "source":
+            return {"number": event.data["number"]}
         case "step" if event.data["tool"] in ("web_search", "web_fetch"):
             return {"searching": event.data["status"] == "running"}
     return None

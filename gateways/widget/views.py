@@ -77,6 +77,7 @@ def loader(request: HttpRequest, widget: Widget) -> HttpResponse:
         "colour": widget.colour,
         "ink": widget.text_colour,
         "label": gettext("Chat with %(name)s") % {"name": widget.agent.name},
+        "unavailable": gettext("This chat is not available."),
     }
     return render(
         request, "gateways/loader.js", {"options": json.dumps(options)}, "text/javascript; charset=utf-8"

@@ -34,17 +34,33 @@
   );
   bubble.setAttribute("fill", options.ink);
 
+  const note = document.createElement("div");
+  note.role = "alert";
+  note.textContent = options.unavailable;
+  note.style.cssText =
+    `${sharedStyle}right:20px;bottom:86px;padding:8px 14px;border-radius:8px;` +
+    `font:15px/1.5 system-ui,sans-serif;background:${options.colour};color:${options.ink}`;
+
   const phone = matchMedia("(max-width: 480px)");
   let frame, ready, clicked;
   function discardFrame() {
     frame?.remove();
+    note.remove();
     frame = ready = null;
+  }
+  // This script outlives unpublishing, in open pages and in the cache. The frame then never reports.
+  function checkFrame(loaded) {
+    if (loaded !== frame || ready) return;
+    saveState({ open: false });
+    document.body.append(note);
+    setTimeout(() => note.remove(), 8000);
   }
   function render() {
     if (state.open && !frame) {
       frame = document.createElement("iframe");
       frame.title = options.label;
       frame.src = `${address}#${encodeURIComponent(JSON.stringify(state.kept ?? {}))}`;
+      frame.addEventListener("load", ({ target }) => setTimeout(checkFrame, 1000, target));
       document.body.append(frame);
     }
     const size = phone.matches

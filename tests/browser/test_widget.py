@@ -157,6 +157,81 @@ def test_temporary_chat_is_left_out_of_the_transcripts_and_the_next_is_not(widge
     assert ("Off the record" in listed, "For the record" in listed) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("decision", "shown"), [("release", "Tea cures all."), ("discard", "Sorry, I couldn't answer that.")]
+)
+def test_f2_decision_on_a_held_reply_shows_without_a_page_load(widget, phone, model, decision, shown):
+    widget.hold_next_reply(model)
+    chat = open_chat(phone, widget)
+    ask(chat)
+    reply = chat.locator(".reply")
+    expect(reply).to_contain_text("a person has to look at it first")
+
+    widget.agent.author.ok("POST", f"replies/{reply.get_attribute('data-reply')}/{decision}/")
+
+    expect(reply).to_contain_text(shown)
+    expect(chat.get_by_role("status")).to_contain_text(shown)
+
+
+def test_f2_unpublishing_ends_the_running_reply_and_says_that_the_chat_is_closed(widget, phone, model, gate):
+    widget.style(language="de")
+    model.will(["Tea is ", gate, "a drink."])
+    chat = open_chat(phone, widget)
+    ask(chat)
+    expect(chat.locator(".prose")).to_have_text("Tea is")
+
+    widget.publish(published="")
+
+    expect(chat.get_by_role("alert")).to_have_text("Dieser Chat ist geschlossen.")
+    expect(chat.locator("#stop")).to_be_hidden()
+
+
+@pytest.mark.parametrize("how", ["archived", "deleted"])
+def test_f2_message_to_a_withdrawn_agent_is_told_that_the_chat_is_closed(widget, phone, how):
+    chat = open_chat(phone, widget)
+    chat.locator("textarea").fill("Hello")
+    widget.agent.submit("archive/") if how == "archived" else widget.agent.author.ok(
+        "DELETE", "agents/support/"
+    )
+
+    chat.get_by_label("Send").click()
+
+    expect(chat.get_by_role("alert")).to_have_text("This chat is closed.")
+    expect(chat.locator("textarea")).to_have_value("Hello")
+
+
+def test_f2_button_of_an_unpublished_widget_says_why_nothing_opens(widget, phone):
+    phone.goto(widget.origin)
+    expect(phone.get_by_role("button")).to_be_visible()
+    widget.publish(published="")
+
+    phone.get_by_role("button").click()
+
+    expect(phone.get_by_role("alert")).to_have_text("This chat is not available.")
+
+
+def test_f2_streaming_text_hides_only_real_markers(widget, phone, model, gate):
+    model.will(
+        search(), [r"Tea is old [1]. See \[42\], \[1\], `a[1]`, rows[0] and [2024]. It ", gate, "is hot."]
+    )
+    chat = open_chat(phone, widget)
+    ask(chat)
+
+    expect(chat.locator(".open")).to_have_text("Tea is old. See [42], [1], `a[1]`, rows[0] and [2024]. It")
+
+
+def test_f2_draft_of_a_temporary_chat_stays_out_of_the_next(widget, phone):
+    chat = open_chat(phone, widget)
+    chat.get_by_label("Temporary chat").check()
+    ask(chat, "Off the record")
+    chat.locator("textarea").fill("A secret")
+
+    chat.get_by_label("New chat").click()
+
+    expect(chat.locator("textarea")).to_have_value("")
+    phone.wait_for_function("!Object.values(sessionStorage).join().includes('A secret')")
+
+
 def test_preview_follows_the_typing(agent, page_of):
     page = page_of(agent.author)
     page.goto(f"{agent.org.server}{agent.url}appearance/")

@@ -85,6 +85,15 @@ def test_held_reply_offers_a_person_and_shows_once_released(widget, model):
     assert "Tea cures all." in visitor.thread().words
 
 
+def test_f2_temporary_chat_promises_no_review(widget, model):
+    widget.hold_next_reply(model)
+    visitor = widget.visitor()
+    thread = visitor.ask(temporary="")
+
+    for shown in (thread.words, visitor.stream):
+        assert "try asking in another way" in shown and "a person has to look" not in shown
+
+
 def test_limited_reply_offers_a_person(widget):
     widget.style(contact_url=CONTACT[0])
     widget.publish(daily_searches=0)

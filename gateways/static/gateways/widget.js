@@ -1,6 +1,10 @@
 // The chat inside the widget's iframe. The host page stores its state, as an iframe may be denied storage.
 import { fetchFragment, request } from "../core/api.js";
 import { withAutoScroll, listen } from "../conversations/live.js";
+import { withoutMarkers } from "./markers.js";
+
+const MAX_DRAFT = 8000;
+const REVIEW_POLL_MS = { first: 2000, longest: 15_000 };
 
 const form = document.getElementById("composer");
 const thread = document.getElementById("thread");
@@ -9,11 +13,13 @@ const problem = document.getElementById("problem");
 const stop = document.getElementById("stop");
 const { text: textarea, temporary } = form.elements;
 let state = {};
-let events;
+let events, reviewTimer;
 
 // No target origin is needed: only a site listed for the widget may embed this page.
 const postToHostPage = (changes) => parent.postMessage(changes, "*");
 const runningReply = () => thread.querySelector('[data-status="running"]');
+const heldReplies = () => thread.querySelectorAll(".reply:has(.awaits-review)");
+const findReply = (root, id) => root.querySelector(`[data-reply="${id}"]`);
 const post = (path, values) =>
   request(path, {
     method: "POST",
@@ -26,34 +32,89 @@ function saveState(changes) {
   temporary.disabled = Boolean(state.chat);
 }
 
-function showError(error) {
-  problem.textContent = [400, 429, 503].includes(error.status) ? error.message : form.dataset.failed;
+function showProblem(text) {
+  problem.textContent = text;
   problem.hidden = false;
+}
+
+// A 404 for the thread means that the widget is gone. Any other may be for an erased chat.
+async function fetchThread() {
+  try {
+    return await fetchFragment("thread/", { headers: { "X-Chat": state.chat ?? "" } });
+  } catch (error) {
+    if (error.status === 404) showClosed();
+    throw error;
+  }
+}
+
+function showClosed() {
+  events?.close();
+  runningReply()?.querySelector(".working").remove();
+  runningReply()?.removeAttribute("data-status");
+  for (const note of thread.querySelectorAll(".awaits-review")) note.remove();
+  stop.hidden = true;
+  showProblem(form.dataset.closed);
+}
+
+const isClosed = () =>
+  fetchThread().then(
+    () => false,
+    (error) => error.status === 404,
+  );
+
+async function showError(error) {
+  if (error.status === 404 && (await isClosed())) return;
+  showProblem([400, 429, 503].includes(error.status) ? error.message : form.dataset.failed);
 }
 
 async function refresh() {
   const { chat } = state;
-  const content = chat ? await fetchFragment("thread/", { headers: { "X-Chat": chat } }) : "";
+  const content = chat ? await fetchThread() : "";
   if (chat !== state.chat) return;
   events?.close();
   withAutoScroll(scroller, () => thread.replaceChildren(content));
   stop.hidden = !runningReply();
   if (runningReply()) follow(runningReply());
+  awaitReview();
 }
 
-function announce() {
-  document.getElementById("announcer").textContent = thread.lastElementChild?.innerText ?? "";
+function announce(article = thread.lastElementChild) {
+  document.getElementById("announcer").textContent = article?.innerText ?? "";
+}
+
+// A review can take hours, so this polls and holds no stream open.
+function awaitReview(delay = REVIEW_POLL_MS.first) {
+  clearTimeout(reviewTimer);
+  if (!heldReplies().length) return;
+  reviewTimer = setTimeout(async () => {
+    if (document.hidden) return;
+    await showReviewed().catch(() => {}); // The next poll tries again.
+    awaitReview(Math.min(delay + 1000, REVIEW_POLL_MS.longest));
+  }, delay);
+}
+
+// Replaces only those replies: another may be streaming, or hold the focus.
+async function showReviewed() {
+  const held = heldReplies();
+  const latest = await fetchThread();
+  for (const article of held) {
+    const reviewed = findReply(latest, article.dataset.reply);
+    if (!article.isConnected || reviewed?.dataset.status === "held") continue;
+    withAutoScroll(scroller, () => article.replaceWith(reviewed ?? ""));
+    announce(reviewed);
+  }
 }
 
 function follow(article) {
   const [open, working] = [".open", ".working"].map((name) => article.querySelector(name));
   let text = "";
-  // The widget hides citation markers, and lists the sources on a line under the reply.
+  let sources = 0;
   function show(newText) {
     text = newText;
-    open.textContent = text.replace(/ ?(\[\d+\])+/g, "");
+    open.textContent = withoutMarkers(text, sources);
   }
   const handlers = {
+    source: ({ number }) => (sources = number),
     delta: (data) => show(text + data.text),
     block: (data) => {
       open.insertAdjacentHTML("beforebegin", data.html);
@@ -68,6 +129,10 @@ function follow(article) {
     else await refresh().catch(showError);
     stop.hidden = !runningReply();
     announce();
+    awaitReview();
+    // Closing the widget stops its replies, and deleting its agent erases them.
+    const status = findReply(thread, article.dataset.reply)?.dataset.status ?? "erased";
+    if (done && ["stopped", "erased"].includes(status)) await isClosed();
   });
 }
 
@@ -76,25 +141,27 @@ form.addEventListener("submit", async (event) => {
   if (!textarea.value.trim() || runningReply() || textarea.readOnly) return;
   textarea.readOnly = true;
   problem.hidden = true;
+  const isTemporary = temporary.checked;
   try {
-    const response = await post("send/", {
-      text: textarea.value,
-      ...(temporary.checked && { temporary: "" }),
-    });
+    const response = await post("send/", { text: textarea.value, ...(isTemporary && { temporary: "" }) });
     const sent = await response.json();
     if (sent.chat !== state.chat) thread.replaceChildren(); // The earlier chat has been erased.
     textarea.value = "";
-    saveState({ chat: sent.chat, draft: "", temporary: temporary.checked });
-    thread.insertAdjacentHTML("beforeend", sent.html);
-    stop.hidden = false;
-    follow(runningReply());
+    temporary.checked = isTemporary; // A click while it was being sent came too late.
+    saveState({ chat: sent.chat, draft: "", temporary: isTemporary });
+    // A retry gets the first attempt's response, which a refresh may have shown already.
+    if (!findReply(thread, sent.reply)) {
+      thread.insertAdjacentHTML("beforeend", sent.html);
+      stop.hidden = false;
+      follow(runningReply());
+    }
     scroller.scrollTop = scroller.scrollHeight;
   } catch (error) {
     showError(error);
   }
   textarea.readOnly = false;
 });
-textarea.addEventListener("input", () => saveState({ draft: textarea.value.slice(0, 8000) }));
+textarea.addEventListener("input", () => saveState({ draft: textarea.value.slice(0, MAX_DRAFT) }));
 textarea.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -128,10 +195,12 @@ if (!form.inert) {
   document.getElementById("close").addEventListener("click", () => postToHostPage({ open: false }));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && postToHostPage({ open: false }));
   document.getElementById("restart").addEventListener("click", () => {
-    saveState({ chat: undefined });
+    if (temporary.checked) textarea.value = ""; // The next chat may be a permanent one.
+    saveState({ chat: undefined, draft: textarea.value.slice(0, MAX_DRAFT) });
     refresh();
     textarea.focus();
   });
+  document.addEventListener("visibilitychange", () => awaitReview(0));
   addEventListener("focus", () => document.activeElement === document.body && textarea.focus());
   if (document.hasFocus()) textarea.focus();
 
