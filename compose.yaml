@@ -81,12 +81,13 @@ services:
 
   caddy:
     image: caddy:2
+    command: [sh, /etc/caddy/caddy.sh, run]
     restart: unless-stopped
     environment:
       SITE_URL: ${SITE_URL}
     ports: ["80:80", "443:443", "443:443/udp"]
     volumes:
-      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - ./deploy:/etc/caddy:ro
       - certificates:/data
     depends_on:
       web: {condition: service_healthy}

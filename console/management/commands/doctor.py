@@ -1,18 +1,24 @@
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any
 
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.core.cache import cache
 from django.core.management import CommandError
 from django.db import DatabaseError, connection
+from django.template.defaultfilters import pluralize
+from django_scopes import scopes_disabled
 
 from agents.llm.endpoint import Endpoint, installation_endpoint, model_is_set
 from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
+from console.management.commands.reseal_keys import sealed_fields
 from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_tool_calling
+from orgs.keys import CannotDecrypt, decrypt
+from orgs.models import StoredKey
 from websearch import outbound
 from websearch.probe import check_provider
 from websearch.providers import PROVIDERS, SearchService
@@ -21,13 +27,14 @@ model_log = logging.getLogger("agents.llm")
 
 
 class Command(base.Command):
-    help = "Tries the database, Redis, the models and the search keys, and names the cure for each failure."
+    help = "Tries the database, SECRET_KEY, Redis, the models and the search keys, and names each cure."
     needs_tables = False
 
     def handle(self, **options: Any) -> None:
         services = [each for each in PROVIDERS.values() if each.is_set_up and each.url]
         self.checks = self.failures = 0
-        self.report("Database", check_database)
+        if self.report("Database", check_database):
+            self.report("SECRET_KEY", check_secret_key)
         self.report("Redis", check_redis)
         model_log.setLevel(logging.ERROR)  # Each failure is printed in full.
         for name in dict.fromkeys([settings.LLM_MODEL, *settings.LLM_MODELS]):
@@ -79,6 +86,37 @@ def check_database() -> str:
             "it cannot be opened. Check DATABASE_URL, and that its server is running."
         ) from None
     return f"{connection.display_name}, up to date."
+
+
+def check_secret_key() -> str:
+    with scopes_disabled():
+        keys = [_can_read([key.sealed]) for key in StoredKey.objects.all()]
+    factors = [
+        _can_read(factor.data[name] for name in sealed_fields(factor))
+        for factor in Authenticator.objects.iterator()
+    ]
+    if not (keys or factors):
+        raise CheckSkipped("nothing is encrypted under it yet.")
+    if not all(keys + factors):
+        raise CheckFailed(
+            f"it cannot read {_counts(keys.count(False), factors.count(False))}. Restore the earlier "
+            "SECRET_KEY (or the file secret_key in CITEWELL_HOME), or put it in OLD_SECRET_KEY and run "
+            "`citewell reseal_keys`. If it is lost, enter those keys again and remove those second factors."
+        )
+    return f"{_counts(len(keys), len(factors))} can be read."
+
+
+def _can_read(sealed: Iterable[str]) -> bool:
+    try:
+        for value in sealed:
+            decrypt(value)
+    except CannotDecrypt:
+        return False
+    return True
+
+
+def _counts(keys: int, factors: int) -> str:
+    return f"{keys:,} stored key{pluralize(keys)} and {factors:,} second factor{pluralize(factors)}"
 
 
 def check_redis() -> str:

@@ -10,6 +10,10 @@ from orgs.keys import CannotDecrypt, decrypt, encrypt
 from orgs.models import StoredKey
 
 
+def sealed_fields(factor: Authenticator) -> set[str]:
+    return {"secret", "seed"} & set(factor.data)
+
+
 class Command(base.Command):
     help = "Encrypts every stored key and second factor again under SECRET_KEY. Then OLD_SECRET_KEY can go."
 
@@ -23,8 +27,7 @@ class Command(base.Command):
                 factors = list(Authenticator.objects.select_for_update())
                 for factor in factors:
                     factor.data |= {
-                        name: encrypt(decrypt(factor.data[name]))
-                        for name in {"secret", "seed"} & set(factor.data)
+                        name: encrypt(decrypt(factor.data[name])) for name in sealed_fields(factor)
                     }
                     factor.save()
         except CannotDecrypt:

@@ -11,6 +11,7 @@ from django.db import connections
 
 from console.management import base
 from conversations.engine.runner import GRACE_SECONDS, SAVE_SECONDS
+from orgs.links import record_served_address
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -37,6 +38,7 @@ class Command(base.Command):
                 "reply that another is writing, and each would count rate limits by itself."
             )
         require_free_port(host, port)
+        record_served_address(host, port)
         connections.close_all()
         with TemporaryDirectory(prefix="citewell-metrics-") as metrics_dir:
             if workers > 1:
