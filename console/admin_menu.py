@@ -16,7 +16,7 @@ ORG_MENU = {
         ("Integrations", "cable", "agents_integration_changelist", True),
     ],
     "Organization": [
-        ("People", "group", "orgs_member_changelist", True),
+        ("Members", "group", "orgs_member_changelist", True),
         ("Invitations", "mail", "orgs_invitation_changelist", True),
         ("Plan and allowance", "speed", "allowance", False),
         ("Audit log", "history", "orgs_auditevent_changelist", True),
@@ -27,7 +27,7 @@ OPERATOR_MENU = {
     "Operator": [
         ("Organizations", "apartment", "orgs_organization_changelist", True),
         ("Plans", "sell", "billing_plan_changelist", True),
-        ("Accounts", "key", "orgs_user_changelist", True),
+        ("Users", "key", "orgs_user_changelist", True),
     ]
 }
 

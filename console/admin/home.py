@@ -1,6 +1,9 @@
 """The org admin's home. Counts only: no query and no conversation is read here."""
 
+import re
 from calendar import monthrange
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
@@ -8,6 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents.llm.endpoint import model_is_set
+from agents.models import Agent
 from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally
@@ -23,6 +27,15 @@ from websearch.search import SCREENED_KINDS
 from websearch.sites import matching_site
 
 TOP_N = 8
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True, slots=True)
+class SetupStep:
+    done: bool
+    text: str
+    link: str = ""
+    optional: bool = False
 
 
 @site.page("", needs_org=False)
@@ -30,8 +43,9 @@ def index(request: MemberRequest) -> HttpResponse:
     if not request.member:
         return redirect("admin:orgs_organization_changelist")
     policy, blocked = Policy.current(), org_rules().blocked
-    checklist = _checklist(policy)
-    is_set_up = all(done or "optional" in step for done, step, _ in checklist)
+    checklist = _checklist(policy, for_operator=request.user.is_superuser)
+    is_set_up = all(step.done or step.optional for step in checklist)
+    searches, widget_messages = _by_agent(Tally.AGENT, Tally.WIDGET)
     return site.render(
         request,
         "console/home.html",
@@ -42,33 +56,33 @@ def index(request: MemberRequest) -> HttpResponse:
         usage=usage(),
         checklist=[] if is_set_up else checklist,
         days=_daily_chart(),
-        by_agent=[
-            (f"@{t.key}" if t.key else "Direct searches", t.count)
-            for t in tallies.top_counts(Tally.AGENT, limit=TOP_N)
-        ],
+        by_agent=searches,
         by_member=_by_member(),
         cited=[
             (t.key, t.count, matching_site(t.key, blocked))
             for t in tallies.top_counts(Tally.CITED, limit=TOP_N)
         ],
         screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.top_counts(Tally.SCREENED)],
-        widgets=[(f"@{t.key}", t.count) for t in tallies.top_counts(Tally.WIDGET, limit=TOP_N)],
+        widgets=widget_messages,
         failures=[_failure(tally) for tally in tallies.top_counts(Tally.FAILURE, limit=TOP_N)],
     )
 
 
-def _checklist(policy: Policy) -> list[tuple[bool, str, str]]:
+def _checklist(policy: Policy, *, for_operator: bool) -> list[SetupStep]:
     search, page = policy.settings, reverse("admin:web_search")
     sites_page = reverse("admin:add_sites", args=["blocked"])
     has_colleagues = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
     has_provider = search.service.is_configured_with(find_key(search.provider))
+    set_model = (
+        "Set a model (LLM_BASE_URL and LLM_MODEL)" if for_operator else "Have the operator set a model"
+    )
     return [
-        (model_is_set(), "Have the operator set a model (LLM_BASE_URL and LLM_MODEL)", ""),
-        (has_provider, "Choose a search provider and give it a key", page),
-        (not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
-        (Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
-        (SiteRule.objects.exists(), "Block or allow sites (optional)", sites_page),
-        (has_colleagues, "Invite your colleagues", reverse("admin:invite")),
+        SetupStep(model_is_set(), set_model),
+        SetupStep(has_provider, "Choose a search provider and give it a key", page),
+        SetupStep(not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
+        SetupStep(Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
+        SetupStep(SiteRule.objects.exists(), "Block or allow sites", sites_page, optional=True),
+        SetupStep(has_colleagues, "Invite your colleagues", reverse("admin:invite")),
     ]
 
 
@@ -80,6 +94,22 @@ def _daily_chart() -> dict[str, Any]:
         "most": max(counts.values(), default=0),
         "bars": [(month.replace(day=d), counts.get(d, 0)) for d in days],
     }
+
+
+def _by_agent(*kinds: str) -> list[list[tuple[str, int]]]:
+    """The top agents of each kind. A key is an id or a handle, and one agent can have a row of each."""
+    handles = {str(id): handle for id, handle in Agent.objects.values_list("id", "handle")}
+    counts = {kind: Counter[str]() for kind in kinds}
+    rows = Tally.objects.filter(month=tallies.this_month(), kind__in=kinds, count__gt=0)
+    for tally in rows.order_by("key"):
+        counts[tally.kind][_agent_label(tally.key, handles)] += tally.count
+    return [counts[kind].most_common(TOP_N) for kind in kinds]
+
+
+def _agent_label(key: str, handles: dict[str, str]) -> str:
+    if _ID.fullmatch(key) and key not in handles and key not in handles.values():
+        return "Deleted agents"
+    return f"@{handles.get(key, key)}" if key else "Direct searches"
 
 
 def _by_member() -> list[tuple[str, int]]:

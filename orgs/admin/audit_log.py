@@ -1,12 +1,16 @@
 """The audit log and its export."""
 
 import json
+import re
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Q, QuerySet
 from django.http.response import HttpResponseBase
 from django.utils.html import format_html_join
+from django.utils.text import smart_split, unescape_string_literal
 
+from core.addresses import parse_address, with_scheme
 from core.spreadsheet import csv_download
 from core.text import shorten
 from orgs.admin_base import OrgAdmin
@@ -18,13 +22,23 @@ from orgs.models import AuditEvent
 class AuditAdmin(OrgAdmin):
     list_display = ["when", "actor", "action", "target", "difference", "via"]
     list_filter = ["action", "actor", "via", "created_at"]
-    search_fields = ["actor", "target", "action"]
+    search_fields = ["actor", "target", "action", "before", "after"]
     fields = ["when", "actor", "via", "action", "target", "before", "after"]
     list_before_template = "orgs/audit_tools.html"
 
     def get_list_filter(self, request: Any) -> list[str]:
         # Across all organizations, listing a filter's choices would scan the whole log.
         return self.list_filter if request.member else ["created_at"]
+
+    def get_search_results(
+        self, request: Any, queryset: QuerySet[AuditEvent], search_term: str
+    ) -> tuple[QuerySet[AuditEvent], bool]:
+        for word in smart_split(search_term):
+            is_quoted = word[0] in "'\"" and word[0] == word[-1]
+            spellings = _spellings(unescape_string_literal(word) if is_quoted else word)
+            lookups = [(f"{field}__icontains", each) for field in self.search_fields for each in spellings]
+            queryset = queryset.filter(Q(*lookups, _connector=Q.OR))
+        return queryset, False
 
     @admin.display(description="When (UTC)", ordering="created_at")
     def when(self, event: AuditEvent) -> str:
@@ -48,6 +62,21 @@ class AuditAdmin(OrgAdmin):
         )
         header = ("when_utc", "organization", "who", "through", "action", "what", "before", "after")
         return csv_download("audit-log", header, rows)
+
+
+def _spellings(term: str) -> set[str]:
+    """The forms in which the log may hold a search term."""
+    # SQLite ignores case only in ASCII, and stores other characters in JSON as \\u escapes.
+    cases = {term} if term.isascii() else {term, term.lower(), term.upper(), term.title(), term.capitalize()}
+    in_json = {json.dumps(each, ensure_ascii=escaped)[1:-1] for each in cases for escaped in (True, False)}
+    return cases | in_json | _as_site(term)
+
+
+def _as_site(term: str) -> set[str]:
+    """A site rule is stored in Punycode, without a scheme, a path or "www."."""
+    is_like_site = "@" not in term and re.search(r"\.[^\W\d]", term)
+    address = parse_address(with_scheme(term)) if is_like_site else None
+    return {address.host.removeprefix("www.")} if address else set()
 
 
 def _json(values: dict[str, Any]) -> str:

@@ -1,14 +1,21 @@
+import re
+from itertools import chain
+from uuid import uuid4
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from agents.models import Agent
 from billing import tallies
 from billing.actions import set_cap
 from billing.allowance import next_reset
 from billing.models import Tally
+from console.admin_menu import OPERATOR_MENU, ORG_MENU
 from orgs import invitations
 from tests.admin_pages import new_email, operator_pages, post, remove, search, words
+from tests.billing.test_mails import spend
 from tests.fakes.brave import error
 from tests.people import cited, eventually
 
@@ -43,6 +50,39 @@ def test_use_is_counted_by_day_agent_and_member_without_the_query(admin, member)
     assert "By agent Direct searches 2 @researcher 1" in page
     assert f"By member {member.email} 2 {admin.email} 1" in page
     assert "oolong" not in page
+
+
+def test_c7_agents_counted_by_id_are_shown_by_handle(org, admin, agent):
+    counts = {str(agent.row.id): 3, "support": 1, str(uuid4()): 2, "retired": 1}
+    tallies.add(org.row.id, [(Tally.AGENT, key, count) for key, count in counts.items()])
+    assert "By agent @support 4 Deleted agents 2 @retired 1" in home(admin)
+
+
+def test_f5_the_meter_says_when_the_allowance_is_nearly_or_wholly_spent(org, admin):
+    org.set_plan(allowance=10)
+    spend(org, 7)
+    assert "used up" not in home(admin)
+    spend(org, 1)
+    assert "searches are nearly used up" in home(admin)
+    spend(org, 2)
+    assert "searches are used up" in home(admin)
+    assert "Web Search On, no searches left" in home(admin)
+
+
+def test_f5_the_checklist_names_settings_only_to_the_operator(org, admin, settings):
+    settings.LLM_BASE_URL = settings.LLM_MODEL = ""
+    operator = operator_pages()
+    post(operator, "/admin/enter/", org=org.row.id)
+    assert "LLM_BASE_URL" in words(operator.get("/admin/"))
+    assert "Have the operator set a model" in home(admin) and "LLM_" not in home(admin)
+
+
+def test_f5_each_page_has_the_name_that_the_menu_gives_it(org):
+    operator = operator_pages()
+    post(operator, "/admin/enter/", org=org.row.id)
+    for title, _, name, _ in chain(*(ORG_MENU | OPERATOR_MENU).values()):
+        heading = re.search(r"<h1.*?</h1>", operator.get(reverse(f"admin:{name}")).text, re.S)[0]
+        assert title.lower() in heading.lower()
 
 
 def test_a_cited_site_is_blocked_in_one_click(admin):

@@ -55,3 +55,20 @@ def test_the_export_holds_what_the_filters_match(org, admin):
 def test_the_export_holds_no_formula(admin, member):
     post(member.pages(), "/account/tokens/", name="=1+1")
     assert spreadsheet(post(admin.pages(), LOG, export="csv"))[0]["what"].startswith("'=1+1")
+
+
+def test_f5_the_log_is_searched_by_any_value_before_or_after(org, admin):
+    org.configure(blocked_domains=["spam.example", "bücher.example"])
+    admin.ok("POST", "agents/", handle="news", name="Süße Äpfel")
+    admin.ok("PATCH", "agents/news/", name='茶 "Daily"')
+    pages = admin.pages()
+
+    def found(query):
+        return sorted(event.action for event in pages.get(LOG, {"q": query}).context["cl"].queryset)
+
+    for site in ("spam.example", "https://www.Spam.example/page", "bücher.example", "sites spam"):
+        assert found(site) == ["sites.added"], site
+    for name in ("Äpfel", "äpfel", '"süße äpfel"'):
+        assert found(name) == ["agent.changed", "agent.created"], name
+    assert found("茶") == found(r'"\"Daily\""') == ["agent.changed"]
+    assert found("ham.example") == found("spam.example news") == found("%") == []
