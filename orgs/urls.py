@@ -1,8 +1,10 @@
+from allauth import urls as allauth_urls
 from django.conf import settings
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from orgs import views
+from orgs.account_pages import with_app_frame
 
 urlpatterns = [
     path("join/<slug:secret>/", views.join, name="join"),
@@ -11,7 +13,7 @@ urlpatterns = [
     path("account/tokens/<uuid:id>/revoke/", views.revoke_token, name="revoke_token"),
     # Invitations and single sign-on identify people by e-mail address, so users may not change theirs.
     path("accounts/email/", RedirectView.as_view(pattern_name="account")),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include(with_app_frame(allauth_urls.urlpatterns))),
 ]
 if settings.OIDC_URL:
     from orgs import single_sign_on
