@@ -13,8 +13,10 @@ from agents.built_in import SKILLS
 from agents.knowledge.indexing import copy_knowledge
 from agents.knowledge.tasks import start_erasing, start_indexing
 from agents.models import Agent, Integration
+from billing import tallies
 from core.erasing import erase
 from orgs import keys
+from orgs.access import announce_change
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member, StoredKey
@@ -50,8 +52,12 @@ def change_agent(*, actor: Member, agent: Agent, **fields: Any) -> Agent:
     require_editable(actor, agent)
     lock_organization(actor)
     agent = Agent.objects.get(id=agent.id)
-    before = field_values(agent, fields)
+    before, old_handle = field_values(agent, fields), agent.handle
     _save(agent, fields)
+    if agent.handle != old_handle:
+        tallies.rename_agent(actor.org_id, old_handle, agent.handle)
+    if agent.archived:
+        announce_change(actor.org_id)  # Its widget closes.
     record_change(actor, "agent.changed", agent, before=before, after=field_values(agent, fields))
     return agent
 

@@ -41,6 +41,14 @@ def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None
         )
 
 
+def rename_agent(org_id: UUID, old: str, new: str) -> None:
+    """Moves the counts that are kept by handle."""
+    rows = Tally.objects.filter(kind__in=(Tally.AGENT, Tally.WIDGET), key=old)
+    for row in list(rows):
+        add(org_id, [(row.kind, new, row.count)], row.month)
+    rows.delete()
+
+
 def today(key: str) -> tuple[str, str]:
     return Tally.TODAY, f"{timezone.now().astimezone(UTC).day} {key}"
 

@@ -2,10 +2,8 @@ from django.urls import path
 
 from conversations import views
 from conversations.approvals import views as approval_views
-from orgs.views import keep_or_leave
 
 urlpatterns = [
-    path("account/keep-or-leave/", keep_or_leave, name="keep_or_leave"),
     path("", views.chat, name="home"),
     path("c/", views.conversation_list, name="conversation_list"),
     path("c/<uuid:id>/", views.chat, name="conversation"),

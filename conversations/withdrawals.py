@@ -1,6 +1,7 @@
 """Withdraws the approvals that can no longer apply. Whatever shows or decides approvals calls this first."""
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Concat
 
 from agents.models import Agent
 from conversations.models import Approval
@@ -24,7 +25,10 @@ def withdraw_outdated(approvals: QuerySet[Approval]) -> int:
         Q(proposer=None) & Exists(may_call.filter(handle=OuterRef("agent")))
     )
     obstacle = Case(
-        When(~Q(path="") & ~is_unchanged, then=Value("The file has changed since.")),
+        When(
+            ~Q(path="") & ~is_unchanged,
+            then=Concat("path", Value(" has changed since."), output_field=TextField()),
+        ),
         When(~Q(tool="") & ~is_offered, then=Value("The agent no longer has this integration.")),
         default=Value(""),
         output_field=TextField(),

@@ -29,7 +29,8 @@ from orgs.receipts import KEPT_FOR, Ticket
 KEY_HEADER = "Idempotency-Key"
 # After this long, a first request that has left no outcome counts as lost.
 LONGEST_REQUEST = timedelta(minutes=2)
-REPLAYED_HEADERS = ("Content-Type", "Location", "HX-Redirect", "HX-Refresh")
+SAVED_BY_HTMX = ("HX-Redirect", "HX-Refresh", "X-Saved")
+REPLAYED_HEADERS = ("Content-Type", "Location", *SAVED_BY_HTMX)
 
 
 class AnswerRepeats:
@@ -133,7 +134,7 @@ def _settle(request: Any, response: Any) -> None:
 def _did_its_work(request: Any, response: HttpResponseBase) -> bool:
     if KEY_HEADER in request.headers:
         return 200 <= response.status_code < 300 and not response.streaming
-    leads_on = response.status_code == 302 or "HX-Redirect" in response or "HX-Refresh" in response
+    leads_on = response.status_code == 302 or any(name in response for name in SAVED_BY_HTMX)
     return leads_on and not is_refusal(response)
 
 

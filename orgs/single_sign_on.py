@@ -109,5 +109,6 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
 
 def _failed(request: HttpRequest, cause: object, *, status: int) -> HttpResponse:
     # Only the type: the message may quote a token.
-    log.warning("Single sign-on failed (%s).", type(cause).__name__ if cause else "refused or expired")
+    kind = type(cause).__name__ if cause else "refused or expired"
+    log.warning("Single sign-on failed (%s). Check OIDC_URL, OIDC_CLIENT_ID and OIDC_CLIENT_SECRET.", kind)
     return render(request, "orgs/sign_on_failed.html", status=status)

@@ -9,6 +9,7 @@ from orgs.account_pages import with_app_frame
 urlpatterns = [
     path("join/<slug:secret>/", views.join, name="join"),
     path("account/switch/", views.switch, name="switch"),
+    path("account/keep-or-leave/", views.keep_or_leave, name="keep_or_leave"),
     path("account/tokens/", views.tokens, name="tokens"),
     path("account/tokens/<uuid:id>/revoke/", views.revoke_token, name="revoke_token"),
     # Invitations and single sign-on identify people by e-mail address, so users may not change theirs.

@@ -132,7 +132,7 @@ def save_key(request: MemberRequest, agent: Agent) -> HttpResponse:
         return HttpResponseClientRefresh()
     if "test" in request.GET:
         return probe.key_test_response(request.member, provider, typed=typed, agent_id=agent.id)
-    problem, removes = "", request.POST.get("do") == "remove_key"
+    removes = request.POST.get("do") == "remove_key"
     try:
         if not (typed or removes):
             raise ValidationError("Paste the key first.")
@@ -140,8 +140,8 @@ def save_key(request: MemberRequest, agent: Agent) -> HttpResponse:
             actor=request.member, agent=agent, provider=provider, secret="" if removes else typed
         )
     except ValidationError as error:
-        problem = error.messages[0]
-    return render(request, "studio/key.html", _key_context(agent) | {"problem": problem})
+        return render(request, "studio/key.html", _key_context(agent) | {"problem": error.messages[0]})
+    return _saved(request, "studio/key.html", _key_context(agent))
 
 
 @require_POST

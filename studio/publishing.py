@@ -15,15 +15,19 @@ from django.utils.translation import gettext
 
 from agents.access import require_editable
 from agents.models import Agent, Integration
-from billing import tallies
-from billing.models import Tally
 from conversations.engine.toolset import MAX_DEPTH
 from conversations.models import Reply, Status
 from core.edit_form import EditModelForm, ListField
 from core.forms import errors_on_form
 from core.headers import allow_framing
 from gateways.models import Widget
-from gateways.widget.actions import change_widget, valid_contact, valid_origins, widget_of
+from gateways.widget.actions import (
+    change_widget,
+    messages_this_month,
+    valid_contact,
+    valid_origins,
+    widget_of,
+)
 from gateways.widget.replies import for_visitor
 from orgs.auth import MemberRequest
 from orgs.links import site_address
@@ -110,8 +114,7 @@ def publish(request: MemberRequest, agent: Agent) -> HttpResponse:
     widget = widget_of(agent)
     site = site_address(request)
     script = f'<script src="{site}{reverse("widget_loader", args=[widget.id])}" async></script>'
-    answered = sum(tally.count for tally in tallies.top_counts(Tally.WIDGET) if tally.key == agent.handle)
-    context = {"script": script if widget.published else "", "answered": answered}
+    context = {"script": script if widget.published else "", "answered": messages_this_month(agent)}
     form = PublishForm(request.POST or None, instance=widget)
     return _widget_form_page(request, agent, form, "publish", **context)
 

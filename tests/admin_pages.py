@@ -9,6 +9,7 @@ from django.test import Client
 from django.utils.html import strip_tags
 
 from orgs.models import AuditEvent, User
+from tests.people import eventually
 
 
 def words(response):
@@ -58,3 +59,10 @@ def remove(client, path, rows, *, confirm=True):
 def search(person):
     """The refusal's code, or None."""
     return person.request("POST", "search/", query="tea").json().get("code")
+
+
+def delivered(page):
+    """The page of invitations, once their mails have been sent or have failed."""
+    address = page.redirect_chain[-1][0]
+    eventually(lambda: "Sending" not in words(page.client.get(address)))
+    return page.client.get(address)

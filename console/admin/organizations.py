@@ -106,18 +106,18 @@ class OrganizationAdmin(BaseAdmin):
             if values["admin"]:
                 member = add_member(actor=operator, email=values["admin"], role=Role.ADMIN)
                 set_role(actor=operator, member=member, role=Role.ADMIN)
-                messages.info(request, _how_to_sign_in(member.user))
+                messages.info(request, _how_to_sign_in(member.user, request))
 
 
-def _how_to_sign_in(user: User) -> str:
+def _how_to_sign_in(user: User, request: Any) -> str:
     if not is_proven(user):
         return (
             f"Someone set up an account for {user} without proving the address. It gets into this "
-            f"organization only once its owner has used this link: {password_link(user)}"
+            f"organization only once its owner has used this link: {password_link(user, request)}"
         )
     if user.has_usable_password():
         return f"{user} already has an account, and can switch to this organization."
-    return f"{user} can set a password here: {password_link(user)}"
+    return f"{user} can set a password here: {password_link(user, request)}"
 
 
 @site.page("enter/", needs_org=False)

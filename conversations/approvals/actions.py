@@ -46,9 +46,10 @@ def _undecided(member: Member) -> QuerySet[Approval]:
 @transaction.atomic
 def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
     """The first decision wins. An approved file change is applied here, a call later by `make_call`."""
-    pending = Approval.objects.filter(
-        id=approval.id, decision=Approval.PENDING, expires_at__gt=timezone.now()
+    still_open = (
+        [Approval.PENDING, Approval.WITHDRAWN] if decision == Approval.REJECTED else [Approval.PENDING]
     )
+    pending = Approval.objects.filter(id=approval.id, decision__in=still_open, expires_at__gt=timezone.now())
     if not pending.update(decision=decision, decided_by=str(actor)):
         current = Approval.objects.filter(id=approval.id).first()
         if current and current.status == Approval.WITHDRAWN:

@@ -6,12 +6,12 @@ from functools import partial
 from ipaddress import ip_network
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models.signals import post_save
-from django.dispatch import receiver
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from rest_framework.exceptions import Throttled
@@ -23,9 +23,10 @@ from billing.allowance import DailyLimit
 from billing.models import Subscription, Tally
 from conversations import actions
 from conversations.engine.context import MessageContext, Visitor
-from conversations.models import Channel, Conversation, Message, Reply, Status
+from conversations.models import Channel, Conversation, Message, Reply
 from core.addresses import parse_address, with_scheme
 from gateways.models import Widget
+from orgs.access import Access, announce_change
 from orgs.actions import lock_organization
 from orgs.audit import record_change
 from orgs.models import Member
@@ -33,6 +34,11 @@ from websearch.sites import split_sites
 
 MAX_ORIGINS = 50
 MAX_MESSAGE = 4000
+
+
+def find_published(widget_id: UUID) -> Widget:
+    published = Widget.objects.filter(published=True, agent__archived=False).select_related("agent")
+    return get_object_or_404(published, id=widget_id)
 
 
 def widget_of(agent: Agent) -> Widget:
@@ -53,21 +59,8 @@ def change_widget(*, actor: Member, agent: Agent, **fields: Any) -> Widget:
     widget.save()
     record_change(actor, "widget.changed", agent, before=before, after=fields)
     if not widget.published:
-        transaction.on_commit(partial(_stop_visitors_replies, agent))
+        announce_change(actor.org_id)
     return widget
-
-
-# A signal, because `agents` may not import this package.
-@receiver(post_save, sender=Agent)
-def _stop_when_archived(instance: Agent, raw: bool, **_: Any) -> None:
-    if instance.archived and not raw:
-        transaction.on_commit(partial(_stop_visitors_replies, instance))
-
-
-def _stop_visitors_replies(agent: Agent) -> None:
-    running = Reply.objects.filter(agent=agent, status=Status.RUNNING)
-    for reply in running.filter(message__conversation__channel=Channel.WIDGET).only("id"):
-        actions.stop_reply(reply)
 
 
 def messages_this_month(agent: Agent) -> int:
@@ -112,6 +105,7 @@ def send_visitor_message(
         searches = max(Subscription.current().allowance // 100, 1)
     visitor = Visitor(frozenset(widget.tools), DailyLimit(str(widget.id), searches))
     context = MessageContext(widget.org_id, None, searches_left=widget.searches_a_reply, visitor=visitor)
+    context.access = Access(widget.org_id, partial(find_published, widget.id))
 
     def new_message() -> Message:
         _count_message(widget, address)

@@ -39,8 +39,7 @@ def widget_view(view: Callable[..., HttpResponseBase]) -> View:
     @wraps(view)
     def with_widget(request: HttpRequest, widget_id: UUID, **kwargs: Any) -> HttpResponseBase:
         with scope(org=None):
-            published = Widget.objects.filter(published=True, agent__archived=False).select_related("agent")
-            widget: Widget = get_object_or_404(published, id=widget_id)
+            widget = widget_actions.find_published(widget_id)
         # Only the iframe may POST, so that another site cannot use up its visitors' message limits.
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             return HttpResponse(status=403)

@@ -44,7 +44,9 @@ class UserAdmin(BaseAdmin):
     def make_password_link(self, request: Any, users: QuerySet[User]) -> HttpResponse:
         for user in users:
             record_on_account(request.user, "account.password_link_made", user)
-        links = [{"email": user.email, "link": password_link(user), "delivery": UNSENT} for user in users]
+        links = [
+            {"email": user.email, "link": password_link(user, request), "delivery": UNSENT} for user in users
+        ]
         return receipts.redirect_to_result(request, links, reverse("admin:password_links"))
 
     @admin.action(description="Remove two-factor authentication", permissions=["change"])

@@ -110,7 +110,7 @@ def test_private_address_is_checked_when_added_and_at_every_call(admin, clerk, c
     refused = admin.request("POST", "integrations/", name="other", url=crm.url)
     clerk()
 
-    assert refused.status_code == 400 and "OUTBOUND_PRIVATE_HOSTS" in refused.text
+    assert refused.status_code == 400 and "Only the operator can allow it" in refused.text
     assert "private network" in model.tool_results[0]["detail"] and crm.calls == []
 
 
@@ -198,11 +198,57 @@ def test_outcome_is_kept_when_the_approver_closes_the_page(admin, crm, hold):
     assert eventually(lambda: admin.ok("GET", approval)["outcome"]) == "It answered: Done."
 
 
-def test_call_approved_after_its_integration_was_removed_says_so(admin, crm, hold):
-    approval, _ = hold(call("crm__create", name="Ada"))
-    admin.ok("DELETE", "integrations/crm/")
+@pytest.mark.parametrize(
+    ("method", "path", "fields"),
+    [
+        ("DELETE", "integrations/crm/", {}),
+        ("PATCH", "agents/clerk/", {"integrations": []}),
+        ("PATCH", "agents/clerk/", {"archived": True}),
+    ],
+)
+def test_a6_a_waiting_call_is_withdrawn_once_the_agent_may_not_make_it(
+    admin, crm, hold, method, path, fields
+):
+    approval, messages = hold(call("crm__create", name="Ada"))
+    admin.ok(method, path, **fields)
 
-    assert "has been removed" in admin.ok("POST", f"{approval}approve/")["outcome"] and crm.calls == []
+    refused = admin.request("POST", f"{approval}approve/")
+
+    assert refused.status_code == 409 and "withdrawn" in refused.text and crm.calls == []
+    assert admin.ok("GET", approval)["status"] == "expired"
+    assert not any(message["is_report"] for message in admin.ok("GET", messages)["results"])
+
+
+def test_a6_a_running_reply_cannot_call_what_was_taken_off_its_agent(admin, crm, clerk, model, gate):
+    model.will(["Calling.", gate, call("crm__create", name="Ada")], "Done.")
+    reply = admin.send("@clerk go")
+    admin.first_text(reply)
+    admin.ok("PATCH", "agents/clerk/", integrations=[])
+    gate.set()
+
+    admin.wait(reply)
+
+    assert crm.calls == []
+
+
+def test_c7_a_waiting_call_survives_a_change_of_handle(admin, crm, hold):
+    approval, _ = hold(call("crm__create", name="Ada"))
+    admin.ok("PATCH", "agents/clerk/", handle="scribe")
+
+    admin.ok("POST", f"{approval}approve/")
+
+    assert len(crm.calls) == 1
+
+
+def test_a7_retry_withdraws_the_earlier_attempts_calls(admin, crm, hold, model):
+    old, _ = hold(call("crm__create", name="Ada"))
+    model.will(call("crm__create", name="Ada"), "It waits again.")
+    retry = admin.ok("POST", f"replies/{admin.ok('GET', old)['reply']}/retry/")
+    [new] = admin.wait(retry["reply"])["approvals"]
+
+    answers = [admin.request("POST", f"{each}approve/").status_code for each in (old, f"approvals/{new}/")]
+
+    assert answers == [409, 200] and len(crm.calls) == 1
 
 
 def test_number_too_large_for_json_does_not_break_the_inbox(admin, hold):

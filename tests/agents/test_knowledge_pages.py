@@ -109,3 +109,23 @@ def test_progress_is_shown_and_work_that_a_crash_left_is_resumed(agent, org):
     resume_indexing()
 
     assert agent.indexed()["Left"]["status"] == "ready" and "Indexing:" not in agent.page("knowledge/")
+
+
+def test_f7_a_removed_page_stays_out_of_its_sitemap_until_it_is_added_by_hand(agent, site):
+    pages = [site.serve(f"/{name}", article(f"About {name}.", name)) for name in ("Tea", "Coffee")]
+    add(agent, site.serve("/sitemap.xml", sitemap(*pages), "application/xml"))
+    agent.author.ok("DELETE", f"agents/support/knowledge/{agent.indexed()['Coffee']['id']}/")
+
+    agent.submit("knowledge/refresh/")
+    assert list(agent.indexed()) == ["Tea"]
+    add(agent, pages[1])
+    assert set(agent.indexed()) == {"Tea", "Coffee"}
+
+
+def test_f7_an_upload_has_a_date_and_can_be_renamed(agent):
+    entry = agent.upload("prices.txt", b"Tea costs 3 euros.").json()
+
+    agent.submit(f"knowledge/{entry['id']}/", title="Prices of 2026")
+
+    assert list(agent.indexed()) == ["Prices of 2026"] and "<time" in agent.page("knowledge/")
+    assert "Tea costs 3 euros." in agent.page(f"knowledge/{entry['id']}/")

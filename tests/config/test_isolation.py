@@ -12,7 +12,7 @@ from agents.models import Skill
 from billing.models import Plan, Subscription
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
-from orgs.models import Organization, User
+from orgs.models import Organization, Receipt, User
 from tests.config import routes
 from tests.config.routes import FOR_ADMINS, FOR_MEMBERS, FOR_OWNER
 from tests.people import http
@@ -20,7 +20,7 @@ from tests.people import http
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 OUR_MODELS = [m for m in apps.get_models() if (settings.BASE_DIR / m._meta.app_label).is_dir()]
 # Every other model belongs to a tenant.
-OF_THE_INSTALLATION = {Organization, User, Plan, Skill}
+OF_THE_INSTALLATION = {Organization, User, Plan, Skill, Receipt}
 TENANT_MODELS = [model for model in OUR_MODELS if model not in OF_THE_INSTALLATION]
 # What a plain member adds to by ordinary use.
 MEMBERS_ADD_TO = {"Conversation", "Project", "ProjectMember", "Token", "AuditEvent", "Month", "Tally"}

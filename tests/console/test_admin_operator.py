@@ -97,3 +97,17 @@ def test_a_password_link_shows_in_the_organizations_log(operator, org, member):
     )
     assert "/reset/key/" in page.text
     assert [event.target for event in logged(org, "account.password_link_made")] == [member.email]
+
+
+def test_f4_a_new_plan_says_that_an_own_allowance_still_applies(operator, org):
+    org.set_plan(allowance=8)
+    fields = {
+        "name": org.row.name,
+        "slug": org.slug,
+        "allowance": 8,
+        "plan": Plan.objects.get(slug="enterprise").id,
+    }
+
+    page = post(operator, f"/admin/orgs/organization/{org.row.id}/change/", **fields)
+
+    assert "own allowance of 8 searches a month, which applies in place of the plan's 50,000" in words(page)

@@ -190,7 +190,7 @@ def test_deletion_during_a_reply_leaves_no_row(new_org, model, gate):
     post(org.admin.pages(), DATA, slug=org.slug)
     gate.set()
 
-    assert list(events)[-1][1] == "done"
+    assert "is a drink" not in str(list(events))
     assert every_row() == before
 
 

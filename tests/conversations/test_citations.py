@@ -2,6 +2,7 @@ import re
 from html import unescape
 
 import pytest
+from django.utils.html import strip_tags
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -25,6 +26,8 @@ PROSE = [
     "[1]",
     "[2]",
     "[9]",
+    "[cite:2]",
+    "[cite:9]",
     "[3, 1]",
     "【2】",
     "[",
@@ -46,7 +49,7 @@ LINKS = [
     "(javascript:x)",
     "\\",
 ]
-BLOCKS = ["`", "``", "\n```\n", "\n- ", "\n> ", "\n    ", "*", "|", "\n|-|-|\n", "\n# "]
+BLOCKS = ["`", "``", "\n```\n", "\n- ", "\n> ", "\n    ", "*", "|", "\n|-|-|\n", "\n# ", "$"]
 
 
 def texts(pieces):
@@ -64,6 +67,10 @@ def written(pieces):
 
 def links(reply):
     return [unescape(url) for url in re.findall(r'<a [^>]*href="([^"]*)"', reply["html"])]
+
+
+def seen(reply):
+    return unescape(strip_tags(reply["html"])).strip()
 
 
 def code(text):
@@ -99,10 +106,14 @@ def test_f7_full_width_markers_link(write):
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("Yes [9].", "Yes."),
-        ("Yes [9, 2].", "Yes [1]."),
+        ("Yes [cite:9].", "Yes."),
+        ("Yes [cite:9, 2].", "Yes [1]."),
+        ("Yes[cite:3][cite: 1, cite:2] and \\[cite:1\\].", "Yes[1][2][3] and [2]."),
+        ("Yes [2], and [cite:1]. Not [2].", "Yes [1], and [2]. Not \\[2\\]."),
+        ("Tea is a drink[2][1].", "Tea is a drink[1][2]."),
+        ("From $5 [2] to $10 [1], or 7$ [3].", "From $5 [1] to $10 [2], or 7$ [3]."),
         ("Yes [1-3].", "Yes [1][2][3]."),
-        ("In [2024] or [0, 1] or rows[0].", "In [2024] or [0, 1] or rows[0]."),
+        ("In [2024] or [0, 1] or rows[0].", "In \\[2024\\] or [0, 1] or rows\\[0\\]."),
         (f"Yes [2]({UNKNOWN}).", "Yes [1]."),
         (f"See [this]({UNKNOWN}).", f"See this ({UNKNOWN})."),
         ("```[2] is `x`.", "```[1] is `x`."),
@@ -114,6 +125,75 @@ def test_f7_full_width_markers_link(write):
 )
 def test_markers_and_links_are_rewritten(write, text, shown):
     assert write(text)["text"] == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The sorted list is [1, 2, 30].",
+        '{"retries": [5, 10, 30]}',
+        "See paragraph [42] and note [^7].",
+        "Read sys.argv[1], x[2], f(x)[1], rows[1] and myList[3].",
+        "Take the range [1, 10].",
+        r"The side is $\sqrt[3]{V}$, or \(\sqrt[2]{A}\), on $x \in [1, 2]$.",
+        r"$$a_1 * b_2 * c[1] \\ d$$",
+        "Call handlers[name](event) or m[1][2](x).",
+    ],
+)
+def test_b1_brackets_that_are_no_citation_are_shown_as_written(write, text):
+    reply = write(text)
+
+    assert seen(reply) == text and reply["sources"] == []
+
+
+def test_b1_without_sources_nothing_is_a_citation(member, model):
+    model.will("The sorted list is [1, 2, 3]. See [1].")
+
+    reply = member.ask("Sort it")
+
+    assert reply["text"] == r"The sorted list is [1, 2, 3]. See \[1\]."
+    assert seen(reply) == "The sorted list is [1, 2, 3]. See [1]."
+
+
+# Nothing here is Markdown for anything, so the reader should see every character.
+WRITTEN = [
+    *"[]()!,.x ",
+    "1",
+    "2",
+    "42",
+    "[1]",
+    "[2, 3]",
+    "[42]",
+    "[1, 42]",
+    "【9】",
+    "rows",
+    "$",
+    r"$\sqrt[3]{V}$",
+]
+CITATIONS = {"[cite:1]": A, "[cite:2]": B, "[cite:3]": C}
+
+
+@given(texts(WRITTEN + list(CITATIONS)), st.integers(1, 9))
+def test_b1_apart_from_citations_the_reader_sees_what_the_model_wrote(text, size):
+    text = f"So [cite:1] {text} end"
+    reply = written(text[at : at + size] for at in range(0, len(text), size))
+
+    # A space may be added beside a citation, to keep it from joining its neighbours.
+    citations = r" *(?:\[cite:\d\] *)+"
+    with_markers = re.sub(r'<a class="cite[^>]*>\d</a>', "[cite:0]", reply["html"])
+    assert re.split(citations, seen({"html": with_markers})) == re.split(citations, text)
+    assert links(reply) == [CITATIONS[each] for each in re.findall(r"\[cite:\d\]", text)]
+
+
+@given(texts(WRITTEN), st.integers(1, 9))
+def test_b1_before_the_first_strict_marker_only_given_numbers_are_taken(text, size):
+    text = f"So {text} end"
+    reply = written(text[at : at + size] for at in range(0, len(text), size))
+
+    def rest(shown):
+        return re.sub(r" |\[[123]\]|\[2, 3\]|\[ ?[12](?: ?, ?[123])* ?\]", "", shown)
+
+    assert rest(seen({"html": re.sub(r'<a class="cite[^>]*>\d</a>', "[1]", reply["html"])})) == rest(text)
 
 
 def test_link_to_a_source_shows_its_real_host(write):
@@ -140,7 +220,7 @@ def test_table_renders_with_citations_and_no_inline_style(write):
 @given(texts(PROSE + LINKS + BLOCKS), st.integers(1, 9))
 def test_any_chunking_gives_the_same_reply(text, size):
     # A known gap: a dropped marker that opens a line can leave a different kind of block behind.
-    assume(not re.search(r"(?m)^[ >#*-]*\[9\]", text))
+    assume(not re.search(r"(?m)^[ >#*-]*\[cite:9\]", text))
 
     assert written(text[at : at + size] for at in range(0, len(text), size)) == written([text])
 
@@ -173,7 +253,7 @@ def test_every_source_that_is_listed_has_its_marker(text):
     assert all(f"[{each['number']}]" in reply["text"] for each in reply["sources"])
 
 
-@given(texts(["[", "]", "[9]", "[9]", " [9]", "1", " ", "x", f"[]({UNKNOWN})", "[1](x)"]))
+@given(texts(["[", "]", "[9]", "[cite:9]", " [cite:9]", "1", " ", "x", f"[]({UNKNOWN})", "[1](x)"]))
 def test_dropping_a_marker_never_creates_one(text):
     reply = written([f"Yes [2]. {text}"])
 
@@ -204,7 +284,7 @@ def test_long_block_is_not_parsed_again_from_its_start(start, line):
 
 @given(
     st.sampled_from(LONG_BLOCKS),
-    texts([each for each in PROSE + BLOCKS if each != "[9]"]),
+    texts([each for each in PROSE + BLOCKS if each != "[cite:9]"]),
     st.integers(5, 60),
 )
 def test_what_follows_a_long_block_is_read_as_if_it_came_whole(block, ending, size):

@@ -37,8 +37,8 @@ def test_history_is_numbered_from_its_start_without_titles_or_passages(member, m
     *_, reply = [member.ask(conversation=conversation) for _ in range(3)]
 
     assert said(model, "assistant") == [
-        "First [1].\n\n[1] https://a.example/",
-        "Next [2].\n\n[2] https://b.example/",
+        "First [cite:1].\n\n[cite:1] https://a.example/",
+        "Next [cite:2].\n\n[cite:2] https://b.example/",
     ]
     assert "Title of" not in json.dumps(model.requests[-1]) and "leaves" not in json.dumps(model.requests[-1])
     assert (reply["text"], cited(reply)) == ("As I said [1].", ["a.example/"])

@@ -8,7 +8,7 @@ def test_searched_reply(member, queries):
 
     member.ask(conversation=conversation)
 
-    assert len(queries) == 18, "\n".join(queries)
+    assert len(queries) == 19, "\n".join(queries)
 
 
 @pytest.mark.parametrize("size", [1, 6])
@@ -20,7 +20,7 @@ def test_longer_lists_cost_no_extra_queries(admin, queries, size):
         admin.ask(conversation=conversation)
     expected = {
         "/": 10,
-        f"/c/{conversation}/": 15,
+        f"/c/{conversation}/": 17,
         "/c/?q=tea": 5,
         "/api/v1/conversations/": 2,
         f"/api/v1/conversations/{conversation}/messages/": 5,

@@ -46,7 +46,7 @@ def refusal(status, message, headers=None, **fields):
 def search_then_answer(body):
     if body["messages"][-1]["role"] == "user" and "web_search" in offered(body):
         return search()
-    return "Tea is a drink [1]."
+    return "Tea is a drink [cite:1]."
 
 
 def offered(body):

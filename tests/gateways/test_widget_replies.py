@@ -35,7 +35,7 @@ def test_line_has_the_three_most_cited_pages_by_name(widget, model, brave):
 
 
 def test_reply_without_the_web_has_no_line(widget, model):
-    model.will("Hello [1].")
+    model.will("Hello [cite:1].")
     assert widget.visitor().ask("Hi").words == "Hi Hello."
 
 

@@ -5,8 +5,9 @@ import pytest
 from django.utils import timezone
 
 from orgs.models import Invitation, Member, Token, User
-from tests.admin_pages import link_in, logged, new_email, post, remove, stranger, words
+from tests.admin_pages import delivered, link_in, logged, new_email, post, remove, stranger, words
 from tests.people import PASSWORD, Person
+from tests.projects.helpers import Project
 
 PEOPLE = "/admin/orgs/member/"
 
@@ -39,7 +40,7 @@ def test_without_mail_an_invitation_is_a_link_that_works_once(org, admin, mailou
 
 def test_with_mail_the_link_goes_only_to_the_invited(org, admin, settings, mailoutbox):
     settings.HAS_MAIL, email = True, new_email()
-    assert "/join/" not in invite(admin, f'"Doe, Jo" <{email}>').text
+    assert "/join/" not in delivered(invite(admin, f'"Doe, Jo" <{email}>')).text
     assert [mail.to for mail in mailoutbox] == [[email]]
     post(stranger(), link_in(mailoutbox[0].body, "/join/"), password=PASSWORD)
     assert email in roles(org)
@@ -50,7 +51,7 @@ def test_when_the_mail_server_is_down_the_admin_gets_the_link(admin, settings):
         deaf.bind(("127.0.0.1", 0))
         settings.HAS_MAIL, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = deaf.getsockname()
-        assert "no mail went out" in words(invite(admin, new_email()))
+        assert "no mail went out" in words(delivered(invite(admin, new_email())))
 
 
 @pytest.mark.parametrize(
@@ -161,3 +162,21 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked_by_its_owner(org, membe
     assert secret not in str(stored)
     post(pages, f"/account/tokens/{stored['id']}/revoke/")
     assert program.request("GET", "usage/").status_code == 401
+
+
+def test_a5_someone_who_is_invited_again_is_in_none_of_their_old_projects(admin, member):
+    Project(admin, member)
+    remove(admin.pages(), PEOPLE, [member.member])
+    pages = member.pages()
+
+    post(pages, invitation_link(admin, member.email))
+
+    assert "No projects yet" in words(pages.get("/projects/"))
+
+
+def test_f5_demoting_an_admin_says_which_invitations_go(org, admin):
+    other, email = org.add("admin"), new_email()
+    invite(other, email)
+
+    assert f"invitations were withdrawn: {email}" in words(set_role(admin, other, "member"))
+    assert [event.target for event in logged(org, "member.invitation_withdrawn")] == [email]

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 
 from orgs.models import User
 from tests.admin_pages import link_in, logged, new_email, operator_pages, post, stranger, words
-from tests.people import PASSWORD
+from tests.people import PASSWORD, eventually
 
 NEW_PASSWORD = "a different long password"
 
@@ -87,7 +87,7 @@ def test_the_operator_removes_a_lost_second_factor_and_the_log_says_so(org, memb
 def reset_password(email, mailoutbox):
     client = stranger()
     post(client, "/accounts/password/reset/", email=email)
-    link = link_in(mailoutbox[-1].body, "/accounts/password/reset/key/")
+    link = link_in(eventually(lambda: mailoutbox)[-1].body, "/accounts/password/reset/key/")
     post(client, client.get(link).url, password1=NEW_PASSWORD, password2=NEW_PASSWORD)
     return client, link
 
@@ -108,7 +108,7 @@ def test_a_reset_does_not_skip_the_second_factor(member, secret, mailoutbox):
 def test_a_reset_does_not_tell_who_has_an_account(member, mailoutbox):
     pages = [post(stranger(), "/accounts/password/reset/", email=e) for e in (member.email, new_email())]
     assert words(pages[0]) == words(pages[1])
-    assert [mail.to for mail in mailoutbox] == [[member.email]]
+    assert [mail.to for mail in eventually(lambda: mailoutbox)] == [[member.email]]
 
 
 def test_without_mail_the_reset_page_says_whom_to_ask(server):

@@ -35,11 +35,13 @@ class Project:
     def start_afresh(self):
         self.conversation = self.owner.conversation(project=self.id)
 
-    def upload(self, name, data, folder=""):
+    def upload(self, name, data, folder="", replaces=0):
         url, session = f"{self.owner.server}{self.page}upload/", self.owner.pages().session.session_key
         secret = "x" * 32
         headers = {"Cookie": f"sessionid={session}; csrftoken={secret}", "X-CSRFToken": secret}
-        return http.post(url, files={"file": (name, data)}, data={"in": folder}, headers=headers)
+        return http.post(
+            url, files={"file": (name, data)}, data={"in": folder, "replaces": replaces}, headers=headers
+        )
 
 
 def with_clerk(admin, *others, **fields):

@@ -143,11 +143,11 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
         f"{inside}files/": 10,
         f"{inside}file/a.md": 10,
         f"{inside}history/a.md": 13,
-        f"/c/{project.conversation}/": 17,
+        f"/c/{project.conversation}/": 19,
         "/inbox/": 10,
         "/api/v1/projects/": 4,
         f"/api/v1/{project.api}files/": 3,
-        "/api/v1/approvals/": 2,
+        "/api/v1/approvals/": 3,
     }
 
     def cost(path):

@@ -116,7 +116,7 @@ def test_question_and_answer_is_added_edited_and_removed(agent, model):
     agent.submit(path, title="Do you ship abroad?", text="Only to Norway.")
 
     agent.ask("Can you ship it?")
-    agent.submit(path, remove="")
+    agent.submit(f"{path}remove/")
 
     assert "Only to Norway." in str(model.requests) and agent.indexed() == {}
 

@@ -15,13 +15,15 @@ EMPTY_TABLES = {
 REBUILT_TABLES = {"agents_passage", "auth_permission", "django_content_type"}
 NOT_IN_A_DUMP = {"django_migrations", "django_session"}
 BUILT_IN_TEXTS = {"name", "instructions", "description"}
+# Read from the conversation's replies instead.
+DERIVED_COLUMNS = {"last_agent"}
 
 
 def losses(old, new, where=""):
     """Yields each place where `new` lacks something of `old`. It may have more keys."""
     if isinstance(old, dict) and isinstance(new, dict):
         is_built_in = old.get("built_in") or where.startswith("/agents_skill/")
-        for key in old.keys() - (BUILT_IN_TEXTS if is_built_in else set()):
+        for key in old.keys() - (BUILT_IN_TEXTS if is_built_in else set()) - DERIVED_COLUMNS:
             if key in new:
                 yield from losses(old[key], new[key], f"{where}/{key}")
             else:

@@ -55,7 +55,7 @@ def test_a_page_left_open_does_not_agree_for_another_organization(new_org):
     other.add("admin", read.admin.email)
     read.admin.member.user.refresh_from_db()
     pages = read.admin.pages()
-    assert f'name="shown_for" value="{read.row.id}"' in pages.get(PAGE).text
+    assert f'name="shown_for" value="{read.row.id}"' in " ".join(pages.get(PAGE).text.split())
     post(pages, "/account/switch/", org=other.row.id)
     page = post(pages, PAGE, do="agree", provider="brave", shown_for=read.row.id)
     assert "Nothing was saved" in words(page)

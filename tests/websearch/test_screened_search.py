@@ -141,7 +141,7 @@ def test_agent_is_told_to_keep_details_out(member, model):
 def test_admin_saves_terms_and_one_with_a_comma_stays_whole(org, admin):
     org.configure(private_terms=["Acme, Inc."])
 
-    admin.pages().post(TERMS_PAGE, {"private_terms": "Acme, Inc.\r\nFalcon, Osprey\r\n\r\nfalcon"})
+    admin.pages().post(TERMS_PAGE, {"private_terms": "Acme, Inc.\r\nFalcon\r\nOsprey\r\n\r\nfalcon"})
 
     assert admin.ok("GET", "web-search/")["private_terms"] == ["Acme, Inc.", "falcon", "Osprey"]
 

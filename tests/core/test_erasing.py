@@ -1,0 +1,54 @@
+"""What is deleted is gone from the database's files, and no transaction is long."""
+
+import sqlite3
+
+import pytest
+
+from agents.models import Document, Passage
+from tests.authoring import indexed
+from tests.people import eventually
+
+SECRET = "zugzwang"
+
+
+def test_d1_deleted_text_is_in_no_file_and_no_backup(installation, model):
+    installation.use(model=model)
+    installation.ok("migrate")
+    installation.ok("create_org", "acme", "--plan", "business", "--admin", "dana@acme.example")
+    dana = installation.person(installation.start("serve"), "acme", "dana@acme.example")
+    text, conversation = f"The {SECRET} merger is off. " * 1500, dana.conversation()
+    model.will(text)
+    dana.ask(text, conversation)
+    project = dana.ok("POST", "projects/", name="Tea")["id"]
+    dana.ok("PUT", f"projects/{project}/files/a.md", content=text)
+    dana.ok("POST", "agents/", handle="support", name="Support")
+    dana.ok("POST", "agents/support/knowledge/", title="Plans", text=text)
+    indexed(dana, "support")
+
+    def holders():
+        return [
+            each.name for each in installation.home.glob("*.sqlite3*") if SECRET.encode() in each.read_bytes()
+        ]
+
+    assert holders()
+    for path in (f"conversations/{conversation}/", f"projects/{project}/", "agents/support/"):
+        dana.ok("DELETE", path)
+
+    eventually(lambda: not holders())
+    with sqlite3.connect(installation.home / "citewell.sqlite3") as live:
+        live.backup(sqlite3.connect(installation.home / "backup.sqlite3"))
+    assert not holders()
+
+
+@pytest.mark.parametrize("what", ["agent", "entry"])
+def test_e3_large_knowledge_is_written_and_deleted_in_batches(org, agent, monkeypatch, queries, what):
+    entry = agent.teach("Big", "".join(f"Tea number {n} is hot. " * 40 + "\n\n" for n in range(600)))
+    count = agent.indexed()["Big"]["passage_count"]
+    inserts = [sql for sql in queries if sql.startswith('INSERT INTO "agents_passage"')]
+
+    agent.author.ok("DELETE", "agents/support/" + (f"knowledge/{entry['id']}/" if what == "entry" else ""))
+
+    with org.scope():
+        eventually(lambda: not (Passage.objects.exists() or Document.objects.exists()))
+    deletes = [sql for sql in queries if sql.startswith('DELETE FROM "agents_passage"')]
+    assert count > 500 and len(inserts) >= count / 100 and len(deletes) > 3
