@@ -49,9 +49,14 @@ def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Doc
 async def read_in_subprocess(
     data: bytes, *, name: str = "", content_type: str = "", seconds: float = 60, owner: Hashable = None
 ) -> DocumentText:
-    """`read_document` in another process, which is killed if it works for longer than `seconds`."""
+    """`read_document` in another process, which is killed if it works for longer than `seconds`.
+
+    Owners (organizations) take turns, and none can hold every process.
+    """
     _check_size(data)
-    return await workers.read(data, {"name": name, "content_type": content_type}, seconds)
+    return await workers.read(
+        workers.ReadJob(owner, data, {"name": name, "content_type": content_type}, seconds)
+    )
 
 
 def _tidy(text: str) -> str:

@@ -7,7 +7,6 @@ import resource
 import signal
 import sys
 from contextlib import suppress
-from dataclasses import asdict
 from multiprocessing.connection import Connection
 
 from documents.base import UnreadableDocument
@@ -16,17 +15,19 @@ from documents.reader import read_document
 MAX_MEMORY = 2 * 2**30
 
 
-def serve(pipe: Connection) -> None:
-    while True:
-        data, hints, seconds = pipe.recv()
-        # The server enforces the timeout. This alarm ends a hung parser if the server has died.
-        signal.alarm(int(seconds) + 5)
-        try:
-            answer = asdict(read_document(data, **hints))
-        except UnreadableDocument as reason:
-            answer = {"refused": str(reason)}
-        signal.alarm(0)
-        pipe.send_bytes(json.dumps(answer, ensure_ascii=False).encode())
+def answer_one(pipe: Connection) -> None:
+    hints, seconds = pipe.recv()
+    data = pipe.recv_bytes()
+    # The server enforces the timeout. This alarm ends a hung parser if the server has died.
+    signal.alarm(int(seconds) + 5)
+    try:
+        document = read_document(data, **hints)
+        header, text = {"title": document.title}, document.text
+    except UnreadableDocument as reason:
+        header, text = {"refused": str(reason)}, ""
+    signal.alarm(0)
+    pipe.send_bytes(json.dumps(header).encode())
+    pipe.send_bytes(text.encode())
 
 
 if __name__ == "__main__":
@@ -35,5 +36,6 @@ if __name__ == "__main__":
     os.nice(5)  # Chat replies get the CPU first.
     with suppress(ValueError):  # macOS has no such limit, and an operator may have set a lower one.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+    with suppress(EOFError, ConnectionError, MemoryError), Connection(int(sys.argv[1])) as server:
+        while True:
+            answer_one(server)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from core.threads import in_org
 from documents.base import UnreadableDocument
@@ -27,7 +28,7 @@ class FetchFailure:
 async def fetch(caller: SearchContext, urls: Sequence[str]) -> tuple[list[SearchResult], list[FetchFailure]]:
     """Reads the pages concurrently. Raises SearchRefused if Web Search or page reading is off."""
     rules = await in_org(caller.org_id, _rules_if_enabled) & caller.rules
-    outcomes = await asyncio.gather(*(_read(url, rules) for url in urls[:MAX_URLS_PER_CALL]))
+    outcomes = await asyncio.gather(*(_read(url, rules, caller.org_id) for url in urls[:MAX_URLS_PER_CALL]))
     outcomes += [
         FetchFailure(url, f"One call reads {MAX_URLS_PER_CALL} addresses.")
         for url in urls[MAX_URLS_PER_CALL:]
@@ -45,9 +46,9 @@ def _rules_if_enabled() -> Rules:
     return org_rules()
 
 
-async def _read(url: str, rules: Rules) -> SearchResult | FetchFailure:
+async def _read(url: str, rules: Rules, org_id: UUID) -> SearchResult | FetchFailure:
     try:
-        page = await read_page(url, rules)
+        page = await read_page(url, rules, owner=org_id)
     except UnreadableDocument as error:
         return FetchFailure(url, str(error))
     passages = (page.text,) if len(page.text) <= MAX_TEXT else (page.text[:MAX_TEXT], TRUNCATION_NOTE)

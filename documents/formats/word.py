@@ -41,7 +41,10 @@ def read(data: bytes) -> DocumentText:
         notes = [rel.target_part.blob for rel in document.part.rels.values() if rel.reltype in _NOTES]
         roots = [document.element, *map(parse_xml, notes)]
         prefixes = {style.style_id: _heading_prefix(style.name or "") for style in document.styles}
-    except _PARSE_ERRORS:
+    except _PARSE_ERRORS as error:
+        # lxml reports a failed allocation as a syntax error.
+        if isinstance(error, etree.XMLSyntaxError) and error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError from None
         raise UnreadableDocument("The Word file is damaged or incomplete. Save it again as .docx.") from None
     for root in roots:
         etree.strip_elements(root, *_NOT_SHOWN)
