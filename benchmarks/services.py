@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
 
@@ -37,6 +38,20 @@ class Service:
         """Both take SIGINT to mean: drop every client and stop now."""
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Its sockets stay open, and nothing answers on them."""
+        parent = psutil.Process(self.process.pid)
+        parent.suspend()
+        children = parent.children()
+        try:
+            for child in children:
+                child.suspend()
+            yield
+        finally:
+            for process in (*children, parent):
+                process.resume()
 
     def connections(self) -> int:
         """Without the one that asks."""

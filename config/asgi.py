@@ -12,12 +12,13 @@ from django.conf import settings
 from django.contrib.staticfiles.finders import AppDirectoriesFinder
 from servestatic import ServeStaticASGI
 
+from config.server.errors import answering_failures
 from config.server.handler import Handler
 from config.server.lifespan import lifespan
 from config.server.monitoring import observe_asgi
 from gateways.mcp import McpGateway
 
-mcp = observe_asgi("/mcp", McpGateway())
+mcp = observe_asgi("/mcp", answering_failures(McpGateway()))
 site = ServeStaticASGI(Handler(), max_age=300)
 for storage in reversed(AppDirectoriesFinder().storages.values()):
     site.add_files(storage.path(""), prefix=settings.STATIC_URL)

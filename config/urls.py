@@ -1,11 +1,14 @@
 from django.urls import include, path
 from django.utils.module_loading import autodiscover_modules
 
-from config.server import probes
+from config.server import errors, probes
 from console import views
 from orgs.admin_site import site
 
 autodiscover_modules("admin")
+
+handler400 = errors.bad_request
+handler500 = errors.server_error
 
 urlpatterns = [
     path("api/v1/", include("config.api_urls")),

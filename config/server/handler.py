@@ -8,16 +8,16 @@ twice for each middleware, which costs more than most views do. Responses that w
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import IO, Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from config.server import monitoring
+from config.server import errors, monitoring, outages, probes
 from core.deferred import DeferredResponse
 from core.errors import is_busy
 from core.logs import request_id
@@ -59,9 +59,10 @@ class Handler(ASGIHandler):
             return
         except RequestTooLarge:
             detail = f"The request is larger than {settings.MAX_REQUEST_BYTES // 2**20} MB."
-            error_response = JsonResponse({"detail": detail}, status=413)
-            monitoring.record(None, error_response, 0)
-            return await self.send_response(error_response, send)
+            return await self.refuse(errors.json_error(scope["path"], 413, detail), send)
+        except OSError as error:  # A large body goes to a temporary file.
+            log.exception("A request could not be stored.")
+            return await self.refuse(errors.failure(scope["path"], error), send)
 
         started = time.perf_counter()
         with body:
@@ -71,12 +72,16 @@ class Handler(ASGIHandler):
             await self.finish_and_send(request, response, seconds, receive, send)
         finally:
             if _outlives_view(response):
-                await on_thread(PAGES, _client_of(scope), response.close)
+                await _run_for(scope, response.close)
+
+    async def refuse(self, response: HttpResponse, send: Any) -> None:
+        monitoring.record(None, response, 0)
+        await self.send_response(response, send)
 
     async def respond_retrying_if_busy(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         """A view that raised Busy has stored nothing, so its request waits here and is replayed."""
         for wait in BUSY_RETRY_DELAYS:
-            request, response = await on_thread(PAGES, _client_of(scope), self.respond, scope, body)
+            request, response = await _run_for(scope, self.respond, scope, body)
             if not (wait and is_busy(response)):
                 break
             await asyncio.sleep(wait)
@@ -84,9 +89,11 @@ class Handler(ASGIHandler):
 
     def respond(self, scope: Any, body: IO[bytes]) -> RequestAndResponse:
         body.seek(0)
+        outages.patience.set(outages.REQUEST_PATIENCE)
         request, error_response = self.create_request(scope, _UnclosableBody(body))  # type: ignore[arg-type]
         response = self.get_response(request) if request else error_response
         assert response is not None
+        errors.ensure_json(scope["path"], response)
         if not _outlives_view(response):
             response.close()  # The content is complete, and closing here saves a second thread switch.
         return request, response
@@ -94,8 +101,8 @@ class Handler(ASGIHandler):
     async def finish_and_send(
         self, request: HttpRequest | None, response: HttpResponseBase, seconds: float, receive: Any, send: Any
     ) -> None:
-        if isinstance(response, DeferredResponse):
-            finishing = _finish_deferred(response)
+        if request and isinstance(response, DeferredResponse):
+            finishing = _finish_deferred(request, response)
             if response.cancel_on_disconnect:
                 response = await _while_connected(finishing, receive) or HttpResponse(status=499)
             else:
@@ -105,6 +112,12 @@ class Handler(ASGIHandler):
             await _while_connected(self.send_response(response, send), receive)
         else:
             await self.send_response(response, send)
+
+
+async def _run_for(scope: Any, function: Callable[..., T], *args: Any) -> T:
+    if scope["path"] in probes.WITHOUT_A_THREAD:
+        return function(*args)
+    return await on_thread(PAGES, _client_of(scope), function, *args)
 
 
 def _client_of(scope: Any) -> object:
@@ -129,14 +142,16 @@ async def _while_connected(work: Coroutine[Any, Any, T], receive: Any) -> T | No
         disconnect.cancel()
 
 
-async def _finish_deferred(response: DeferredResponse) -> HttpResponseBase:
+async def _finish_deferred(request: HttpRequest, response: DeferredResponse) -> HttpResponseBase:
     request_id.set(response.get("X-Request-ID", ""))
     try:
         await response.finish()
-    except Exception:
+    except Exception as error:
         log.exception("A request failed.")
-        detail, headers = "Something went wrong in Citewell.", {"X-Request-ID": request_id.get()}
-        return JsonResponse({"detail": detail}, status=500, headers=headers)
+        failure = errors.failure_for(request, error)
+        failure["X-Request-ID"] = request_id.get()
+        return failure
+    errors.ensure_json(request.path, response)
     return response
 
 

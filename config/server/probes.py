@@ -1,17 +1,19 @@
 """The liveness, readiness and Prometheus metrics endpoints."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
-from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest, multiprocess
+
+from config.server import readiness
+from core.deferred import DeferredResponse
+
+# The handler runs these views on the event loop, so they must not block.
+WITHOUT_A_THREAD = ("/healthz", "/readyz")
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -19,23 +21,11 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    checks = {"database": _works(_ping_database)}
-    if settings.REDIS_URL:
-        checks["redis"] = _works(lambda: cache.get("readyz"))
-    return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+    async def answer() -> HttpResponse:
+        checks = await readiness.check_all()
+        return JsonResponse(checks, status=200 if all(checks.values()) else 503)
 
-
-def _ping_database() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-
-
-def _works(check: Callable[[], Any]) -> bool:
-    try:
-        check()
-    except Exception:
-        return False
-    return True
+    return DeferredResponse(answer)
 
 
 def prometheus(request: HttpRequest) -> HttpResponse:

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from django.db import OperationalError
 
-from config.server import probes
+from config.server import readiness
 from conversations import actions
 from conversations.engine import store
 from core.logs import Formatter
@@ -65,7 +65,7 @@ def test_a_probe_may_call_the_server_by_any_name(server, settings, path):
 
 
 def test_without_its_database_a_process_is_alive_but_not_ready(server, monkeypatch):
-    monkeypatch.setattr(probes, "_ping_database", raising(OperationalError()))
+    monkeypatch.setattr(readiness, "_check_database", raising(OperationalError()))
 
     ready = http.get(f"{server}/readyz")
 

@@ -125,7 +125,7 @@ def test_one_redis_connection_serves_all_the_readers_of_a_process(member, other,
 
 def test_requests_in_turn_share_one_connection_to_the_cache(other):
     def latest_connection():
-        assert http.get(f"{other.url}/readyz").json() == {"database": True, "redis": True}
+        assert http.get(f"{other.url}/readyz").json() == {"database": True, "disk": True, "redis": True}
         with Redis.from_url(django.REDIS_URL) as redis:
             return max(int(each["id"]) for each in redis.client_list() if each["name"] == other.name)
 
