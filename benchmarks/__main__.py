@@ -20,6 +20,7 @@ QUICK = [
 ON_REQUEST = [
     "faults",
     "knowledge",
+    "neighbours",
     "peer",
     "plot",
     "scale",

@@ -122,7 +122,7 @@ async def measure(product: Product, load: Load, fakes: Server) -> Run:
         attempts = [attempt for visit in visits for attempt in visit]
         streamed = [attempt for attempt in attempts if not attempt.failure]
         for attempt in streamed:
-            await _check_saved(attempt)
+            await check_saved(attempt)
 
     first = [attempt.first - script.IDEAL_FIRST for attempt in streamed]
     total = [attempt.total - script.IDEAL_TOTAL for attempt in streamed]
@@ -143,10 +143,10 @@ async def measure(product: Product, load: Load, fakes: Server) -> Run:
 
 async def _visit(person: Person, index: int, load: Load) -> list[Attempt]:
     await asyncio.sleep(load.ramp_seconds * index / load.people)
-    return [await _ask(person) for _ in range(load.replies_each)]
+    return [await ask(person) for _ in range(load.replies_each)]
 
 
-async def _ask(person: Person) -> Attempt:
+async def ask(person: Person) -> Attempt:
     attempt = Attempt(person)
     try:
         async with asyncio.timeout(REPLY_SECONDS):
@@ -163,7 +163,7 @@ async def _ask(person: Person) -> Attempt:
     return attempt
 
 
-async def _check_saved(attempt: Attempt) -> None:
+async def check_saved(attempt: Attempt) -> None:
     try:
         if not await attempt.person.is_saved(attempt.id):
             attempt.failure = "streamed but not saved"

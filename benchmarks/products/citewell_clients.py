@@ -21,7 +21,7 @@ class RestPerson:
         sent = await call(
             self.http, "POST", f"/api/v1/conversations/{conversation['id']}/messages/", question
         )
-        await _follow(self.http, f"/api/v1/replies/{sent['reply']}/events/", on_text)
+        await follow(self.http, f"/api/v1/replies/{sent['reply']}/events/", on_text)
         return sent["reply"]
 
     async def is_saved(self, reply_id: str) -> bool:
@@ -57,7 +57,7 @@ class Visitor:
     async def ask(self, on_text: Callable[[str], None]) -> str:
         async with self.http.post(f"{self.path}/send/", data={"text": script.QUESTION}) as response:
             sent = await response.json()
-        await _follow(self.http, f"{self.path}/replies/{sent['reply']}/events/", on_text)
+        await follow(self.http, f"{self.path}/replies/{sent['reply']}/events/", on_text)
         return sent["chat"]
 
     async def is_saved(self, reply_id: str) -> bool:
@@ -70,7 +70,7 @@ class Visitor:
             return await response.text()
 
 
-async def _follow(http: aiohttp.ClientSession, path: str, on_text: Callable[[str], None]) -> None:
+async def follow(http: aiohttp.ClientSession, path: str, on_text: Callable[[str], None]) -> None:
     async with http.get(path) as response:
         kind = ""
         async for line in response.content:

@@ -1,0 +1,3 @@
+from benchmarks.neighbours.run import main
+
+__all__ = ["main"]
