@@ -113,12 +113,12 @@ def percentile(values: list[float], percent: int) -> float | None:
 async def measure(product: Product, load: Load, fakes: Server) -> Run:
     async with AsyncExitStack() as stack:
         people = [await stack.enter_async_context(product.person(index)) for index in range(load.people)]
-        await _tally(fakes)
+        await take_tally(fakes)
         cpu = product.server.cpu_seconds()
         visits = await asyncio.gather(*(_visit(person, index, load) for index, person in enumerate(people)))
         await asyncio.sleep(SETTLE_SECONDS)
         cpu = product.server.cpu_seconds() - cpu
-        tally = await _tally(fakes)
+        tally = await take_tally(fakes)
         attempts = [attempt for visit in visits for attempt in visit]
         streamed = [attempt for attempt in attempts if not attempt.failure]
         for attempt in streamed:
@@ -171,6 +171,6 @@ async def check_saved(attempt: Attempt) -> None:
         attempt.failure = "could not be read back"
 
 
-async def _tally(fakes: Server) -> dict[str, Any]:
+async def take_tally(fakes: Server) -> dict[str, Any]:
     async with session(fakes.url) as http:
         return await call(http, "POST", "/tally")

@@ -10,16 +10,18 @@ from typing import Any
 import aiohttp
 
 from benchmarks import driver, script
-from benchmarks.neighbours import fakes
 from benchmarks.neighbours.client import Client, Failed, describe
+from benchmarks.neighbours.fakes import PAGE_PATH, PAGE_WAS_READ
 from benchmarks.products.citewell_clients import RestPerson
+from benchmarks.server import Server
 
 KINDS = ("pages", "replies", "web reads")
 
 
 class QuietOrg:
-    def __init__(self, client: Client, fakes_url: str) -> None:
-        self.client, self.fakes_url = client, fakes_url
+    def __init__(self, client: Client, fakes: Server) -> None:
+        self.client, self.fakes = client, fakes
+        self.fakes_late = 0.0
         self.delays: dict[str, list[float]] = defaultdict(list)
         self.sent: Counter[str] = Counter()
         self.lost: dict[str, Counter[str]] = defaultdict(Counter)
@@ -34,6 +36,7 @@ class QuietOrg:
                 await asyncio.sleep(seconds)
 
         is_over = False
+        await driver.take_tally(self.fakes)
         async with asyncio.TaskGroup() as tasks:
             # Different intervals, so that they seldom start together and wait for each other.
             tasks.create_task(repeat("pages", self.open_page, 0.25))
@@ -41,6 +44,7 @@ class QuietOrg:
             tasks.create_task(repeat("web reads", self.read_the_web, 1.1))
             yield
             is_over = True
+        self.fakes_late = driver.percentile((await driver.take_tally(self.fakes))["lateness"], 95) or 0
 
     async def _record(self, kind: str, action: Coroutine[Any, Any, float]) -> None:
         self.sent[kind] += 1
@@ -67,7 +71,7 @@ class QuietOrg:
     async def read_the_web(self) -> float:
         started = time.monotonic()
         conversation = await self.client.new_conversation()
-        reply = await self.client.send(conversation, f"Read {self.fakes_url}{fakes.PAGE_PATH}")
-        if await self.client.wait_for(reply) != fakes.PAGE_WAS_READ:
+        reply = await self.client.send(conversation, f"Read {self.fakes.url}{PAGE_PATH}")
+        if await self.client.wait_for(reply) != PAGE_WAS_READ:
             raise Failed("the page was not read")
         return time.monotonic() - started

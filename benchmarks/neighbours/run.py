@@ -94,13 +94,13 @@ async def _measure(args: argparse.Namespace, home: Path) -> list[Outcome]:
             signed_in(server.url, accounts[0]) as quiet,
             signed_in(server.url, accounts[1]) as busy,
         ):
-            warm_up = QuietOrg(quiet, fakes.url)
+            warm_up = QuietOrg(quiet, fakes)
             await asyncio.gather(warm_up.open_page(), warm_up.stream_reply(), warm_up.read_the_web())
-            async with (idle := QuietOrg(quiet, fakes.url)).working():
+            async with (idle := QuietOrg(quiet, fakes)).working():
                 idle_cores = await _cores_used(server, IDLE_SECONDS)
             outcomes, stage = [Outcome("idle", IDLE_SECONDS, idle)], Stage(busy, mail, args.scale)
             for name in args.only:
-                outcomes.append(await _play(name, stage, QuietOrg(quiet, fakes.url), server, idle_cores))
+                outcomes.append(await _play(name, stage, QuietOrg(quiet, fakes), server, idle_cores))
             return outcomes
 
 
@@ -127,15 +127,18 @@ async def _cores_used(server: Server, seconds: float) -> float:
 
 
 def _report(outcomes: list[Outcome]) -> None:
-    idle, rows = outcomes[0], [["", "seconds", "replies lost", *KINDS, ""]]
+    idle, rows = outcomes[0], [["", "seconds", "replies lost", *KINDS, "fakes late", ""]]
     for outcome in outcomes:
         quiet, replies = outcome.quiet, ("replies", "web reads")
         lost = sum(quiet.lost[kind].total() for kind in replies)
         share = f"{lost} of {sum(quiet.sent[kind] for kind in replies)}"
         verdict = ", ".join(outcome.problems(idle)) or "ok"
         delays = [f"{outcome.p95(kind):.2f} / {max(quiet.delays[kind], default=0):.2f}" for kind in KINDS]
-        rows.append([outcome.name, f"{outcome.seconds:.0f}", share, *delays, verdict])
+        rows.append(
+            [outcome.name, f"{outcome.seconds:.0f}", share, *delays, f"{quiet.fakes_late:.3f}", verdict]
+        )
     print_table(rows)
     print("\nThe second organization's delays, p95 / worst in seconds. A reply's is the time over the ideal.")
+    print("If the fakes are more than a few milliseconds late (p95), the machine was too busy.")
     if failed := [outcome.name for outcome in outcomes if outcome.problems(idle)]:
         raise SystemExit(f"Failed: {', '.join(failed)}.")
