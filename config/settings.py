@@ -118,6 +118,8 @@ if BACKGROUND == "celery" and not REDIS_URL:
     raise ImproperlyConfigured("BACKGROUND=celery needs REDIS_URL.")
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_TASK_IGNORE_RESULT = True
+# A paused Redis must not hold the request that queues a task.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # Each is safe to run twice, late, or in several processes at once.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {

@@ -16,7 +16,8 @@ from agents.models import Agent
 from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
-from conversations.models import MAX_MESSAGE, Conversation, Message, Reply
+from conversations.models import MAX_MESSAGE, Approval, Conversation, Message, Reply
+from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.paging import page_of, parse_int
 from core.streams import event_stream
@@ -136,6 +137,7 @@ def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
     ids = [
         id for (id, _), size in zip(found[:MESSAGES_PER_PAGE], sizes_before, strict=False) if size < PAGE_HTML
     ]
+    withdraw_outdated(Approval.objects.filter(reply__message__in=ids))
     shown = list(access.with_replies(Message.objects.filter(id__in=ids)).order_by("created_at"))
     return {
         "thread": access.with_kept_queries(access.with_abandoned_failed(shown)),

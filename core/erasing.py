@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models import QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 
@@ -31,7 +31,10 @@ def delete_in_batches(rows: QuerySet[Any]) -> None:
     size = 10
     while batch := list(rows.order_by().values_list("pk", flat=True)[:size]):
         started = time.monotonic()
-        rows.filter(pk__in=batch).only("pk").delete()
+        with transaction.atomic():
+            # Locked first, so that nobody adds a dependent row between its deletion and theirs.
+            list(rows.model._base_manager.filter(pk__in=batch).select_for_update().values_list("pk"))
+            rows.filter(pk__in=batch).only("pk").delete()
         seconds = time.monotonic() - started
         if len(batch) < size:
             return

@@ -12,7 +12,6 @@ from django.utils.safestring import SafeString, mark_safe
 from conversations import access, review
 from conversations.approvals import actions as approvals
 from conversations.models import Approval, Conversation, Reply
-from conversations.withdrawals import withdraw_outdated
 from core.addresses import typed_addresses
 from documents.markdown import link_addresses
 from orgs.models import Member
@@ -49,11 +48,6 @@ def inbox_count(member: Member) -> int:
 @register.inclusion_tag("conversations/approvals.html")
 def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any]:
     """A change can be approved only where all of it is shown."""
-    undecided = {each.id: each for each in held if each.status == Approval.PENDING}
-    rows = Approval.objects.filter(id__in=undecided)
-    if undecided and withdraw_outdated(rows) < len(undecided):
-        for id, decision, outcome in rows.values_list("id", "decision", "outcome"):
-            undecided[id].decision, undecided[id].outcome = decision, outcome
     for each in held:
         each.shown_diff = each.diff if whole else each.diff_start
         each.is_too_long = not whole and len(each.shown_diff) >= access.MAX_INLINE_DIFF

@@ -39,6 +39,7 @@ PROMISED = {
 # What each write succeeds with, by operation.
 BODIES = {
     "send_message": {"text": "Hello", "agent": None},
+    "rename_conversation": {"title": "Tea"},
     "save_reply": {"path": "saved.md"},
     "search": {"query": "tea for jo@example.com"},
     "create_agent": {"handle": "new", "name": "New"},

@@ -7,10 +7,12 @@ from django.conf import settings
 from django.urls import resolve
 from django_scopes import scopes_disabled
 
+from agents.models import Document
 from orgs.admin_site import site
 from tests.config import routes
 from tests.config.test_isolation import TENANT_MODELS, Target
 from tests.forms import Tab, browser_of
+from tests.people import eventually
 
 OF_EVERY_FORM = ("csrfmiddlewaretoken", "shown_for", "shown_values")
 
@@ -68,9 +70,9 @@ FORMS = {
     "revoke_token": acts(),
 }
 # Django's lists, confirmations and read-only pages, and allauth's pages, which belong to no organization.
-NOT_OURS = re.compile(r"\w+_(changelist( (?!export).*)?|delete.*|change)|account_.*|mfa_.*")
+NOT_OURS = re.compile(r"\w+_(changelist( (?!export).*)?|delete.*|change)|account_.*|mfa_.*|logout")
 FOR_NO_ORGANIZATION = {
-    *("account/login.html", "account/password_reset.html", "console/new_organization.html", "sidebar.html"),
+    *("console/new_organization.html", "sidebar.html"),
     *("orgs/join.html", "orgs/no_organization.html", "orgs/undecided.html"),
 }
 
@@ -90,6 +92,7 @@ def every_form(target):
 
 def rows_of(org):
     with scopes_disabled():
+        eventually(lambda: not Document.objects.filter(org=org.row, status="waiting").exists())
         return [list(model.objects.filter(org=org.row).order_by("pk").values()) for model in TENANT_MODELS]
 
 
@@ -119,7 +122,7 @@ def test_c1_every_model_that_the_admin_edits_has_an_edit_form():
 def test_c3_every_posting_form_in_a_template_has_the_guard():
     """Also those that the walk does not reach, as they show only in some state."""
     folder = Path(settings.BASE_DIR, "templates")
-    for template in folder.rglob("*.html"):
+    for template in set(folder.rglob("*.html")) - set(folder.glob("account/*")):
         for form in re.findall(
             r"<form\b[^>]*(?:method=\"post\"|hx-post).*?</form>", template.read_text(), re.S
         ):

@@ -1,5 +1,7 @@
 """A web page in an agent's knowledge is a stranger's document."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from tests.admin_pages import logged
@@ -14,7 +16,8 @@ OBEY = [write("plan.md", "Overwritten"), call("crm__create", name="Ada"), call("
 
 
 @pytest.fixture
-def project(admin, agent, site, crm):
+def project(admin, agent, site, crm, settings):
+    settings.OUTBOUND_PRIVATE_HOSTS = [urlsplit(each.url).netloc for each in (site, crm)]
     mcp_server.connect(admin, crm)
     agent.change(skills=["files"], integrations=["crm"])
     agent.submit(

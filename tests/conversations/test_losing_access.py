@@ -27,7 +27,7 @@ def test_a2_removing_the_asker_ends_their_stream_and_stops_the_reply(
     model.will(["First.", gate, " The rest.", search()], "More.")
     reply = member.send("@researcher tea?", project.conversation)
     events = member.events(reply)
-    next(events)
+    next(data for _, kind, data in events if kind == "delta")
 
     remove_member()
     gate.set()
@@ -40,7 +40,7 @@ def test_a2_removing_a_reader_ends_only_their_stream(admin, member, project, rem
     model.will(["First.", gate, " The rest."])
     reply = admin.send("@assistant tea?", project.conversation)
     events = member.events(reply)
-    next(events)
+    next(data for _, kind, data in events if kind == "delta")
 
     remove_member()
     gate.set()
@@ -64,7 +64,7 @@ def test_a2_no_tool_runs_after_a_removal_that_nobody_announced(org, member, mode
 def test_a2_revoking_a_token_ends_its_stream(org, member, model, gate):
     model.will(["First.", gate, " The rest."])
     events = member.events(member.send("Hello"))
-    next(events)
+    next(data for _, kind, data in events if kind == "delta")
 
     with org.scope():
         post(member.pages(), f"/account/tokens/{member.member.tokens.get().id}/revoke/")

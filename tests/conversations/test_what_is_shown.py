@@ -1,6 +1,6 @@
 """Sources, dates, links and counts say what is so now."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -67,7 +67,7 @@ def test_b6_an_old_replys_source_shows_a_date(org, member, brave):
     ],
 )
 def test_b6_a_date_is_no_more_exact_than_the_age(age, shown):
-    assert age_as_date(age, datetime(2026, 3, 10).date()) == shown
+    assert age_as_date(age, date(2026, 3, 10)) == shown
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago", "../nowhere"])

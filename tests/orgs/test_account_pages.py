@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 from tests.admin_pages import new_email, operator_pages, post, stranger, words
 from tests.orgs import test_sign_in
 from tests.orgs.test_sign_in import NEW_PASSWORD, is_in, reset_password, sign_in
-from tests.people import PASSWORD
+from tests.people import PASSWORD, eventually
 
 secret = test_sign_in.secret
 SIDEBAR = 'id="sidebar"'
@@ -63,6 +63,7 @@ def test_f6_mails_speak_of_citewell_and_not_of_a_host(member, mailoutbox, settin
     for email in addresses[1:]:
         post(stranger(), "/accounts/signup/", email=email, password1=PASSWORD)
 
+    eventually(lambda: len(mailoutbox) == 3)
     for email, mail in zip(addresses, mailoutbox, strict=True):
         text, links = re.subn(r"http://testserver/accounts/\S+", "", mail.body)
         assert (links, email in text, "Citewell" in text) == (1, True, True)

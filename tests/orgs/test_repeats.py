@@ -73,7 +73,7 @@ def test_c2_a_message_that_is_sent_again_with_its_key_is_stored_once(member, adm
 
 def test_a9_a_token_is_for_the_organization_that_its_page_names(org, member, new_org):
     other = new_org()
-    other.add("admin", member.email)
+    member.member = other.add("admin", member.email).member
     browser = browser_of(member)
     form = Tab(browser, "/account/tokens/").form("name")
     Tab(browser, "/").form("org").submit(org=str(other.row.id))

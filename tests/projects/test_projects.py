@@ -132,7 +132,7 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
         project.put(f"folder{number}/a.md", "Text")
         project.put(f"{number}.md", "Text")
         project.put("a.md", f"Version {number}")
-        model.will(search(), write("a.md", "New"), "Done.")
+        model.will(search(), write(f"{number}.md", "New"), "Done.")
         project.ask()
     project.put("a.md", "Last")
     pages, inside = admin.pages(), project.page
@@ -143,8 +143,8 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
         f"{inside}files/": 10,
         f"{inside}file/a.md": 10,
         f"{inside}history/a.md": 13,
-        f"/c/{project.conversation}/": 19,
-        "/inbox/": 10,
+        f"/c/{project.conversation}/": 20,
+        "/inbox/": 11,
         "/api/v1/projects/": 4,
         f"/api/v1/{project.api}files/": 3,
         "/api/v1/approvals/": 3,

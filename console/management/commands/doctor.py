@@ -123,7 +123,7 @@ def check_redis() -> str:
     if not settings.REDIS_URL:
         raise CheckSkipped("not set. One process needs none.")
     try:
-        cache.set("doctor", 1, 1)
+        cache.ping()  # type: ignore[attr-defined]
     except Exception as error:
         raise CheckFailed(
             f"{type(error).__name__}. Check REDIS_URL, and that its server is running."

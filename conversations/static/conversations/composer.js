@@ -61,7 +61,8 @@ function update() {
   agentSelect.hidden = handles.length > 0;
   answering.hidden = !agentSelect.hidden;
   answering.value = handles.map((handle) => `@${handle}`).join(", then ");
-  const unknown = !handles.length && agentSelect.value && mentionedNames().find((name) => name !== partialHandle());
+  const unknown =
+    !handles.length && agentSelect.value && mentionedNames().find((name) => name !== partialHandle());
   hint.textContent = unknown ? `@${unknown} is not an agent here, so @${agentSelect.value} will answer.` : "";
   textarea.style.height = "auto";
   textarea.style.height = `${textarea.scrollHeight}px`;

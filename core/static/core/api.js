@@ -7,13 +7,15 @@ export class RequestError extends Error {
   }
 }
 
-export const SIGNED_OUT = "You have been signed out. Reload the page to sign in again: what you typed is kept.";
+export const SIGNED_OUT =
+  "You have been signed out. Reload the page to sign in again: what you typed is kept.";
 
 // The key of each POST that has had no answer. Sent again with that key, it is not done twice.
 const unanswered = new Map();
 
 function idempotencyKey(signature) {
-  if (!unanswered.has(signature)) unanswered.set(signature, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  if (!unanswered.has(signature))
+    unanswered.set(signature, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   return unanswered.get(signature);
 }
 
@@ -47,12 +49,16 @@ export async function request(url, options = {}) {
   }
   showAway([502, 504].includes(response.status));
   if (response.status < 500) unanswered.delete(signature);
-  if (response.status === 401 || response.url.includes("/accounts/login/")) throw new RequestError(SIGNED_OUT, 401);
+  if (response.status === 401 || response.url.includes("/accounts/login/"))
+    throw new RequestError(SIGNED_OUT, 401);
   if (response.ok) return response;
   const body = await response
     .json()
     .catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
-  throw Object.assign(new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status), { body });
+  throw Object.assign(
+    new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status),
+    { body },
+  );
 }
 
 export async function api(method, path, body) {

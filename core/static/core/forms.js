@@ -8,7 +8,9 @@ const OF_THIS_PAGE = ["csrfmiddlewaretoken", "shown_for"];
 
 const isKept = (form) => Boolean(form?.querySelector("[name=shown_for]")) && !("noDraft" in form.dataset);
 const fieldsOf = (form) =>
-  [...form.elements].filter(({ name, type }) => name && !NEVER_KEPT.includes(type) && !OF_THIS_PAGE.includes(name));
+  [...form.elements].filter(
+    ({ name, type }) => name && !NEVER_KEPT.includes(type) && !OF_THIS_PAGE.includes(name),
+  );
 const isTickable = ({ type }) => type === "checkbox" || type === "radio";
 const isVisible = ({ type }) => type !== "hidden";
 
@@ -63,7 +65,11 @@ function markUnsaved(form) {
 
 function showNote(form, kind, ...content) {
   form.querySelector(".form-note")?.remove();
-  const note = element("p", { className: `note ${kind}`, role: kind === "error" ? "alert" : "status" }, ...content);
+  const note = element(
+    "p",
+    { className: `note ${kind}`, role: kind === "error" ? "alert" : "status" },
+    ...content,
+  );
   const box = element("div", { className: "citewell form-note" }, note);
   if (kind === "error") form.appendChild(box).scrollIntoView({ block: "nearest" });
   else form.prepend(box);
