@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 
 from agents.access import require_editable
 from agents.built_in import SKILLS
+from agents.knowledge.actions import MAX_PAGES
 from agents.knowledge.indexing import copy_knowledge
 from agents.knowledge.tasks import start_erasing, start_indexing
 from agents.models import Agent, Integration
 from billing import tallies
+from core.addresses import parse_address, with_scheme
 from core.erasing import erase
 from orgs import keys
 from orgs.access import announce_change
@@ -26,12 +28,12 @@ from websearch.providers import PROVIDERS
 
 MAX_AGENTS = 500
 MAX_LINKED = 20
-SITE_LIMITS = {"only_domains": 20, "never_domains": 100, "own_sites": 500}
+SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
 # Each many-to-many field, and the field that identifies its related rows.
 RELATION_KEYS = {"helpers": "handle", "integrations": "name"}
 COPIED_FIELDS = (
     *("instructions", "guardrails", "model", "skills", "hold_unsupported"),
-    *("depth", "max_results", "max_searches", "removed_pages", *SITE_LIMITS, *RELATION_KEYS),
+    *("depth", "max_results", "max_searches", "own_sites", "removed_pages", *SITE_LIMITS, *RELATION_KEYS),
 )
 
 
@@ -126,6 +128,8 @@ def _save(agent: Agent, fields: dict[str, Any]) -> None:
 def _clean_field(agent: Agent, name: str, value: Any) -> Any:
     if name in SITE_LIMITS:
         return valid_sites(value, limit=SITE_LIMITS[name])
+    if name == "own_sites":
+        return _valid_hosts(value)
     if name in RELATION_KEYS and len(value) > MAX_LINKED:
         raise ValidationError(f"An agent can have {MAX_LINKED} {name}.")
     # Django enforces a TextField's max_length only in forms.
@@ -146,6 +150,16 @@ def _clean_field(agent: Agent, name: str, value: Any) -> Any:
     if name == "handle" and Agent.objects.filter(handle=value).exclude(id=agent.id).exists():
         raise ValidationError(f"There is already an agent called @{value}.")
     return value
+
+
+def _valid_hosts(typed: list[str]) -> list[str]:
+    """Exact hosts, unlike a site list's entries: strangers may write on a site's subdomains."""
+    if len(typed) > MAX_PAGES:
+        raise ValidationError(f"An agent can have {MAX_PAGES} own sites.")
+    addresses = {each: parse_address(with_scheme(each)) for each in typed}
+    if invalid := [each for each, address in addresses.items() if address is None]:
+        raise ValidationError(f"Not a host: {invalid[0][:100]}")
+    return sorted({address.host for address in addresses.values() if address})
 
 
 def _get_by_names(rows: QuerySet[Any], key: str, names: list[str]) -> list[Any]:

@@ -8,6 +8,7 @@ import re
 
 from conversations.engine.markers import MARKER, URL, is_index, is_verbatim, numbers_of
 from conversations.engine.sources import Sources
+from documents.markdown import unfinished_formula
 
 _CANDIDATE = re.compile(
     rf"(?P<space> ?)(?P<marker>{MARKER})(?P<target>\((?=https?://|#){URL}\))?"
@@ -58,7 +59,7 @@ class CitationFilter:
 
     def _note(self, shown: str, *, is_citation: bool = False) -> str:
         if shown:
-            self._shown_end, self._ends_with_citation = (self._shown_end + shown[-40:])[-40:], is_citation
+            self._shown_end, self._ends_with_citation = (self._shown_end + shown)[-_LOOK_BACK:], is_citation
         return shown
 
     def _rewrite(self, match: re.Match[str], after: str) -> str:
@@ -71,7 +72,7 @@ class CitationFilter:
             return self._note(_as_text(match, after))
         if cited := dict.fromkeys(filter(None, map(self.sources.cite, numbers))):
             # "[1](a)" would be a link, and "$a[1]$" a formula.
-            space = match["space"] or (" " if re.search(r"\$\S*\Z", self._shown_end) else "")
+            space = match["space"] or (" " if unfinished_formula(self._shown_end) else "")
             shown = space + "".join(f"[{number}]" for number in cited) + (" " if after[:1] == "(" else "")
             return self._note(shown, is_citation=True)
         if not after or after[0].isspace():
@@ -95,7 +96,7 @@ class CitationFilter:
 
     def _separator(self) -> str:
         """A space, where removing something could join its neighbours into a new marker, link or fence."""
-        return " " if re.search(r"(?:\[[0-9]*|[\]`~$])\Z", self._shown_end) else ""
+        return " " if re.search(r"(?:\[[0-9]*|[\]`~$])\Z", self._shown_end[-20:]) else ""
 
 
 def _as_text(match: re.Match[str], after: str) -> str:

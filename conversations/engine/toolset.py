@@ -16,7 +16,7 @@ from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.tools.files import FILE_TOOLS
 from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
 from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH
-from conversations.engine.transcript import Transcript
+from conversations.engine.transcript import CUT, Transcript
 from conversations.engine.verify import verified_answer
 from conversations.mentions import MENTION
 from core.threads import in_org
@@ -118,7 +118,10 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
         step.end("succeeded", f"Asked {helper}")
     # The helper shares this reply's source list, so its citation numbers are valid for the caller too.
     found = [{"number": number, "title": s.title, "url": s.url} for number, s in enumerate(sources.shown, 1)]
-    return {"answer": answer[:MAX_ANSWER], "sources": found[known:]}
+    return {
+        "answer": answer if len(answer) <= MAX_ANSWER else answer[:MAX_ANSWER] + CUT,
+        "sources": found[known:],
+    }
 
 
 async def _answer_of(run: AgentRun, question: str) -> str:
