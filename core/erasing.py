@@ -7,9 +7,12 @@ from django.db import connection, models, transaction
 from django.db.models import QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 
+from core.threads import is_serving_others
+
 # Each transaction aims to take this long, however large its rows are.
 BATCH_SECONDS = 0.03
 MAX_BATCH = 500
+PAUSE_STEP_SECONDS, LONGEST_PAUSE_STEPS = 0.005, 20
 
 
 def erase(rows: QuerySet[Any]) -> None:
@@ -28,7 +31,7 @@ def delete_in_batches(rows: QuerySet[Any]) -> None:
             owned = {f"{relation.field.name}__in": rows.values("pk")}
             delete_in_batches(relation.related_model._base_manager.filter(**owned))
 
-    size = 10
+    size = 2
     while batch := list(rows.order_by().values_list("pk", flat=True)[:size]):
         started = time.monotonic()
         with transaction.atomic():
@@ -39,13 +42,17 @@ def delete_in_batches(rows: QuerySet[Any]) -> None:
         if len(batch) < size:
             return
         size = max(1, min(int(size * BATCH_SECONDS / max(seconds, 0.001)), 4 * size, MAX_BATCH))
-        let_others_write(seconds)
+        let_others_write()
 
 
-def let_others_write(seconds_held: float) -> None:
-    """SQLite has no queue for its one writer: those who wait try again at intervals, and need a gap."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        time.sleep(min(seconds_held, 0.2))
+def let_others_write() -> None:
+    """Call it between batches. SQLite has no queue: a writer that waits tries again, and needs a gap."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    for _ in range(LONGEST_PAUSE_STEPS):
+        time.sleep(PAUSE_STEP_SECONDS)  # At least once, for writers in other processes.
+        if not is_serving_others():
+            return
 
 
 def empty_log() -> None:

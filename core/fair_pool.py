@@ -14,7 +14,7 @@ class FairPool:
     """One owner's jobs start in order, and hold at most `share` of the threads at once."""
 
     def __init__(self, name: str, *, threads: int, share: int) -> None:
-        self._threads = ThreadPoolExecutor(threads, name)
+        self._name, self._threads = name, ThreadPoolExecutor(threads, name)
         self._free, self._share = threads, share
         self._lock = threading.Lock()
         self._running: Counter[Hashable] = Counter()
@@ -29,6 +29,13 @@ class FairPool:
         if turn:
             self._threads.submit(self._work, *turn)
         return future
+
+    @property
+    def others_running(self) -> int:
+        """How many jobs are running, apart from the caller's own."""
+        is_own = threading.current_thread().name.startswith(f"{self._name}_")
+        with self._lock:
+            return self._running.total() - is_own
 
     def _take_turn(self) -> tuple[Hashable, Job] | None:
         """The next job of the owner who holds the fewest threads and, of those, has waited longest."""

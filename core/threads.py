@@ -25,6 +25,11 @@ _COMPUTING = FairPool("computing", threads=2, share=1)
 MAX_INLINE_SIZE = 5000
 
 
+def is_serving_others() -> bool:
+    """Whether a request or a reply is at work on another thread, and so may be waiting for the database."""
+    return bool(PAGES.others_running or _DATABASE.others_running)
+
+
 def start(pool: FairPool, owner: Hashable, function: Callable[..., T], *args: Any) -> Future[T]:
     """The call inherits no request's context or scope."""
 

@@ -5,7 +5,6 @@ Native ranking differs by database, reads every match, and ignores word rarity o
 """
 
 import json
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from uuid import UUID
@@ -140,11 +139,11 @@ def forget_removed_words() -> None:
     pages = -MERGE_PAGES  # A negative number starts a merge of all the segments.
     with connection.cursor() as cursor:
         while True:
-            started, changes = time.monotonic(), connection.connection.total_changes
+            changes = connection.connection.total_changes
             cursor.execute(
                 "INSERT INTO agents_passage_fts (agents_passage_fts, rank) VALUES ('merge', %s)", [pages]
             )
             if connection.connection.total_changes - changes < 2:
                 return
             pages = MERGE_PAGES
-            let_others_write(time.monotonic() - started)
+            let_others_write()

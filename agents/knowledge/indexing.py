@@ -1,7 +1,6 @@
 """Splits waiting documents into passages and indexes them."""
 
 import asyncio
-import time
 from datetime import timedelta
 from uuid import UUID
 
@@ -103,11 +102,12 @@ def index(document: Document, *, problem: str = "") -> None:
 
 
 def _add_passages(document: Document, texts: list[str]) -> bool:
-    """False if the document has been edited or removed. Stemming leaves a gap for other writers."""
+    """False if the document has been edited or removed."""
     parent_ids = {"org_id": document.org_id, "agent_id": document.agent_id, "document_id": document.id}
     passages = [
         Passage(text=text, words=stems_to_store(document.title, text), **parent_ids) for text in texts
     ]
+    let_others_write()
     with transaction.atomic():
         if not _if_still_taken(document).select_for_update().values_list("id"):
             return False
@@ -134,6 +134,7 @@ def restem_next(agent_id: UUID | str) -> bool:
     while batch := list(document.passages.filter(id__gt=last_id).order_by("id").only("text")[:BATCH]):
         for passage in batch:
             passage.words = stems_to_store(document.title, passage.text)
+        let_others_write()
         Passage.objects.bulk_update(batch, ["words"])
         last_id = batch[-1].id
     Document.objects.filter(id=document.id).update(stems_version=STEMS_VERSION)
@@ -143,7 +144,6 @@ def restem_next(agent_id: UUID | str) -> bool:
 def copy_knowledge(agent: Agent, *, to: Agent) -> None:
     """Does not index the copies: call `start_indexing` afterwards."""
     for document_id in list(agent.documents.values_list("id", flat=True)):
-        started = time.monotonic()
         for fields in Document.objects.filter(id=document_id).values(*COPIED_FIELDS):
             Document.objects.create(org_id=to.org_id, agent=to, **fields)
-        let_others_write(time.monotonic() - started)
+        let_others_write()

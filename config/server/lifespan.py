@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -24,6 +25,9 @@ async def lifespan() -> AsyncIterator[None]:
         gc.freeze()
         # A reply allocates thousands of short-lived objects, so the default threshold collects needlessly.
         gc.set_threshold(20_000)
+        # Beside a thread that computes, each query and each write to a socket waits this long for the
+        # interpreter. At the default of 5 ms, that adds seconds to a reply.
+        sys.setswitchinterval(0.0002)
         _install_shutdown_handlers()
         with schedule_on_a_thread():
             yield
