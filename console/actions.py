@@ -44,10 +44,13 @@ def delete_organization(*, actor: Member, typed_slug: str) -> None:
     if typed_slug != actor.org.slug:
         raise ValidationError({"slug": f"That is not {actor.org.slug}, so nothing was deleted."})
     user_ids = list(Member.objects.values_list("user_id", flat=True))
-    Member.objects.update(is_active=False)
+    Member.objects.exclude(id=actor.id).update(is_active=False)
     Widget.objects.update(published=False)
     announce_change(actor.org_id)
-    delete_in_batches(Organization.objects.filter(id=actor.org_id))
+    delete_in_batches(
+        Organization.objects.filter(id=actor.org_id), last=[Member, Subscription, SearchSettings]
+    )
+    announce_change(actor.org_id)
     with scope(org=None):
         former_members = User.objects.filter(id__in=user_ids, is_superuser=False)
         former_members.exclude(id__in=Member.objects.values("user")).delete()

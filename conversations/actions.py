@@ -183,8 +183,8 @@ def _agents_to_answer(conversation: Conversation, text: str, agent: str | None) 
             raise ValidationError({"text": f"A message can mention {MAX_AGENTS_PER_MESSAGE} agents."})
         return named
     chosen = [available[handle] for handle in fallbacks if handle in available][:1]
-    if chosen and handles:
-        _reject_misspelt_agents(conversation, handles)
+    if chosen and handles and text.lstrip().startswith("@"):
+        _reject_misspelt_agent(conversation, handles[0])
     if agent and not chosen:
         place = "project" if conversation.project_id else "conversation"
         raise ValidationError({"agent": f"There is no agent @{fallbacks[0]} in this {place}."})
@@ -197,13 +197,12 @@ def _reject_unavailable_agents(handles: set[str]) -> None:
         raise ValidationError({"text": f"{unavailable} {why}."})
 
 
-def _reject_misspelt_agents(conversation: Conversation, handles: list[str]) -> None:
+def _reject_misspelt_agent(conversation: Conversation, handle: str) -> None:
     """Another agent would answer in the place of the one that was meant."""
-    known = list(access.agents(conversation).values_list("handle", flat=True))
-    for handle in handles[:5]:
-        for meant in get_close_matches(handle[:50], known, n=1, cutoff=0.8):
-            problem = f"There is no agent @{handle}. Did you mean @{meant}? If not, put it in `backticks`."
-            raise ValidationError({"text": problem})
+    known = access.agents(conversation).values_list("handle", flat=True)
+    if meant := get_close_matches(handle[:50], list(known), n=1, cutoff=0.8):
+        problem = f"There is no agent @{handle}. Did you mean @{meant[0]}? If not, put it in `backticks`."
+        raise ValidationError({"text": problem})
 
 
 def _title(text: str) -> str:

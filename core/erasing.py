@@ -1,6 +1,7 @@
 """Deletes rows in short transactions, and then removes their text from SQLite's log."""
 
 import time
+from collections.abc import Collection
 from typing import Any
 
 from django.db import connection, models, transaction
@@ -15,19 +16,22 @@ MAX_BATCH = 500
 PAUSE_STEP_SECONDS, LONGEST_PAUSE_STEPS = 0.005, 20
 
 
-def erase(rows: QuerySet[Any]) -> None:
-    """Deletes the rows and all that belongs to them. Call it outside a transaction."""
-    delete_in_batches(rows)
+def erase(rows: QuerySet[Any], *, last: Collection[type[models.Model]] = ()) -> None:
+    """Deletes the rows and all that belongs to them. Call it outside a transaction.
+
+    Rows of the models in `last` go only with their owner, so that an interrupted deletion can be repeated.
+    """
+    delete_in_batches(rows, last=last)
     empty_log()
 
 
-def delete_in_batches(rows: QuerySet[Any]) -> None:
+def delete_in_batches(rows: QuerySet[Any], *, last: Collection[type[models.Model]] = ()) -> None:
     """Dependent rows go first, so that no deletion cascades far."""
     if not rows.exists():
         return
     relations: Any = get_candidate_relations_to_delete(rows.model._meta)
     for relation in relations:
-        if relation.on_delete is models.CASCADE:
+        if relation.on_delete is models.CASCADE and relation.related_model not in last:
             owned = {f"{relation.field.name}__in": rows.values("pk")}
             delete_in_batches(relation.related_model._base_manager.filter(**owned))
 

@@ -15,11 +15,11 @@ NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
 _MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]")
 
-# Text between dollar signs is often two prices, so it is no formula if it has anything like a citation.
-_MATH = r"(?! \[\d+\]|\[cite|\\\[\d+\\\])"
+# Dollar signs are more often prices or variables, so no formula has bold text or anything like a citation.
+_MATH = r"(?!\*\*| \[\d+\]|\[[Cc]ite|[【［]|\\\[\d+\\\])"
 _FORMULA = re.compile(
-    rf"\$\$(?:{_MATH}[^$`]){{1,2000}}+\$\$"
-    rf"|\$(?![\s$])(?:{_MATH}[^$`\n]){{1,500}}+(?<![\s\\])\$(?!\d)"
+    rf"\$\$(?![),])(?:{_MATH}[^$`]){{1,2000}}+\$\$"
+    rf"|(?<![A-Za-z\d])\$(?![\s$]|[\d.,]++\[)(?:{_MATH}[^$`\n]){{1,500}}+(?<![\s\\])\$(?![A-Za-z\d])"
     rf"|\\\((?:{_MATH}(?!\\[()])[^`\n]){{1,500}}+\\\)"
     # Escaped brackets are a formula only around something that LaTeX would have.
     rf"|\\\[(?=(?:(?!\\[\[\]])[^`]){{0,200}}?(?:\\[a-z]|[^\\][_^={{]))"

@@ -90,7 +90,7 @@ def _withdraw_invitations_of(actor: Member, member: Member) -> None:
 
 
 def _require_another_admin(leaving: Member) -> None:
-    admins = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True)
+    admins = Member.objects.filter(role=Role.ADMIN, is_active=True, user__is_active=True, waits_for="")
     if leaving.is_admin and not admins.exclude(id=leaving.id).exists():
         raise ValidationError(f"{leaving} is the last org admin. Make someone else an admin first.")
 

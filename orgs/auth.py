@@ -51,6 +51,10 @@ def _usable(members: list[Member], current: str | None) -> list[Member]:
     return sorted(usable, key=lambda member: (str(member.org_id) != current, member.created_at))
 
 
+def _page_org(request: Any) -> str | None:
+    return request.headers.get("X-Org") or request.GET.get("shown_for")
+
+
 def _require_page_org(members: list[Member], page_org: str | None) -> None:
     if page_org and str(members[0].org_id) != page_org:
         raise PermissionDenied("That page is for an organization that you are no longer in.")
@@ -67,7 +71,7 @@ def member_page(view: View) -> View:
         if not request.user.is_authenticated:
             return ask_to_sign_in(request)
         members, form_org = all_memberships(request.user), request.POST.get("shown_for")
-        page_org = form_org or request.headers.get("X-Org")
+        page_org = form_org or _page_org(request)
         request.memberships = _usable(members, page_org or request.session.get(CURRENT_ORG))
         request.undecided = [each for each in members if each.waits_for == Member.WaitsFor.CONSENT]
         if not request.memberships:
@@ -162,7 +166,7 @@ class PageAuthentication(SessionAuthentication):
         signed_in = super().authenticate(request)
         if not signed_in:
             return None
-        page_org = request.headers.get("X-Org")
+        page_org = _page_org(request)
         if not (members := memberships(signed_in[0], request.session, page_org)):
             return None
         _require_page_org(members, page_org)

@@ -4,6 +4,7 @@ A form is repeated if it is sent again with the same values from the same render
 CSRF token identifies: Django masks it anew for each. A script or a program sends an Idempotency-Key header.
 """
 
+import hashlib
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -23,6 +24,7 @@ from core.deferred import DeferredResponse
 from core.errors import mark_busy
 from core.forms import is_refusal
 from core.threads import in_org
+from orgs.auth import member_for_token
 from orgs.models import Receipt
 from orgs.receipts import KEPT_FOR, Ticket
 
@@ -66,16 +68,26 @@ def _ticket_for(request: HttpRequest) -> Ticket | None:
         return None
     path, authorization = request.get_full_path(), request.headers.get("Authorization")
     if given := request.headers.get(KEY_HEADER):
+        if authorization and not member_for_token(authorization):
+            return None
         sender = authorization or request.COOKIES.get(settings.SESSION_COOKIE_NAME)
         try:
-            body = b"" if request.content_type == "multipart/form-data" else request.body
+            is_upload = request.content_type == "multipart/form-data"
+            return Ticket(path, sender, given, _form_values(request) if is_upload else request.body)
         except RequestDataTooBig:
             return None  # The view refuses it.
-        return Ticket(path, sender, given, body)
     if authorization or len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:
         return None
-    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
-    return Ticket(path, request.POST.urlencode(), files)
+    return Ticket(path, _form_values(request))
+
+
+def _form_values(request: HttpRequest) -> list[object]:
+    values: list[object] = [request.POST.urlencode()]
+    for _, uploads in request.FILES.lists():
+        for file in uploads:
+            values += [file.name, hashlib.sha256(file.read()).digest()]
+            file.seek(0)
+    return values
 
 
 def _claim(ticket: Ticket) -> bool:
@@ -133,7 +145,8 @@ def _settle(request: Any, response: Any) -> None:
 
 def _did_its_work(request: Any, response: HttpResponseBase) -> bool:
     if KEY_HEADER in request.headers:
-        return 200 <= response.status_code < 300 and not response.streaming
+        # Not a 200: it has made nothing, and may hold search results, which are never stored.
+        return response.status_code in (201, 202, 204)
     leads_on = response.status_code == 302 or any(name in response for name in SAVED_BY_HTMX)
     return leads_on and not is_refusal(response)
 

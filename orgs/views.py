@@ -18,7 +18,7 @@ from core.forms import errors_on_form
 from orgs import actions, invitations, receipts
 from orgs.auth import CURRENT_ORG, MemberRequest, all_memberships, member_page
 from orgs.invitations import NextStep
-from orgs.models import Member
+from orgs.models import Member, User
 
 
 class PasswordForm(forms.Form):
@@ -48,7 +48,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         member = invitations.accept(invitation, request, password=form.cleaned_data["password"])
         response = perform_login(request, member.user, redirect_url="/")
     else:
-        return render(request, "orgs/join.html", {"invitation": invitation, "step": step, "form": form})
+        has_account = User.objects.filter(email=invitation.email).exists()
+        context = {"invitation": invitation, "step": step, "form": form, "has_account": has_account}
+        return render(request, "orgs/join.html", context)
 
     request.session[CURRENT_ORG] = str(member.org_id)
     return response

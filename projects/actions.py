@@ -110,9 +110,8 @@ def leave_project(*, actor: Member, project: Project) -> None:
 def delete_project(*, actor: Member, project: Project) -> None:
     access.require_admin(actor, project.id)
     record(actor, "project.deleted", project)
-    project.people.all().delete()
+    erase(Project.objects.filter(id=project.id), last=[ProjectMember])
     announce_change(actor.org_id)
-    erase(Project.objects.filter(id=project.id))
 
 
 def lock(project: Project) -> Project:

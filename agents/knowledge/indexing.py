@@ -87,11 +87,10 @@ def index(document: Document, *, problem: str = "") -> None:
             f"An agent's knowledge can have {MAX_PASSAGES:,} passages. Remove something first."
         )
 
-    # Up to this id only: if it is edited meanwhile, the passages of that edit must stay.
-    last_old = document.passages.aggregate(id=Max("id"))["id"]
-    if last_old and _if_still_taken(document).exists():
-        delete_in_batches(document.passages.filter(id__lte=last_old))
+    # The old passages go last, so that the document can be found meanwhile.
+    last_old = document.passages.aggregate(id=Max("id"))["id"] or 0
     if all(_add_passages(document, texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)):
+        delete_in_batches(document.passages.filter(id__lte=last_old))
         _if_still_taken(document).update(
             status=Document.Status.FAILED if problem else Document.Status.READY,
             problem=problem,

@@ -73,7 +73,10 @@ class CitationFilter:
         if cited := dict.fromkeys(filter(None, map(self.sources.cite, numbers))):
             # "[1](a)" would be a link, and "$a[1]$" a formula.
             space = match["space"] or (" " if unfinished_formula(self._shown_end) else "")
-            shown = space + "".join(f"[{number}]" for number in cited) + (" " if after[:1] == "(" else "")
+            page = f" ({match['page']})" if match["page"] else ""
+            shown = (
+                space + "".join(f"[{number}]" for number in cited) + page + (" " if after[:1] == "(" else "")
+            )
             return self._note(shown, is_citation=True)
         if not after or after[0].isspace():
             return ""
@@ -83,8 +86,9 @@ class CitationFilter:
     def _is_plain_citation(self, match: re.Match[str], numbers: list[int], after: str) -> bool:
         if self._uses_strict_markers or not all(map(self.sources.numbered, numbers)):
             return False
-        is_attached = match[0].startswith("[") and not (self._ends_with_citation or match["target"])
-        return not (is_attached and is_index(self._shown_end, after))
+        if not match["marker"].startswith("[") or match["target"]:
+            return True
+        return self._ends_with_citation or not is_index(self._shown_end + match["space"], after)
 
     def _link(self, match: re.Match[str]) -> str:
         label, url = match["label"], match["url"]

@@ -47,7 +47,8 @@ def file_with_footnotes(
     for marker in markers:
         start, end = marker.span("marker")
         is_footnote = marker["marker"].startswith("[^") and marker["plain"] in defined
-        is_text = uses_strict or is_footnote or marker["marker"] in copied
+        is_list = len(numbers_of(marker)) > 1
+        is_text = uses_strict or is_footnote or is_list or marker["marker"] in copied
         follows_citation = bool(citations) and citations[-1].end() == start
         if text[start] == "[" and not follows_citation:
             is_text |= is_index(text[max(start - 40, 0) : start], text[end : end + 2])
@@ -94,7 +95,8 @@ def _with_footnotes(
 
     def replace(marker: re.Match[str]) -> str:
         cited = filter(None, map(source, numbers_of(marker)))
-        return "".join(f"[^{number}]" for number in dict.fromkeys(map(footnote, cited)))
+        page = f" ({marker['page']})" if marker["page"] else ""
+        return "".join(f"[^{number}]" for number in dict.fromkeys(map(footnote, cited))) + page
 
     text = substitute(text, citations, replace)
     missing = sorted({int(number) for number in _REFERENCE.findall(text)} & (notes.keys() - written.keys()))

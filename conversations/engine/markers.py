@@ -13,7 +13,8 @@ URL = r"(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}"
 _NUMBERS = r"\d{1,3}(?: ?[,，、;–-] ?(?:cite: ?)?\d{1,3}){0,30}"
 # The model is asked for [cite:1]. The other forms are what models drift to, and may be ordinary text.
 MARKER = (
-    rf"(?P<strict>\\?\[cite: ?(?P<cited>\d{{4,9}}|{_NUMBERS}) ?\\?\])"
+    rf"(?P<strict>\\?[\[【][Cc]ite: ?(?P<cited>\d{{4,9}}|{_NUMBERS})"
+    rf"(?:, ?(?P<page>pp?\. ?[\d–-]{{1,12}}))? ?\\?[\]】])"
     rf"|[\[【［] ?\^?(?:[Ss]ources?:? ?)?(?P<plain>\d{{4,9}}|{_NUMBERS})"
     rf"(?:†[^\[\]【】［］\n`]{{0,40}})? ?[\]】］]"
 )
@@ -23,6 +24,10 @@ _STORED_MARKER = re.compile(r"\[[1-9][0-9]{0,2}\]")
 _IDENTIFIER = re.compile(
     r"(?:[A-Za-z][._\\]\w+|\\[A-Za-z]+|[a-z][A-Z]\w*|\b[A-Za-z]{1,2}|\(\w*\)|\])\Z", re.A
 )
+_ASSIGNMENT = re.compile(r'(?:":|=) ?\Z')
+# Text in which nothing is left open, and so has no bearing on whether later text is code or a formula.
+_SETTLED = re.compile(r"(?:[^`$\\|]++|\$\$[^$`]*+\$\$|\$(?!\$)|\\[^\[]|`[^`|\n]++`(?!`))*+")
+_LONGEST_INLINE_FORMULA = 510
 _BLOCK_CODE = re.compile(r"```|~~~| {4}|\t")
 _MAY_OPEN = re.compile(r"[`$]|\\[(\[]")
 _TAG = re.compile("\x01([0-9]+)\x02")
@@ -38,8 +43,8 @@ def numbers_of(marker: re.Match[str]) -> list[int]:
 
 
 def is_index(before: str, after: str) -> bool:
-    """Whether plain brackets belong to the word before them. Only at a sentence's end is a word cited."""
-    if _IDENTIFIER.search(before[-40:]):
+    """Whether plain brackets are an index or a value. Only at a sentence's end is a word cited."""
+    if _IDENTIFIER.search(before[-40:]) or _ASSIGNMENT.search(before[-4:]):
         return True
     follows_word = before[-1:].isascii() and before[-1:].isalpha()
     return follows_word and not re.match(r"[.!?](?!\w)|\[|\n|\Z", after)
@@ -82,6 +87,8 @@ def is_verbatim(block: str, text: str, matches: list[re.Match[str]], *, last: bo
     if not _BLOCK_CODE.search(block + text):
         if block.startswith("|"):
             block = block.rpartition("\n")[2]  # In a table, code ends with its row.
+        elif (settled := _SETTLED.match(block, 0, len(block) - _LONGEST_INLINE_FORMULA)) and settled.end():
+            block = f"x {block[settled.end() :]}"  # Or a long paragraph would be parsed again for each chunk.
         if not _MAY_OPEN.search(block + text):
             return verdicts
 

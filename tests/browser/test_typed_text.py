@@ -190,3 +190,34 @@ def test_b10_the_browser_sends_its_time_zone(page_of, member, model):
     say(page_of(member, timezone_id="Pacific/Auckland"), "Hello")
 
     assert "(Pacific/Auckland)" in eventually(lambda: model.requests)[0]["messages"][0]["content"]
+
+
+def test_c1_back_shows_the_stored_values_and_not_those_of_an_earlier_save(page_of, org, admin):
+    page = page_of(admin)
+    page.goto(f"{admin.server}/admin/private-terms/", wait_until="networkidle")
+    page.get_by_label("Code names").fill("Falcon")
+    page.get_by_role("button", name="Save terms").click()
+    expect(page.get_by_text("The terms apply")).to_be_visible()
+    org.configure(private_terms=["Falcon", "Osprey"])
+
+    page.go_back(wait_until="networkidle")
+
+    expect(page.get_by_label("Code names")).to_have_value("Falcon\nOsprey")
+
+
+def test_a9_a_reply_streams_in_a_tab_whose_organization_was_switched_in_another(
+    page_of, member, new_org, model, gate
+):
+    other = new_org()
+    member.member = other.add("member", member.email).member
+    model.will(["Still writing", gate])
+    page = page_of(member)
+    second_tab = page.context.new_page()
+    second_tab.goto(member.server)
+    second_tab.locator(".sidebar-foot summary").click()
+    second_tab.get_by_role("button", name="Switch to").click()
+    expect(second_tab.locator(".who")).to_contain_text(other.row.name)
+
+    say(page, "Hello")
+
+    expect(page.locator(".reply .open")).to_have_text("Still writing")

@@ -110,6 +110,9 @@ def test_f7_full_width_markers_link(write):
         ("Yes [cite:9, 2].", "Yes [1]."),
         ("Yes[cite:3][cite: 1, cite:2] and \\[cite:1\\].", "Yes[1][2][3] and [2]."),
         ("Yes [2], and [cite:1]. Not [2].", "Yes [1], and [2]. Not \\[2\\]."),
+        ("Yes【cite:2】[Cite:1] and [cite:2, p. 4].", "Yes[1][2] and [1] (p. 4)."),
+        ("价格为$5【2】，高级版为$ 10【1】", "价格为$5 [1]，高级版为$ 10[2]"),
+        ("US$5[2], or CA$ 7[1]", "US$5 [1], or CA$ 7[2]"),
         ("Tea is a drink[2][1].", "Tea is a drink[1][2]."),
         ("From $5 [2] to $10 [1], or 7$ [3].", "From $5 [1] to $10 [2], or 7$ [3]."),
         ("Yes [1-3].", "Yes [1][2][3]."),
@@ -134,6 +137,7 @@ def test_markers_and_links_are_rewritten(write, text, shown):
         '{"retries": [5, 10, 30]}',
         "See paragraph [42] and note [^7].",
         "Read sys.argv[1], x[2], f(x)[1], rows[1] and myList[3].",
+        '{"retries": [1, 2, 3]} and x = [1, 2]',
         "Take the range [1, 10].",
         r"The side is $\sqrt[3]{V}$, or \(\sqrt[2]{A}\), on $x \in [1, 2]$.",
         r"$$a_1 * b_2 * c[1] \\ d$$",
@@ -144,6 +148,21 @@ def test_b1_brackets_that_are_no_citation_are_shown_as_written(write, text):
     reply = write(text)
 
     assert seen(reply) == text and reply["sources"] == []
+
+
+@pytest.mark.parametrize("text", ["Set **$HOME** and **$PATH**", "Sushi ($$) is **good**, as is ramen ($$)"])
+def test_dollar_signs_do_not_switch_markdown_off(write, text):
+    assert seen(write(text)) == text.replace("**", "")
+
+
+@pytest.mark.parametrize("sentence", ["Use `x` for tea [cite:1].\n", "It costs $5 or $7 [cite:1]. "])
+def test_a_long_paragraph_is_not_parsed_again_for_each_marker(monkeypatch, sentence):
+    sizes = []
+    monkeypatch.setattr(
+        "conversations.engine.markers.parse", lambda text: sizes.append(len(text)) or parse(text)
+    )
+
+    assert len(links(written([sentence] * 100))) == 100 and max(sizes) < 700
 
 
 def test_b1_without_sources_nothing_is_a_citation(member, model):

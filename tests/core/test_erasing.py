@@ -5,8 +5,11 @@ import sqlite3
 import pytest
 
 from agents.models import Document, Passage
+from projects.models import File
 from tests.authoring import indexed
+from tests.forms import Tab, browser_of
 from tests.people import eventually
+from tests.projects.helpers import Project
 
 SECRET = "zugzwang"
 
@@ -52,3 +55,22 @@ def test_e3_large_knowledge_is_written_and_deleted_in_batches(org, agent, monkey
         eventually(lambda: not (Passage.objects.exists() or Document.objects.exists()))
     deletes = [sql for sql in queries if sql.startswith('DELETE FROM "agents_passage"')]
     assert count > 500 and len(inserts) >= count / 100 and len(deletes) > 3
+
+
+@pytest.mark.parametrize("what", ["project", "organization"])
+def test_an_interrupted_deletion_can_be_repeated(org, admin, monkeypatch, what):
+    project = Project(admin)
+    for number in range(5):
+        project.put(f"{number}.md", "Text")
+
+    def delete():
+        if what == "project":
+            return admin.request("DELETE", project.api)
+        return Tab(browser_of(admin), "/admin/data/").form("slug").send(slug=org.slug)
+
+    with monkeypatch.context() as patched:
+        patched.setattr("core.erasing.let_others_write", lambda: 1 / 0)
+        assert delete().status_code == 500
+    assert delete().status_code in (204, 302)
+    with org.scope():
+        assert not File.objects.exists()

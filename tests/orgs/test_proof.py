@@ -150,3 +150,12 @@ def test_e6_inviting_does_not_wait_for_a_mail_server_that_hangs(admin, mail_serv
     assert words(page).count("Sending an invitation") == 2 and "/join/" not in page.text
     mail_server.close()
     assert words(delivered(page)).count("no mail went out") == 2
+
+
+def test_an_admin_who_waits_for_proof_does_not_count_as_another_admin(squatter, new_org):
+    other = new_org()
+    command("create_token", other.slug, squatter.email, "--role", "admin")
+
+    page = post(other.admin.pages(), f"/admin/orgs/member/{other.admin.member.id}/change/", role="member")
+
+    assert "is the last org admin" in words(page)

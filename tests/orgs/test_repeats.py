@@ -5,7 +5,7 @@ import re
 import httpx
 
 from orgs.models import Receipt
-from tests.admin_pages import link_in, new_email, words
+from tests.admin_pages import link_in, new_email, remove, words
 from tests.forms import Tab, browser_of
 from tests.people import PASSWORD, http
 from tests.projects.helpers import at_once
@@ -82,3 +82,20 @@ def test_a9_a_token_is_for_the_organization_that_its_page_names(org, member, new
 
     member.headers = {"Authorization": f"Bearer {token}"}
     assert member.ok("GET", "web-search/")["enabled"] is True
+
+
+def test_a_key_replays_no_search_no_other_file_and_nothing_to_a_revoked_token(org, agent, brave):
+    def send(path, **body):
+        headers = agent.author.headers | {"Idempotency-Key": "same"}
+        return http.post(f"{org.server}/api/v1/{path}", headers=headers, **body)
+
+    for text in (b"Tea", b"Tea", b"Ale"):
+        assert send("agents/support/knowledge/", files={"file": ("a.txt", text)}).status_code == 201
+        send("search/", json={"query": "tea"})
+    assert (
+        len(agent.author.ok("GET", "agents/support/knowledge/")["results"]) == 2 and len(brave.requests) == 3
+    )
+
+    send("projects/", json={"name": "Tea"})
+    remove(org.admin.pages(), "/admin/orgs/member/", [agent.author.member])
+    assert send("projects/", json={"name": "Tea"}).status_code == 401

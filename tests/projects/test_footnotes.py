@@ -82,10 +82,12 @@ def test_marker_in_code_or_without_a_note_is_no_link(text):
 def test_b2_a_files_own_brackets_stay_when_their_line_is_reworded(project, model, approve):
     project.put("a.md", "Sales rose 12% [1].\n\n[1] Our own report.\n")
     reworded = "Sales grew by 12% [1].\n\n[1] Our own report.\n"
-    model.will([search(), read("a.md")], write("a.md", reworded + "See sys.argv[2] and [7].\n"), "Done.")
+    model.will(
+        [search(), read("a.md")], write("a.md", reworded + "See sys.argv[2], [1, 2] and [7].\n"), "Done."
+    )
     approve()
 
-    assert project.get("a.md")["content"] == reworded + "See sys.argv[2] and [7].\n"
+    assert project.get("a.md")["content"] == reworded + "See sys.argv[2], [1, 2] and [7].\n"
 
 
 @pytest.mark.parametrize("start", ["", "> ", "- "])

@@ -8,6 +8,7 @@ const answering = document.getElementById("answering");
 const errorText = document.getElementById("composer-error");
 const patterns = JSON.parse(document.getElementById("mention-patterns").textContent);
 const agents = [...agentSelect.options].filter((option) => option.value);
+const SIGN_IN_ELSEWHERE = "You have been signed out. Sign in again in another tab, and then send this.";
 const hint = document.getElementById("composer-hint");
 const isTemporary = "temporary" in document.getElementById("chat").dataset;
 const draftKey = () => `draft:${document.body.dataset.member}:${location.pathname}`;
@@ -127,7 +128,8 @@ export function onSend(send) {
       saveDraft(key);
       update();
     } catch (error) {
-      errorText.textContent = error.message;
+      const wouldBeLost = isTemporary && error.status === 401;
+      errorText.textContent = wouldBeLost ? SIGN_IN_ELSEWHERE : error.message;
     } finally {
       sending = false;
     }

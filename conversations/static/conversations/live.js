@@ -1,5 +1,5 @@
 // Fills a running reply from its events. Finished blocks come as the server's HTML; all else is text.
-import { element } from "../core/api.js";
+import { element, inThisOrg } from "../core/api.js";
 
 function span(className, text = "") {
   return element("span", { className }, String(text));
@@ -42,7 +42,7 @@ export function followReply(article, { scroller, onEnd }) {
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
 
-  listen(`/api/v1/replies/${article.dataset.reply}/events/`, handlers, scroller, onEnd);
+  listen(inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`), handlers, scroller, onEnd);
 }
 
 export function listen(url, handlers, scroller, onEnd) {

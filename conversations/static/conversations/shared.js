@@ -1,5 +1,5 @@
 // Keeps a conversation up to date with what is written and decided by others, or in another tab.
-import { fetchFragment, request, showAway } from "../core/api.js";
+import { fetchFragment, inThisOrg, request, showAway } from "../core/api.js";
 import { renderExchanges, refreshMessage } from "./thread.js";
 
 export async function loadLatest(conversation) {
@@ -12,7 +12,7 @@ export function watchConversation(chat) {
   function connect() {
     changes?.close();
     if (document.hidden) return;
-    changes = new EventSource(`/c/${chat.conversation}/changes/`);
+    changes = new EventSource(inThisOrg(`/c/${chat.conversation}/changes/`));
     changes.addEventListener("changed", ({ data }) => refreshMessage(data));
     changes.addEventListener("at", async ({ data }) => {
       if (data !== chat.at) await loadLatest(chat.conversation);

@@ -21,6 +21,9 @@ function idempotencyKey(signature) {
 
 export const cookie = (name) => document.cookie.match(`(?:^|; )${name}=([^;]*)`)?.[1];
 
+// For an EventSource, which cannot send the X-Org header.
+export const inThisOrg = (url) => `${url}?shown_for=${document.body.dataset.org}`;
+
 export function showAway(isAway) {
   const note = document.getElementById("away");
   if (note) note.hidden = !isAway;

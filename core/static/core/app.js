@@ -55,7 +55,6 @@ document.addEventListener("keydown", (event) => {
 // A form with data-api="METHOD path" is sent to the API, and keeps its values if that fails.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if ("signOut" in form.dataset) sessionStorage.clear();
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
   if (!form.dataset.api) return;
   event.preventDefault();

@@ -23,8 +23,17 @@ function keyOf(form) {
 const nameOf = (field) => (isTickable(field) ? `${field.name}=${field.value}` : field.name);
 const valueOf = (field) => (isTickable(field) ? field.checked : field.value);
 
+function isEdited(field) {
+  if (field.options) return [...field.options].some((option) => option.selected !== option.defaultSelected);
+  return isTickable(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+// Such a page already shows what was typed, merged with what is stored.
+const answersPost = (form) => "answersPost" in form.querySelector("[name=shown_for]").dataset;
+
 function saveDraft(form) {
-  const values = Object.fromEntries(fieldsOf(form).map((field) => [nameOf(field), valueOf(field)]));
+  const kept = fieldsOf(form).filter((field) => !isVisible(field) || isEdited(field) || answersPost(form));
+  const values = Object.fromEntries(kept.map((field) => [nameOf(field), valueOf(field)]));
   const page = form.querySelector("[name=csrfmiddlewaretoken]").value.slice(0, 16);
   try {
     sessionStorage.setItem(keyOf(form), JSON.stringify({ page, values, sent: "sent" in form.dataset }));
@@ -83,6 +92,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.getAttribute("action")?.endsWith("/logout/")) sessionStorage.clear();
   if (!isKept(form)) return;
   if (!navigator.onLine) {
     event.preventDefault();
@@ -113,7 +123,12 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
+// On Back, a browser would put the old values into the new page, whose save would then undo later changes.
+function stopBrowserRestoring() {
+  for (const form of [...document.forms].filter(isKept)) form.setAttribute("autocomplete", "off");
+}
+
+document.addEventListener("htmx:afterSwap", stopBrowserRestoring);
+stopBrowserRestoring();
 forgetSavedDrafts();
-// A page that answers a refused form already shows what was typed, merged with what is stored.
-const isRefusal = document.querySelector("[name=shown_for][data-answers-post]");
-if (!isRefusal) [...document.forms].filter(isKept).forEach(restoreDraft);
+[...document.forms].filter((form) => isKept(form) && !answersPost(form)).forEach(restoreDraft);
