@@ -19,8 +19,6 @@ from orgs.audit import record
 from orgs.models import Member
 from projects import files
 
-NO_ANSWER = "No answer to the call is on record. Check in that service whether it took effect."
-
 
 def visible_to(member: Member) -> QuerySet[Approval]:
     return Approval.objects.filter(access.visible(member, "reply__message__conversation__"))
@@ -52,9 +50,7 @@ def decide(*, actor: Member, approval: Approval, decision: str) -> Approval:
         [Approval.PENDING, Approval.WITHDRAWN] if decision == Approval.REJECTED else [Approval.PENDING]
     )
     pending = Approval.objects.filter(id=approval.id, decision__in=still_open, expires_at__gt=timezone.now())
-    # The answer replaces this. It stays if the server is killed during the call.
-    outcome = {"outcome": NO_ANSWER} if decision == Approval.APPROVED and approval.tool else {}
-    if not pending.update(decision=decision, decided_by=str(actor), **outcome):
+    if not pending.update(decision=decision, decided_by=str(actor)):
         current = Approval.objects.filter(id=approval.id).first()
         if current and current.status == Approval.WITHDRAWN:
             raise Conflict(f"This was withdrawn. {current.outcome}")

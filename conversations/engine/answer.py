@@ -6,7 +6,7 @@ from functools import partial
 
 from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
-from conversations.engine import prompt, store
+from conversations.engine import prompt, reply_input
 from conversations.engine.context import AgentRun, MessageContext, ReplyContext
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Exposure
@@ -27,7 +27,7 @@ NOT_CHECKED = "This reply is held, because it could not be checked against its s
 
 async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_first: bool) -> None:
     """Raises ModelError if the reply fails."""
-    loaded = await in_org(context.org_id, store.load, reply, is_first=is_first)
+    loaded = await in_org(context.org_id, reply_input.load, reply, is_first=is_first)
     if off := loaded.profile.search_off:
         draft.notice(off)
         draft.write(off.detail)
@@ -54,7 +54,7 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
         raise ModelError(Cause.OTHER, "The model gave no answer.")
 
 
-def _read_history(run: AgentRun, loaded: store.ReplyInput) -> Transcript:
+def _read_history(run: AgentRun, loaded: reply_input.ReplyInput) -> Transcript:
     rules, sources = loaded.rules & run.rules, run.draft.sources
     sources.addresses |= {each.url for each in addresses_in(run.reply.user_texts) if rules.allows(each.host)}
     transcript = prompt.for_reply(loaded, sources, run.message.time_zone)

@@ -10,7 +10,7 @@ from agents.models import MAX_SEARCHES, Agent
 from billing.allowance import DailyLimit
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
-from conversations.engine.store import AgentProfile
+from conversations.engine.reply_input import AgentProfile
 from conversations.models import Conversation
 from core.clock import time_zone_of_request
 from orgs.access import Access

@@ -10,8 +10,8 @@ from agents.llm.base import Json, ModelTurn, UserTurn, byte_size
 from agents.llm.endpoint import model_is_set
 from agents.models import Skill
 from conversations.engine.markers import stored_markers, substitute
+from conversations.engine.reply_input import AgentProfile, Exchange, ReplyInput
 from conversations.engine.sources import Source, Sources
-from conversations.engine.store import AgentProfile, Exchange, ReplyInput
 from conversations.engine.transcript import Dialogue, Transcript, first_kept, input_budget
 from conversations.models import Conversation, Message, Reply
 

@@ -1,168 +1,22 @@
-"""The engine's database access. Each function is synchronous, so that it takes one `in_org` call."""
+"""The engine's writes. Each function is synchronous, so that it takes one `in_org` call."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Prefetch, prefetch_related_objects
 from django.utils import timezone
 
-from agents.llm.endpoint import Endpoint, installation_endpoint
-from agents.models import Agent, Document, Integration
 from billing import tallies
 from billing.models import Tally
-from conversations.engine.gate import Exposure
-from conversations.engine.sources import Source
-from conversations.models import Approval, Conversation, Message, Reply, Status, new_lease
+from conversations.models import Approval, Reply, Status, new_lease
 from conversations.serializers import reply_json
 from documents.markdown import render
 from projects import diffs, files
 from projects.models import Project
 from websearch.notices import Notice
-from websearch.policy import Policy, org_rules
-from websearch.sites import Rules
 
-MAX_HISTORY = 100
 INTERRUPTED = Notice("model_error", "The server stopped before this reply was finished.")
-
-
-@dataclass(frozen=True, slots=True)
-class Exchange:
-    message: Message
-    replies: list[Reply]
-
-
-@dataclass(frozen=True, slots=True)
-class AgentProfile:
-    """An agent with its model endpoint, helpers and integrations loaded."""
-
-    agent: Agent
-    endpoint: Endpoint
-    helpers: Sequence[Agent] = ()
-    integrations: Sequence[Integration] = ()
-    has_knowledge: bool = False
-    # Why web search is off. Set only for @researcher, which cannot answer without it.
-    search_off: Notice | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class ReplyInput:
-    """All that answering needs from the database."""
-
-    conversation: Conversation
-    profile: AgentProfile
-    # Oldest first. The last is the message to answer, with the replies that it already has.
-    exchanges: list[Exchange]
-    exposure: Exposure = Exposure.CLEAN
-    searches_made: int = 0
-    # The organization's, if the conversation has a source or a typed address to apply them to.
-    rules: Rules = field(default_factory=Rules)
-    # When each knowledge document that was cited, and may still be, got its present text.
-    documents: dict[str, datetime] = field(default_factory=dict)
-
-    @property
-    def size(self) -> int:
-        """In characters."""
-        replies = sum(len(reply.text) for each in self.exchanges for reply in each.replies)
-        return replies + sum(len(each.message.text) for each in self.exchanges)
-
-    def may_cite_again(self, source: Source, reply: Reply) -> bool:
-        if source.document:
-            return source.document in self.documents and self.documents[source.document] <= reply.created_at
-        return self.rules.allows(source.site) and self.profile.agent.rules.allows(source.site)
-
-
-def profile_of(agent: Agent) -> AgentProfile:
-    endpoint = installation_endpoint(agent.model)
-    if agent.built_in:
-        search_off = Policy.current().disabled_notice() if agent.handle == Agent.RESEARCHER else None
-        return AgentProfile(agent, endpoint, search_off=search_off)
-    return AgentProfile(
-        agent,
-        endpoint,
-        list(agent.helpers.filter(archived=False)),
-        # `offered_tools` repairs schemas, which is slow. Evaluate it here, off the event loop.
-        [integration for integration in agent.integrations.all() if integration.offered_tools],
-        agent.documents.exists(),
-    )
-
-
-def load(reply: Reply, *, is_first: bool) -> ReplyInput:
-    """`is_first` says that nothing in the conversation comes before this reply and its message."""
-    question, conversation = reply.message, reply.message.conversation
-    assert reply.agent is not None
-    if conversation.project_id:
-        prefetch_related_objects([question], "author__user")
-    profile = profile_of(reply.agent)
-    if is_first:
-        rules = org_rules() if "://" in question.text else Rules()
-        return ReplyInput(conversation, profile, [Exchange(question, [])], rules=rules)
-
-    before = conversation.messages.filter(created_at__lt=question.created_at).order_by("-created_at")
-    if conversation.project_id:
-        before = before.select_related("author__user")
-    exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}
-    earlier = Reply.objects.filter(message_id__in=exchanges, created_at__lt=reply.created_at)
-    replies = list(earlier.defer("html", "held").prefetch_related(_approvals_without_content()))
-    attempts = [each for each in replies if each.message_id == question.id]
-    answered = _standing(replies, being_replaced=(question.id, reply.agent_id))
-    for each in answered:
-        exchanges[each.message_id].replies.append(each)
-
-    messages = [each.message for each in exchanges.values()]
-    steps = [step for each in attempts for step in each.activity]
-    needs_rules = any(each.sources for each in answered) or any("://" in each.text for each in messages)
-    return ReplyInput(
-        conversation=conversation,
-        profile=profile,
-        exchanges=list(exchanges.values()),
-        exposure=_exposure(messages, answered, attempts),
-        searches_made=sum((step["tool"], step["status"]) == ("web_search", "succeeded") for step in steps),
-        rules=org_rules() if needs_rules else Rules(),
-        documents=_citable_documents(answered),
-    )
-
-
-def _standing(replies: list[Reply], *, being_replaced: tuple[UUID, UUID | None]) -> list[Reply]:
-    """The replies that belong in the history: of an agent's attempts at a message, its first good one."""
-    chosen: dict[tuple[UUID, UUID | str | None], Reply] = {}
-    for each in replies:
-        key = (each.message_id, each.agent_id or each.handle)
-        is_answered = key in chosen and chosen[key].status == Status.DONE
-        if (each.text or each.approvals.all()) and not (each.retried or is_answered or key == being_replaced):
-            chosen[key] = each
-    return list(chosen.values())
-
-
-def _exposure(messages: list[Message], answered: list[Reply], attempts: list[Reply]) -> Exposure:
-    """`attempts` are the earlier replies to the message itself, whose state it keeps."""
-    if any(each.exposed for each in attempts):
-        return Exposure.EXPOSED
-    if any(step.get("from_web") for each in attempts for step in each.activity):
-        return Exposure.DOCUMENT
-    # A running reply has not saved `from_web` yet, but an approval proves that it read web text.
-    is_derived = any(each.from_web or each.approvals.all() for each in answered)
-    return Exposure.DERIVED if is_derived or any(each.is_report for each in messages) else Exposure.CLEAN
-
-
-def _citable_documents(replies: list[Reply]) -> dict[str, datetime]:
-    ids = {source["document"] for reply in replies for source in reply.sources if source.get("document")}
-    if not ids:
-        return {}
-    found = Document.objects.filter(id__in=ids, agent__in=Agent.objects.all()).defer("text")
-    rules = org_rules(with_own_sites=True) if any(each.site for each in found) else Rules()
-    return {
-        str(each.id): each.changed_at or each.created_at
-        for each in found
-        if not each.site or rules.allows(each.site)
-    }
-
-
-def _approvals_without_content() -> Any:
-    return Prefetch("approvals", Approval.objects.defer("content", "diff", "arguments"))
 
 
 def renew_leases(reply_ids: list[UUID]) -> set[UUID]:

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from agents.llm.base import Json, definition_size
 from agents.llm.errors import ModelError
 from agents.models import Agent, Skill
-from conversations.engine import prompt, store
+from conversations.engine import prompt, reply_input
 from conversations.engine.context import AgentRun, ToolError, Visitor
 from conversations.engine.gate import Effect
 from conversations.engine.loop import final_answer
@@ -111,7 +111,7 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
     sources = run.draft.sources
     known = len(sources.shown)
     with run.draft.step("ask_agent", f"Asking {helper}") as step:
-        profile = await in_org(run.message.org_id, store.profile_of, helper)
+        profile = await in_org(run.message.org_id, reply_input.profile_of, helper)
         if profile.search_off:
             raise run.refusal(profile.search_off)
         answer = await _answer_of(AgentRun(run.message, run.reply, profile, caller=run), question)

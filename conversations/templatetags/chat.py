@@ -55,7 +55,6 @@ def approvals_card(held: Sequence[Any], *, whole: bool = False) -> dict[str, Any
     return {
         "approvals": held,
         "pending": pending,
-        "no_answer": approvals.NO_ANSWER,
         "hosts": list(dict.fromkeys(host for each in held for host in each.hosts)),
         "all_shown": not any(each.is_too_long for each in pending),
     }

@@ -81,15 +81,15 @@ def test_model_without_tools_makes_the_round_trip_too(doctor, model, settings):
 
 
 def test_it_prints_the_servers_words_without_the_keys(doctor, model, settings):
-    settings.LLM_API_KEY, settings.BRAVE_API_KEY = "sk-secret", "wrong-secret"
-    model.will(refusal(401, "Incorrect API key provided: sk-secret."))
+    settings.LLM_API_KEY, settings.BRAVE_API_KEY = "sk-hunter2", "wrong-hunter2"
+    model.will(refusal(401, "Incorrect API key provided: sk-hunter2."))
 
     said = doctor()
 
     assert (
         "Check LLM_API_KEY" in said["Model"] and "HTTP 401: Incorrect API key provided: ***." in said["Model"]
     )
-    assert "BRAVE_API_KEY" in said["Brave Search"] and "secret" not in str(said)
+    assert "BRAVE_API_KEY" in said["Brave Search"] and "hunter2" not in str(said)
 
 
 def test_it_gives_azures_address_in_the_right_form(doctor, model, settings):
