@@ -25,6 +25,17 @@ hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=
 hypothesis.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--only-database", action="store_true", help="Skip what is the same on every database.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--only-database"):
+        items[:] = [
+            each for each in items if "database" in each.fixturenames or each.path.parent.name == "upgrade"
+        ]
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     return Path(__file__).parents[2] / "shared" / "data"

@@ -21,6 +21,7 @@ from redis import Redis
 
 from console.management.commands.dump import LEFT_OUT
 from conversations.models import Reply
+from orgs.models import Receipt
 from tests.admin_pages import post
 from tests.authoring import indexed
 from tests.config.routes import fill_org
@@ -215,6 +216,7 @@ def test_metrics_add_up_over_workers_and_forget_the_replies_of_a_dead_one(cluste
 def tables(url):
     models = apps.get_models(include_auto_created=True)
     names = {model._meta.db_table for model in models if model._meta.app_label not in LEFT_OUT}
+    names.remove(Receipt._meta.db_table)  # No session could open one after the move.
     # Django numbers the rows of a many-to-many table anew.
     links = {model._meta.db_table for model in models if model._meta.auto_created}
     with psycopg.connect(url) as database:
