@@ -1,7 +1,6 @@
 """The instructions and the history that an agent is given. Nothing here enforces anything."""
 
 import re
-from collections import defaultdict
 from datetime import tzinfo
 
 from django.utils import timezone
@@ -103,16 +102,11 @@ def _user_turn(message: Message, conversation: Conversation) -> UserTurn:
 
 
 def _earlier_reply(reply: Reply, loaded: ReplyInput, sources: Sources) -> ModelTurn:
-    # Not sent to the model: the stored passages are for checking a claim that it repeats.
-    passages = defaultdict(list)
-    for claim in reply.claims:
-        passages[claim["passage_source"]].append(claim["passage"])
-
     numbers, addresses = {}, []
     for each in reply.sources:
         source = Source.from_stored(each)
         if loaded.may_cite_again(source, reply):
-            source.passages = list(dict.fromkeys(passages[each["number"]]))
+            source.passages = list(dict.fromkeys(loaded.passages.get((reply.id, each["number"]), ())))
             numbers[each["number"]] = number = sources.show(source)
             addresses.append(f"[cite:{number}] {source.url or '(own knowledge)'}")
 

@@ -1,5 +1,6 @@
 """Loads what a reply starts from: its agent, the history, and the state that the history leaves."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,7 @@ from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Document, Integration
 from conversations.engine.gate import Exposure
 from conversations.engine.sources import Source
+from conversations.engine.transcript import input_budget
 from conversations.models import Approval, Conversation, Message, Reply, Status
 from websearch.notices import Notice
 from websearch.policy import Policy, org_rules
@@ -53,6 +55,8 @@ class ReplyInput:
     rules: Rules = field(default_factory=Rules)
     # When each knowledge document that was cited, and may still be, got its present text.
     documents: dict[str, datetime] = field(default_factory=dict)
+    # By reply and source number, the quotations that were kept. For checking a claim that is repeated.
+    passages: dict[tuple[UUID, int], list[str]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -97,7 +101,7 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
         before = before.select_related("author__user")
     exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}
     earlier = Reply.objects.filter(message_id__in=exchanges, created_at__lt=reply.created_at)
-    replies = list(earlier.defer("html", "held").prefetch_related(_approvals_without_content()))
+    replies = list(earlier.defer("html", "held", "claims").prefetch_related(_approvals_without_content()))
     attempts = [each for each in replies if each.message_id == question.id]
     answered = _standing(replies, being_replaced=(question.id, reply.agent_id))
     for each in answered:
@@ -114,6 +118,7 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
         searches_made=sum((step["tool"], step["status"]) == ("web_search", "succeeded") for step in steps),
         rules=org_rules() if needs_rules else Rules(),
         documents=_citable_documents(answered),
+        passages=_kept_passages(list(exchanges.values()), input_budget(profile.endpoint.context_tokens)),
     )
 
 
@@ -137,6 +142,20 @@ def _exposure(messages: list[Message], answered: list[Reply], attempts: list[Rep
     # A running reply has not saved `from_web` yet, but an approval proves that it read web text.
     is_derived = any(each.from_web or each.approvals.all() for each in answered)
     return Exposure.DERIVED if is_derived or any(each.is_report for each in messages) else Exposure.CLEAN
+
+
+def _kept_passages(exchanges: list[Exchange], room: int) -> dict[tuple[UUID, int], list[str]]:
+    """Only for the replies that can fit in the prompt: a long table has thousands of claims."""
+    ids = []
+    for exchange in reversed(exchanges):
+        ids += [reply.id for reply in exchange.replies if reply.sources]
+        if (room := room - sum(len(reply.text) for reply in exchange.replies)) < 0:
+            break
+    passages = defaultdict(list)
+    for reply_id, claims in Reply.objects.filter(id__in=ids).values_list("id", "claims"):
+        for claim in claims:
+            passages[reply_id, claim["passage_source"]].append(claim["passage"])
+    return passages
 
 
 def _citable_documents(replies: list[Reply]) -> dict[str, datetime]:
