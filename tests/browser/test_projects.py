@@ -63,7 +63,8 @@ def test_approve_all_says_which_file_has_moved_on(admin, page_of, model):
 
     button(page, "Approve all").click()
 
-    expect(page.locator(".approvals")).to_contain_text("1 change waits")
+    expect(page.locator('[data-approval][data-status="approved"]')).to_have_count(2)
+    expect(page.locator(".approvals")).to_contain_text("Withdrawn")
     expect(page.get_by_text("a.md has changed since")).to_be_visible()
     assert project.contents() == {"a.md": "Mine", "b.md": "B", "c.md": "C"}
 
