@@ -43,7 +43,7 @@ def read_document(data: bytes, *, name: str = "", content_type: str = "") -> Doc
         raise UnreadableDocument(
             f"The file has over {MAX_CHARACTERS:,} characters. Split it into smaller files."
         )
-    return DocumentText(shorten(one_line(document.title) or one_line(path.stem), MAX_TITLE), text)
+    return DocumentText(shorten(one_line(document.title) or one_line(path.stem), MAX_TITLE), (text,))
 
 
 async def read_in_subprocess(
@@ -92,4 +92,4 @@ def _read(data: bytes, suffix: str, content_type: str) -> DocumentText:
         )
     if suffix in _HTML_SUFFIXES or content_type.startswith(_HTML_TYPES) or _HTML_START.match(text[:10_000]):
         return html.read(text)
-    return DocumentText("", text)
+    return DocumentText("", (text,))

@@ -5,13 +5,14 @@ import threading
 import unicodedata
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
 from documents.stop_words import STOP_WORDS, STOP_WORDS_BY_LANGUAGE, VAGUE_WORDS
 
 # Stems are stored. Increment this whenever stemming changes: knowledge is then reindexed automatically.
-STEMS_VERSION = 1
+STEMS_VERSION = 2
 # Truncating stems also matches a German compound with its first part: "Versandkosten" and "Versand".
 MAX_STEM_LENGTH = 7
 
@@ -25,9 +26,22 @@ WORD = re.compile(
 # Accents, and the punctuation and spaces that a character such as ⑴ decomposes into.
 _NOT_IN_A_STEM = re.compile("[\u0300-\u036f\0-/:-@[-`{-\x7f]")
 _PARTICLE = re.compile("[的了吗呢吧是我你您么\u3040-\u309f]")
+_WORD_CHARACTER = re.compile("[\u3400-\u9fff\uac00-\ud7af]")
+_SHORTEST_PART = 4
 
-# A question is too short to tell its language, so every word goes through all three.
+# A question is too short to tell its language, so every Latin word goes through all three.
 _STEMMERS = [Stemmer.Stemmer(language, 0) for language in ("english", "german", "french")]
+_STEMMERS_BY_SCRIPT = {
+    script: [Stemmer.Stemmer(language, 0)]
+    for script, language in (
+        ("ARABIC", "arabic"),
+        ("ARMENIAN", "armenian"),
+        ("CYRILLIC", "russian"),
+        ("DEVANAGARI", "hindi"),
+        ("GREEK", "greek"),
+        ("TAMIL", "tamil"),
+    )
+}
 _stemmer_lock = threading.Lock()  # PyStemmer is not thread-safe.
 
 
@@ -45,17 +59,50 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", _NOT_IN_A_STEM.sub("", decomposed))
 
 
+def index_terms(text: str) -> list[str]:
+    """All that a text can be found by: its stems in order, and then the words inside its words."""
+    words = words_of(text)
+    return [*filter(None, map(stem_of, words)), *chain.from_iterable(map(inner_stems, words))]
+
+
 @lru_cache(maxsize=50_000)
 def stem_of(word: str) -> str:
     """The same for "Régulated" and "regulations"."""
-    stem = folded = fold(word)
-    if folded in STOP_WORDS or not folded.isalpha():
+    folded = fold(word)
+    if folded in STOP_WORDS:
         return folded
-    with _stemmer_lock:
-        for stemmer in _STEMMERS:
-            stem = stemmer.stemWord(stem)
-    stem = stem[:MAX_STEM_LENGTH]
+    stem = _whole_stem(folded)
+    stem = stem[:MAX_STEM_LENGTH] if folded.isalpha() else stem
     return f"{stem}e" if stem in STOP_WORDS else stem  # "Notes" must not become "not".
+
+
+def _whole_stem(folded: str) -> str:
+    if not folded[:1].isalpha():
+        return folded
+    stem = folded
+    with _stemmer_lock:
+        for stemmer in _STEMMERS_BY_SCRIPT.get(_script(folded[0]), _STEMMERS if folded.isalpha() else ()):
+            stem = stemmer.stemWord(stem)
+    return stem or folded
+
+
+@lru_cache(maxsize=50_000)
+def inner_stems(word: str) -> tuple[str, ...]:
+    """What may be a word inside this one: "Urlaub" in "Jahresurlaub", or a single Chinese character."""
+    folded = fold(word)
+    if not folded.isalpha():
+        return ()
+    if characters := characters_of(folded):
+        return characters
+    if _script(folded[0]) == "HEBREW":  # "And", "the" and "in" are letters at the front of a word.
+        return tuple(stem_of(folded[start:]) for start in range(1, min(len(folded) - 2, 3)))
+    last_start = len(_whole_stem(folded)) - _SHORTEST_PART
+    return tuple(stem_of(folded[start:]) for start in range(_SHORTEST_PART, last_start + 1))
+
+
+def characters_of(pair: str) -> tuple[str, ...]:
+    """Those of a bigram that can be words by themselves."""
+    return tuple(_WORD_CHARACTER.findall(pair)) if len(pair) == 2 else ()
 
 
 def is_stop_word(stem: str) -> bool:

@@ -80,7 +80,7 @@ class Worker:
             kill_timer.cancel()
         if "refused" in header:
             raise UnreadableDocument(header["refused"])
-        return DocumentText(header["title"], text)
+        return DocumentText(header["title"], (text,))
 
     def is_reusable(self) -> bool:
         """The parsers keep much of what they allocate, which leaves the next file less room."""

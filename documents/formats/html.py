@@ -23,7 +23,7 @@ def read(markup: str) -> DocumentText:
     text = trafilatura.extract(tree, include_comments=False)
     if not text:
         raise UnreadableDocument(NO_TEXT)
-    return DocumentText(str(title), text)
+    return DocumentText(str(title), (text,))
 
 
 def _prepare_for_extraction(tree: lxml.html.HtmlElement) -> None:

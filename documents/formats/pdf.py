@@ -31,7 +31,7 @@ def read(data: bytes) -> DocumentText:
         raise UnreadableDocument(
             "The PDF has no text: it is probably a scan. Run text recognition (OCR) on it."
         )
-    return DocumentText(title, text)
+    return DocumentText(title, (text,))
 
 
 def _title(pdf: pypdfium2.PdfDocument) -> str:

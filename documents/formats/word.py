@@ -54,7 +54,7 @@ def read(data: bytes) -> DocumentText:
             "The Word file has no text. If it holds pictures, run text recognition (OCR) on them."
         )
     # Not the stored title: that is often a template's, or python-docx's "Word Document".
-    return DocumentText("", text)
+    return DocumentText("", (text,))
 
 
 def _unpacked(data: bytes) -> BytesIO:
