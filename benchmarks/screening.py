@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import private_details, public_numbers
 from websearch.screening import screen
+from websearch.screening.copied import ConfidentialTexts
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 DETAILS_PER_KIND = 3000
@@ -82,7 +83,7 @@ def print_speed(queries: dict[str, list[str]]) -> None:
     words = [private_details.fill(rng, "*" * rng.randint(2, 9)) for _ in range(5000)] + ["café"]
     for megabytes in (0.3, 3):
         text = " ".join(rng.choices(words, k=int(megabytes * 1e6 / 6.5)))
-        took = milliseconds(" ".join(words[:20]), confidential=[text])
+        took = milliseconds(" ".join(words[:20]), confidential=ConfidentialTexts([text]))
         print(f"20 words against {megabytes} MB of confidential text: {took:.0f} ms")
 
 

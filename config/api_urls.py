@@ -7,6 +7,7 @@ from billing import api as billing
 from config import views
 from conversations import api as conversations
 from conversations.approvals import api as approvals
+from conversations.attachments import api as attachments
 from projects import api as projects
 from websearch import api as websearch
 
@@ -15,6 +16,8 @@ urlpatterns = [
     path("conversations/<uuid:id>/", conversations.ConversationView.as_view()),
     path("conversations/<uuid:id>/messages/", conversations.MessagesView.as_view()),
     path("conversations/<uuid:id>/export/", conversations.ExportView.as_view()),
+    path("conversations/<uuid:id>/attachments/", attachments.AttachmentsView.as_view()),
+    path("conversations/<uuid:id>/attachments/<uuid:attachment_id>/", attachments.AttachmentView.as_view()),
     path("replies/<uuid:id>/", conversations.ReplyView.as_view()),
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),

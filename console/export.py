@@ -12,7 +12,7 @@ from django.utils.text import slugify
 from agents.models import Agent, Document, Integration
 from billing.models import Month, Subscription, Tally
 from conversations.export import as_markdown
-from conversations.models import Approval, Channel, Conversation, Message, Reply
+from conversations.models import Approval, Attachment, AttachmentPage, Channel, Conversation, Message, Reply
 from gateways.models import Widget
 from orgs.models import AuditEvent, Member, Organization
 from projects.models import File, FileVersion, Project, ProjectMember
@@ -38,6 +38,9 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "messages", Message.objects.filter(conversation__in=shared).values()
     yield "replies", Reply.objects.filter(message__conversation__in=shared).values()
     yield "approvals", Approval.objects.filter(reply__message__conversation__in=shared).values()
+    attachments = Attachment.objects.filter(conversation__in=shared, is_whole=True)
+    yield "attachments", attachments.values()
+    yield "attachment_pages", AttachmentPage.objects.filter(attachment__in=attachments).values()
     exported_in_full: dict[str, Any] = {
         "subscription": Subscription,
         "months": Month,

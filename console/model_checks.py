@@ -11,19 +11,16 @@ from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
 from agents.llm.errors import Cause, ModelError
 from agents.llm.fallbacks import WithoutTools
 from conversations.engine.markers import markers_in, numbers_of
+from conversations.engine.offers import PassagesOffer
 from conversations.engine.prompt import CITATION_INSTRUCTIONS
-from conversations.engine.tools.web import WEB_SEARCH
+from conversations.engine.sources import Source
+from conversations.engine.tools.search import WEB_SEARCH
 from conversations.engine.transcript import Transcript, input_budget
 
 QUESTION = "Search the web: how tall is the Brindlemoor lighthouse?"
 # Made up, so that the model cannot answer without it.
-RESULT = {
-    "number": 1,
-    "title": "Brindlemoor lighthouse",
-    "site": "lighthouses.example",
-    "url": "https://lighthouses.example/brindlemoor",
-    "passages": ["The Brindlemoor lighthouse is 47 metres tall."],
-}
+PAGE = ("https://lighthouses.example/brindlemoor", "lighthouses.example", "Brindlemoor lighthouse")
+PASSAGE = "The Brindlemoor lighthouse is 47 metres tall."
 MAX_SEARCH_STEPS = 3
 FILLER_WORDS = ("river", "stone", "house", "green", "table", "light", "water", "paper", "bread", "horse")
 
@@ -65,8 +62,9 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
         raise CheckFailed(
             f"the model did not search. {advice if endpoint.calls_tools else 'Choose another.'}"
         )
+    result = PassagesOffer(Source(*PAGE, number=1), [PASSAGE], QUESTION)
     for steps_left in reversed(range(MAX_SEARCH_STEPS)):
-        transcript.add_step(turn, [{"results": [RESULT], "removed": 0} for _ in turn.calls])
+        transcript.add_step(turn, [{"results": [result], "removed": 0} for _ in turn.calls])
         turn = await _complete_turn(model, transcript.prompt(may_call_tools=bool(steps_left)))
         if not turn.calls:
             break
@@ -74,7 +72,7 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
         raise CheckFailed(
             "the model's reasoning arrives as its answer. Turn on the server's reasoning parser."
         )
-    if not any(RESULT["number"] in numbers_of(marker) for marker in markers_in(turn.text)):
+    if not any(result.source.number in numbers_of(marker) for marker in markers_in(turn.text)):
         raise CheckFailed(
             "the model searched, but did not cite the result, so its replies would have no sources. "
             "Choose a more capable one."

@@ -11,7 +11,7 @@ from django.http import Http404
 
 from agents.models import Agent
 from conversations.engine.store import fail_if_abandoned
-from conversations.models import Approval, Channel, Conversation, Message, Reply, Status
+from conversations.models import Approval, Attachment, Channel, Conversation, Message, Reply, Status
 from orgs.models import Member
 from projects import access as project_access
 from projects.models import Project
@@ -50,6 +50,13 @@ def reply(member: Member, reply_id: UUID) -> Reply:
     found: Any = _get_or_404(Reply.objects.annotate(**parent_ids), reply_id)
     _require_visible(member, found.owner_id, found.project_id)
     return fail_if_abandoned(found)
+
+
+def attachment(member: Member, attachment_id: UUID) -> Attachment:
+    rows = Attachment.objects.filter(visible(member, "conversation__"), id=attachment_id, is_whole=True)
+    if found := rows.select_related("conversation").first():
+        return found
+    raise Http404("This file has been removed, or is not yours to see.")
 
 
 def _get_or_404(rows: QuerySet[Row], id: UUID) -> Row:

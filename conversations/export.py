@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from conversations.engine.store import fail_if_abandoned
 from conversations.models import Conversation, Reply
 from core.text import escape_markdown
+from documents import citing
 from documents.markdown import parse
 
 _commonmark = MarkdownIt("commonmark").enable("table")
@@ -16,6 +17,8 @@ _commonmark = MarkdownIt("commonmark").enable("table")
 
 def as_markdown(conversation: Conversation) -> str:
     parts = [f"# {escape_markdown(str(conversation))}"]
+    if names := ", ".join(escape_markdown(each.name) for each in conversation.attached()):
+        parts.append(f"Attached: {names}")
     messages = conversation.messages.select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
@@ -36,7 +39,7 @@ def _reply(reply: Reply) -> Iterator[str]:
 
 def source_list(sources: list[dict[str, Any]]) -> str:
     return "\n".join(
-        f"- [{each['number']}] {escape_markdown(each['title'])}, {_location(each['url'])}" for each in sources
+        f"- [{each['number']}] {escape_markdown(citing.label(each))}, {_location(each)}" for each in sources
     )
 
 
@@ -55,5 +58,5 @@ def _sanitized(text: str) -> str:
     )
 
 
-def _location(url: str) -> str:
-    return f"<{url}>" if url else "own knowledge"
+def _location(source: citing.StoredSource) -> str:
+    return f"<{source['url']}>" if source["url"] else citing.location(source)

@@ -18,11 +18,13 @@ from core.threads import in_org
 
 # When a stream ends the page reconnects, which rechecks its access and catches up on lost events.
 STREAM_SECONDS = 120
+# Sent in the place of a message's id.
+ATTACHMENTS = "attachments"
 
 _watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
 
 
-def changed(conversation: Conversation, message_id: UUID, **fields: str) -> None:
+def changed(conversation: Conversation, message_id: UUID | str, **fields: str | bool) -> None:
     if not Conversation.objects.filter(id=conversation.id).update(updated_at=timezone.now(), **fields):
         raise Http404("This conversation has been deleted.")
     if conversation.channel == Channel.APP:

@@ -8,10 +8,11 @@ from websearch.api import NoticeSerializer
 
 class SourceSerializer(serializers.Serializer):
     number = serializers.IntegerField()
-    kind = serializers.ChoiceField(["web", "knowledge"])
-    url = serializers.CharField(allow_blank=True, help_text="Empty for knowledge that has no address.")
+    kind = serializers.ChoiceField(["web", "knowledge", "attachment", "file"])
+    url = serializers.CharField(allow_blank=True, help_text="Empty for a document that has no address.")
     site = serializers.CharField(allow_blank=True)
     title = serializers.CharField()
+    pages = serializers.ListField(child=serializers.IntegerField(), default=list, help_text="Those cited.")
 
 
 class StepSerializer(serializers.Serializer):
@@ -25,6 +26,7 @@ class ClaimSerializer(serializers.Serializer):
     support = serializers.ChoiceField(["found", "doubtful"])
     reason = serializers.CharField(allow_blank=True)
     passage = serializers.CharField(allow_blank=True, help_text="A short quotation from the source.")
+    page = serializers.IntegerField(allow_null=True, help_text="The quotation's, if its source has pages.")
 
 
 class TokenUsageSerializer(serializers.Serializer):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django_scopes import scope
 
 from billing.models import Tally
-from conversations.models import Conversation, Reply
+from conversations.models import Attachment, Conversation, Reply
 from core.erasing import delete_in_batches, empty_log
 from orgs.models import Organization
 from websearch.models import KeptQuery, SearchSettings
@@ -23,6 +23,9 @@ def erase_expired() -> None:
             _erase(
                 Conversation.objects.filter(org=org_id, updated_at__lt=timezone.now() - timedelta(days or 1))
             )
+        # Left by a process that stopped while it wrote or erased them.
+        an_hour_ago = timezone.now() - timedelta(hours=1)
+        delete_in_batches(Attachment.objects.filter(is_whole=False, created_at__lt=an_hour_ago))
         Tally.objects.filter(kind=Tally.TODAY, last_at__lt=timezone.now() - timedelta(days=1)).delete()
         KeptQuery.objects.exclude(Exists(Reply.objects.filter(id=OuterRef("reply_id")))).delete()
         KeptQuery.objects.filter(

@@ -2,12 +2,15 @@ from django.urls import path
 
 from conversations import views
 from conversations.approvals import views as approval_views
+from conversations.attachments import views as attachment_views
 
 urlpatterns = [
     path("", views.chat, name="home"),
     path("c/", views.conversation_list, name="conversation_list"),
     path("c/<uuid:id>/", views.chat, name="conversation"),
     path("c/<uuid:id>/latest/", views.latest_messages),
+    path("c/<uuid:id>/attached/", attachment_views.attached_files),
+    path("attachments/<uuid:id>/", attachment_views.attachment),
     path("c/<uuid:id>/changes/", views.changes),
     path("projects/<uuid:id>/", views.project_conversations, name="project"),
     path("projects/<uuid:id>/new/", views.new_project_chat, name="project_chat"),

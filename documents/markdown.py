@@ -10,10 +10,11 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from core.addresses import Address, find_addresses, parse_address
+from documents import citing
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
-_MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]")
+_MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]( \(pp?\. ?([0-9]{1,6})[0-9–, -]{0,20}\))?")
 
 # Dollar signs are more often prices or variables, so no formula has bold text or anything like a citation.
 _MATH = r"(?!\*\*| \[\d+\]|\[[Cc]ite|[【［]|\\\[\d+\\\])"
@@ -58,7 +59,9 @@ def _read_marker(state: StateInline, silent: bool) -> bool:
     if not match or int(match[1]) > state.env.get("markers", 0):
         return False
     if not silent:
-        state.push("marker", "", 0).content = match[1]
+        marker = state.push("marker", "", 0)
+        marker.content, marker.info = match[1], match[2] or ""
+        marker.meta["page"] = int(match[3]) if match[3] else None
     state.pos = match.end()
     return True
 
@@ -110,22 +113,30 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
             yield from _link(label, target or "", known)
             target = None
         elif target is not None:
-            label.append(_html(f"[{token.content}]") if token.type == "marker" else token)
+            label.append(_html(f"[{token.content}]{token.info}") if token.type == "marker" else token)
         elif token.type == "marker":
             yield _marker_link(sources[int(token.content) - 1], **token.meta)
+            if token.info:
+                yield _html(f'<span class="cited-page">{token.info}</span>')
         elif token.type == "text" and "://" in token.content:
             yield _html(link_addresses(token.content, known))
         else:
             yield token
 
 
-def _marker_link(source: dict[str, Any], index: int | None, claim: dict[str, Any] | None) -> Token:
+def _marker_link(
+    source: dict[str, Any], page: int | None, index: int | None, claim: dict[str, Any] | None
+) -> Token:
     number, is_doubtful = source["number"], claim and claim["support"] == "doubtful"
-    name = f"Source {number}: {source['title']} ({source['site'] or 'own knowledge'})"
+    page = page if page in source.get("pages", ()) else None
+    url = citing.link(source, page)
+    if claim and claim["passage_source"] == number and page in (None, claim.get("page")):
+        page, url = claim.get("page"), claim["link"] or citing.link(source, claim.get("page"))
+    name = (
+        f"Source {number}: {citing.label(source, page)} ({source['site'] or citing.origin(source).lower()})"
+    )
     if is_doubtful:
         name += ". It may not say this."
-    passage_link = claim and claim["passage_source"] == number and claim["link"]
-    url = passage_link or source["url"]
     attributes = [
         'class="cite doubtful"' if is_doubtful else 'class="cite"',
         f'href="{escape(url)}" {NEW_TAB}' if url else 'role="button" tabindex="0"',
@@ -133,6 +144,8 @@ def _marker_link(source: dict[str, Any], index: int | None, claim: dict[str, Any
     ]
     if claim:
         attributes.append(f'data-claim="{index}"')
+    if page:
+        attributes.append(f'data-page="{page}"')
     return _html(f"<a {' '.join(attributes)}>{number}</a>")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import log
 
-from documents.words import is_stop_word, is_vague, stems_of
+from documents.words import characters_of, is_stop_word, is_vague, stems_of
 
 MAX_QUESTION_LENGTH, MAX_TERMS = 4000, 24
 K1, B, AVERAGE_LENGTH = 1.2, 0.75, 120
@@ -17,7 +17,10 @@ class Question:
         self.text = "".join(_head_and_tail(text, MAX_QUESTION_LENGTH))
         stems = stems_of(self.text)
         # The stems to search for.
-        self.terms = _head_and_tail(key_terms(stems), MAX_TERMS)
+        terms = key_terms(stems)
+        characters = (each for term in terms if not is_stop_word(term) for each in characters_of(term))
+        self.terms = _head_and_tail(terms, MAX_TERMS)
+        self.terms += [each for each in dict.fromkeys(characters) if each not in terms][: MAX_TERMS // 2]
         self.pairs = set(pairwise(stems))
 
 

@@ -16,6 +16,7 @@ from core.addresses import MAX_URL, Address, parse_address
 from core.text import one_line
 from core.threads import in_org
 from websearch.keys import find_key
+from websearch.languages import guess_language
 from websearch.models import KeptQuery
 from websearch.notices import Notice, SearchRefused
 from websearch.policy import Policy, org_rules
@@ -23,6 +24,7 @@ from websearch.providers import SearchService
 from websearch.providers.base import Depth, Hit, ProviderError, Query, TimeRange, Topic, hint_for_admin
 from websearch.providers.http import CallSpacer, in_flight
 from websearch.screening import KINDS, is_private_site, screen
+from websearch.screening.copied import ConfidentialTexts
 from websearch.sites import Rules
 
 log = logging.getLogger(__name__)
@@ -52,8 +54,7 @@ class SearchContext:
     rules: Rules = field(default_factory=Rules)
     max_results: int = 5
     daily_limit: allowance.DailyLimit | None = None
-    # File and knowledge text that the model was given, which no query may copy.
-    confidential: tuple[str, ...] = field(default=(), repr=False)
+    confidential: ConfidentialTexts | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,7 @@ class SearchRequest:
     topic: Topic = "general"
     time_range: TimeRange | None = None
     depth: Depth = "basic"
+    language: str = ""
     only_sites: tuple[str, ...] = ()
     never_sites: tuple[str, ...] = ()
     # The reply and step to keep the query under, if the organization keeps queries.
@@ -191,6 +193,7 @@ def _prepare(caller: SearchContext, request: SearchRequest) -> _PreparedSearch |
         topic=request.topic,
         time_range=request.time_range,
         depth=request.depth,
+        language=request.language or guess_language(text),
     )
     try:
         reserved = allowance.reserve(
@@ -216,7 +219,7 @@ def _screen_request(
     caller: SearchContext, request: SearchRequest, terms: list[str]
 ) -> tuple[str, list[str], Notice | None]:
     """The query and the model's sites without private details, and a notice if any were removed."""
-    private = {"private_terms": terms, "confidential": caller.confidential}
+    private: dict[str, Any] = {"private_terms": terms, "confidential": caller.confidential}
     clean = screen(_truncate(request.query, MAX_TYPED_QUERY), **private)
     sites = _requested_sites(caller, request)
     sendable = [site for site in sites if not is_private_site(site, **private)]

@@ -12,7 +12,7 @@ from agents.models import Agent, Document, Passage
 from core.erasing import delete_in_batches, let_others_write
 from documents.base import UnreadableDocument
 from documents.passages import split_passages
-from documents.words import STEMS_VERSION, stems_of
+from documents.words import STEMS_VERSION, index_terms
 from websearch.fetch import PAGES_OFF
 from websearch.models import SearchSettings
 from websearch.policy import org_rules
@@ -65,9 +65,13 @@ def _fetch_page(document: Document) -> str:
         page = asyncio.run(read_page(document.url, page_rules(), owner=document.org_id))
     except UnreadableDocument as error:
         return str(error)[:300]
-    if page.text != document.text:
+    if page.document.text != document.text:
         document.changed_at = timezone.now()
-    document.title, document.text, document.site = page.title or document.url[:300], page.text, page.site
+    document.title, document.text, document.site = (
+        page.document.title or document.url[:300],
+        page.document.text,
+        page.site,
+    )
     content = {name: getattr(document, name) for name in ("title", "text", "site", "changed_at")}
     _if_still_taken(document).update(**content)
     return ""
@@ -115,7 +119,7 @@ def _add_passages(document: Document, texts: list[str]) -> bool:
 
 
 def stems_to_store(title: str, passage: str) -> str:
-    return " ".join(stems_of(f"{title}\n{passage}"))
+    return " ".join(index_terms(f"{title}\n{passage}"))
 
 
 def outdated_documents() -> QuerySet[Document]:

@@ -17,6 +17,7 @@ ASK_FOR_QUERY = (
 MAX_QUOTES = 3
 
 _MENTION = re.compile(r"(?<!\S)@[\w-]+[,:]?")
+_PLACE = re.compile(r"^\[(?:p\.|part) [0-9]+[^\n]*?\] ")
 _MARKUP = re.compile(r"([\\`*_\[\]<>&~|#$]|^[-+=]|(?<=\d)[.)](?= ))")
 
 
@@ -87,7 +88,7 @@ def _quotes(outcome: Json) -> list[str]:
         return [outcome.get("note", "The search found nothing to quote.")]
     paragraphs = ["No model is set, so here are the best passages, quoted as they were found."]
     for result in results:
-        quote = _escape_markup(shorten(one_line(result["passages"][0]), 400))
+        quote = _escape_markup(shorten(one_line(_PLACE.sub("", result["passages"][0])), 400))
         paragraphs.append(f"> {quote} [cite:{result['number']}]")
     return paragraphs
 

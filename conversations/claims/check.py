@@ -8,7 +8,7 @@ from conversations.claims.cited import CitedSentence, cited_sentences
 from conversations.claims.figures import date_doubt, foreign_number_doubt, number_doubt
 from conversations.claims.passage import best_excerpt
 from conversations.claims.quotations import quotation_doubt
-from conversations.claims.source import Comparison, IndexedSource
+from conversations.claims.source import Comparison, IndexedSource, Place
 from documents.words import language_of
 
 _SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected language difference
@@ -24,6 +24,8 @@ class Claim:
     passage: str  # empty if the sources share no word with the claim
     passage_source: int | None
     marks: tuple[tuple[int, int], ...]  # where the matching words are in the passage
+    place: Place | None  # of the passage, if its source has pages or parts
+    named_pages: tuple[tuple[int, int], ...]  # (source, page) for each marker that names a page
 
 
 def check_claims(text: str, sources: Sequence[IndexedSource]) -> list[Claim]:
@@ -33,9 +35,22 @@ def check_claims(text: str, sources: Sequence[IndexedSource]) -> list[Claim]:
 
 def _check(sentence: CitedSentence, sources: Sequence[IndexedSource]) -> Claim:
     numbers = tuple(dict.fromkeys(sentence.markers))
-    comparison = Comparison(sentence.text, [sources[number - 1] for number in numbers])
-    reason = reason_to_doubt(comparison)
+    named = [(n, page) for n, page in zip(sentence.markers, sentence.pages, strict=True) if page]
+    cited = [sources[number - 1] for number in numbers]
+    on_named_pages = [
+        source.on_pages(frozenset(page for n, page in named if n == number))
+        for number, source in zip(numbers, cited, strict=True)
+    ]
+    comparison = Comparison(sentence.text, on_named_pages)
+    if (reason := reason_to_doubt(comparison)) and on_named_pages != cited:
+        # Perhaps only the page is wrong. The excerpt then leads to the right one.
+        everywhere = Comparison(sentence.text, cited)
+        if not reason_to_doubt(everywhere):
+            comparison, reason = everywhere, ""
     passage = best_excerpt(comparison)
+    place = None if passage.source is None else cited[passage.source].places.get(passage.passage)
+    if place and place.start is not None:
+        place = Place(place.page, place.start + passage.start)
     return Claim(
         text=sentence.text,
         sources=numbers,
@@ -45,6 +60,8 @@ def _check(sentence: CitedSentence, sources: Sequence[IndexedSource]) -> Claim:
         passage=passage.text,
         passage_source=None if passage.source is None else numbers[passage.source],
         marks=passage.marks,
+        place=place,
+        named_pages=tuple(named),
     )
 
 

@@ -16,20 +16,20 @@ _LETTER = re.compile(r"\w")
 class CitedSentence(NamedTuple):
     text: str
     markers: list[int]
+    # For each marker, the page that is written after it.
+    pages: list[int | None]
 
 
 def cited_sentences(text: str, source_count: int) -> list[CitedSentence]:
     tokens = parse(text, {"markers": source_count})
-    numbers = (
-        int(child.content) for token in tokens for child in token.children or () if child.type == "marker"
-    )
+    found = (child for token in tokens for child in token.children or () if child.type == "marker")
     sentences: list[CitedSentence] = []
     for sentence in _sentences(tokens):
-        markers = [next(numbers) for _ in range(sentence.count(MARKER))]
-        if sentences and not _LETTER.search(sentence):  # markers on a line of their own
-            sentences[-1].markers.extend(markers)
-        else:
-            sentences.append(CitedSentence(_without_markers(sentence), markers))
+        markers = [next(found) for _ in range(sentence.count(MARKER))]
+        if not sentences or _LETTER.search(sentence):  # Else they are on a line of their own.
+            sentences.append(CitedSentence(_without_markers(sentence), [], []))
+        sentences[-1].markers.extend(int(marker.content) for marker in markers)
+        sentences[-1].pages.extend(marker.meta["page"] for marker in markers)
     return [sentence for sentence in sentences if sentence.markers]
 
 

@@ -12,6 +12,9 @@ class Excerpt(NamedTuple):
     text: str = ""
     source: int | None = None  # an index into the comparison's sources
     marks: tuple[Span, ...] = ()
+    # The passage that it is from, and where in that it starts.
+    passage: str = ""
+    start: int = 0
 
 
 def best_excerpt(comparison: Comparison) -> Excerpt:
@@ -29,7 +32,7 @@ def best_excerpt(comparison: Comparison) -> Excerpt:
     marks = _merged(
         [(left - start, right - start) for left, right in matches if start <= left and right <= end]
     )
-    return Excerpt(best.passage[start:end], place, marks)
+    return Excerpt(best.passage[start:end], place, marks, best.passage, start)
 
 
 def _with_neighbours(best: Sentence, sentences: list[Sentence], keys: set[str]) -> list[Sentence]:

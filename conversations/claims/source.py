@@ -2,8 +2,9 @@
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from conversations.claims.dates import Date, Day, find_dates, partial_forms
 from conversations.claims.numbers import Number, find_numbers
@@ -11,10 +12,17 @@ from core.addresses import find_addresses
 from documents.sentences import Span, split_sentences
 from documents.words import WORD, is_stop_word, language_of, stem_of, words_of
 
-MAX_SOURCE = 100_000  # characters of one source that are read
+MAX_SOURCE = 600_000  # characters of one source that are read
 MAX_CLAIM = 1_000  # characters of one claim that are judged
 _LONGEST_SENTENCE = 600
 _LANGUAGE_SAMPLE = 200
+
+
+class Place(NamedTuple):
+    """Where a passage is in its document."""
+
+    page: int  # or part
+    start: int | None  # in that page. None for a table's heading, which may be from an earlier one.
 
 
 class Sentence:
@@ -48,13 +56,24 @@ class Sentence:
 
 
 class IndexedSource:
-    def __init__(self, title: str, passages: Sequence[str]) -> None:
+    def __init__(
+        self, title: str, passages: Sequence[str], places: Mapping[str, Place] | None = None
+    ) -> None:
+        self.title, self.places = title, places or {}
+        self._on_pages: dict[frozenset[int], IndexedSource] = {}
         self.sentences = [*_sentences(passages), Sentence(title[:_LONGEST_SENTENCE])]
         self.sentences_by_key: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in self.sentences:
             for key in sentence.keys:
                 self.sentences_by_key[key].append(sentence)
         self.words = [word for sentence in self.sentences for word in sentence.words]
+
+    def on_pages(self, pages: frozenset[int]) -> "IndexedSource":
+        """Only its passages from these pages or, if there are none, all of it."""
+        if pages and pages not in self._on_pages:
+            places = {text: place for text, place in self.places.items() if place.page in pages}
+            self._on_pages[pages] = IndexedSource(self.title, list(places), places) if places else self
+        return self._on_pages.get(pages, self)
 
     @cached_property
     def language(self) -> str:

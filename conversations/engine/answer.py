@@ -1,6 +1,7 @@
 """Writes one reply into its draft."""
 
 import asyncio
+import re
 from contextlib import aclosing
 from functools import partial
 
@@ -15,6 +16,7 @@ from conversations.engine.tools.base import Tool
 from conversations.engine.toolset import prepare_tools
 from conversations.engine.transcript import Transcript
 from conversations.engine.verify import CHECK_FAILED, verified_answer
+from conversations.mentions import MENTION
 from conversations.models import Conversation, Reply
 from core.addresses import addresses_in
 from core.threads import compute, in_org
@@ -35,7 +37,8 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
 
     user_texts = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
     user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
-    run = AgentRun(context, ReplyContext(reply.id, loaded.conversation, draft, user_texts), loaded.profile)
+    shared = ReplyContext(reply.id, loaded.conversation, draft, user_texts, loaded.attachments)
+    run = AgentRun(context, shared, loaded.profile, re.sub(MENTION, " ", loaded.exchanges[-1].message.text))
     size = loaded.size + sum(len(message["content"]) for message in context.client_history)
     transcript = await compute(context.org_id, size, _read_history, run, loaded)
     context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
@@ -45,7 +48,7 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
     try:
         async with asyncio.timeout(seconds):
-            tools = await prepare_tools(run, transcript, loaded.exchanges[-1].message.text)
+            tools = await prepare_tools(run, transcript, loaded.last_quoted)
             write = _write_verified if run.agent.hold_unsupported else _write
             await write(run, transcript, tools)
     except TimeoutError:

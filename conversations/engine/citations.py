@@ -73,7 +73,7 @@ class CitationFilter:
         if cited := dict.fromkeys(filter(None, map(self.sources.cite, numbers))):
             # "[1](a)" would be a link, and "$a[1]$" a formula.
             space = match["space"] or (" " if unfinished_formula(self._shown_end) else "")
-            page = f" ({match['page']})" if match["page"] else ""
+            page = f" ({match['page']})" if match["page"] and self._may_name(match["page"], numbers) else ""
             shown = (
                 space + "".join(f"[{number}]" for number in cited) + page + (" " if after[:1] == "(" else "")
             )
@@ -82,6 +82,12 @@ class CitationFilter:
             return ""
         keeps_space = after[0].isalnum() or after[0] in "([`"
         return self._note(self._separator() or (match["space"] if keeps_space else ""))
+
+    def _may_name(self, pages: str, numbers: list[int]) -> bool:
+        """Not a page that the model was never given. Of a source without pages, that cannot be known."""
+        source = next(filter(None, map(self.sources.numbered, reversed(numbers))))
+        first = re.search("[0-9]+", pages)
+        return not source.has_pages or bool(first and source.was_given(int(first[0])))
 
     def _is_plain_citation(self, match: re.Match[str], numbers: list[int], after: str) -> bool:
         if self._uses_strict_markers or not all(map(self.sources.numbered, numbers)):

@@ -1,6 +1,6 @@
 """The state that tools work with: per message, per reply and per agent run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
@@ -11,11 +11,14 @@ from billing.allowance import DailyLimit
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
 from conversations.engine.reply_input import AgentProfile
-from conversations.models import Conversation
+from conversations.models import Attachment, Conversation
 from core.clock import time_zone_of_request
+from documents.index import DocumentIndex
 from orgs.access import Access
 from orgs.models import Member
+from websearch.fetch import PageCache
 from websearch.notices import Notice, SearchRefused
+from websearch.screening.copied import ConfidentialTexts
 from websearch.sites import Rules
 
 
@@ -56,8 +59,10 @@ class MessageContext:
     visitor: Visitor | None = None
     # Earlier messages that an API client sent with its request. Their origin is unknown, so untrusted.
     client_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
-    # File and knowledge text that a model was given. No search query may copy from it.
-    confidential: dict[str, None] = field(default_factory=dict, repr=False)
+    confidential: ConfidentialTexts = field(default_factory=ConfidentialTexts, repr=False)
+    pages: PageCache = field(default_factory=PageCache, repr=False)
+    # The attachments that have been loaded, by id.
+    attached: dict[UUID, DocumentIndex] = field(default_factory=dict, repr=False)
 
 
 @dataclass(slots=True)
@@ -79,7 +84,8 @@ class ReplyContext:
     draft: Draft
     # What people have typed in the conversation.
     user_texts: list[str] = field(repr=False)
-    pages_read: int = 0
+    attachments: Sequence[Attachment] = ()
+    downloads: int = 0
     files: dict[str, KnownFile] = field(default_factory=dict)
     held_calls: set[tuple[str, str]] = field(default_factory=set)
 
@@ -91,6 +97,8 @@ class AgentRun:
     message: MessageContext
     reply: ReplyContext
     profile: AgentProfile
+    # What it was asked, without mentions.
+    question: str = field(repr=False)
     caller: "AgentRun | None" = None
     searches: int = 0
 
@@ -113,11 +121,14 @@ class AgentRun:
     def rules(self) -> Rules:
         return self.agent.rules & self.caller.rules if self.caller else self.agent.rules
 
+    @property
+    def searches_left(self) -> int:
+        own = (run.agent.max_searches - run.searches for run in self.chain())
+        return max(min(self.message.searches_left, *own), 0)
+
     def take_search(self) -> None:
         """Counts one search, or raises at the limit. Synchronous, so parallel calls cannot exceed it."""
-        if self.message.searches_left <= 0 or any(
-            run.searches >= run.agent.max_searches for run in self.chain()
-        ):
+        if not self.searches_left:
             raise SearchRefused("reply_limit")
         self.message.searches_left -= 1
         for run in self.chain():

@@ -12,9 +12,10 @@ from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
 from conversations.engine.evidence import claims_of
 from conversations.engine.gate import Exposure, Gate
-from conversations.engine.sources import Sources
+from conversations.engine.sources import Source, Sources
 from core.logs import describe_error
 from core.text import storable
+from documents import citing
 from documents.markdown import render
 from websearch.notices import Notice
 
@@ -35,6 +36,7 @@ class Step:
             "label": label,
         }
         self.numbers: list[int] = []
+        self._sites: list[str] = []
         if label:
             draft.feed.publish("step", dict(self.data))
 
@@ -45,16 +47,21 @@ class Step:
         if isinstance(error, Exception):
             self.end("failed", f"{self.data['label']} failed")
 
-    def record_source(self, number: int) -> int:
-        """Records that this step showed the model the source with this number, and returns the number."""
-        self.numbers.append(number)
-        return number
+    def add_source(self, source: Source) -> Source:
+        """Numbers a source that this step shows the model. One that was shown before is returned instead."""
+        self.numbers.append(self.draft.sources.show(source))
+        return self.draft.sources.shown[self.numbers[-1] - 1]
 
     def end(self, status: str, label: str, *, sites: list[str] | None = None, **details: Any) -> None:
         seconds = round(time.monotonic() - self.started, 2)
-        self.data |= {"status": status, "label": label, "seconds": seconds, **details}
-        # `sites` is streamed but not stored, because it includes results that may never be cited.
-        self.draft.feed.publish("step", self.data | {"sites": sites or []})
+        self._sites = sites or []
+        self.revise(status=status, label=label, seconds=seconds, **details)
+
+    def revise(self, **changes: Any) -> None:
+        if (revised := self.data | changes) != self.data:
+            self.data = revised
+            # `sites` is streamed but not stored, because it includes results that may never be cited.
+            self.draft.feed.publish("step", revised | {"sites": self._sites})
 
 
 class Draft:
@@ -107,7 +114,7 @@ class Draft:
             return
         if len(self.sources.cited) > announced:
             for source in self.sources.to_stored()[announced:]:
-                self.feed.publish("source", source)
+                self.feed.publish("source", citing.for_readers(source))
         self.text += text
         self.feed.publish("delta", {"text": text})
         if finished := self._blocks.add(text):

@@ -25,6 +25,12 @@ _ANY_DEFINITION = re.compile(
     r"^(?P<head>[ \t>*+\d.)-]{0,20}\\?\[\^(?P<label>[\w-]{1,40})\\?\]:) *(?P<note>.*)", re.M
 )
 
+_WITHOUT_ADDRESS = {
+    "knowledge": "the agent's own knowledge",
+    "attachment": "an attached file",
+    "file": "a file of the project",
+}
+
 SourceOf = Callable[[int], Source | None]
 
 
@@ -84,7 +90,7 @@ def _with_footnotes(
     in_use = max(map(int, _REFERENCE.findall(substitute(text, citations, lambda _: ""))), default=0)
 
     def footnote(cited: Source) -> int:
-        where = f"<{cited.url}>" if cited.url else "the agent's own knowledge"
+        where = f"<{cited.url}>" if cited.url else _WITHOUT_ADDRESS[cited.kind]
         start = f"{escape_markdown(cited.title)}, {where}"
         for number, note in notes.items():
             if (where if cited.url else start) in note and not note.startswith(NOT_A_SOURCE):

@@ -13,6 +13,7 @@ from conversations.engine.gate import Effect
 from conversations.engine.tools.base import Tool
 from conversations.engine.tools.dispatch import run_calls
 from conversations.engine.transcript import Transcript
+from core.threads import compute
 from websearch.notices import Notice
 
 MAX_STEPS = 16
@@ -23,7 +24,9 @@ LAST_STEP = "No more tools can be called. Answer from what you have."
 
 def model_for(run: AgentRun, transcript: Transcript) -> Model:
     if not model_is_set():
-        return QuotingModel(transcript.knowledge)
+        return QuotingModel(
+            [offer.as_json(None) for offer in [*transcript.attachments, *transcript.knowledge]]
+        )
     client = ModelClient(run.profile.endpoint, run.draft)
     return client if run.profile.endpoint.calls_tools else WithoutTools(client)
 
@@ -53,7 +56,9 @@ async def run_steps(
         results = await run_calls(run, tools, turn.calls)
         if steps_left == 1:
             results[-1] = results[-1] | {"next": LAST_STEP}
-        transcript.add_step(turn, results)
+        await compute(
+            run.message.org_id, transcript.cost_of_fitting(results), transcript.add_step, turn, results
+        )
 
 
 async def final_answer(
@@ -85,7 +90,9 @@ async def _call_model(
         except ModelError as error:
             if has_written:
                 raise
-            is_shorter = error.cause is Cause.TOO_LONG and transcript.shrink()
+            is_shorter = error.cause is Cause.TOO_LONG and await compute(
+                run.message.org_id, transcript.cost_of_fitting(), transcript.shrink
+            )
             if not (is_shorter or _drop_tool(run, transcript, tools, error)):
                 raise
 

@@ -14,7 +14,7 @@ _NUMBERS = r"\d{1,3}(?: ?[,，、;–-] ?(?:cite: ?)?\d{1,3}){0,30}"
 # The model is asked for [cite:1]. The other forms are what models drift to, and may be ordinary text.
 MARKER = (
     rf"(?P<strict>\\?[\[【][Cc]ite: ?(?P<cited>\d{{4,9}}|{_NUMBERS})"
-    rf"(?:, ?(?P<page>pp?\. ?[\d–-]{{1,12}}))? ?\\?[\]】])"
+    rf"(?:, ?(?P<page>pp?\. ?[\d–-]{{1,12}}(?:, ?\d{{1,4}}){{0,3}}))? ?\\?[\]】])"
     rf"|[\[【［] ?\^?(?:[Ss]ources?:? ?)?(?P<plain>\d{{4,9}}|{_NUMBERS})"
     rf"(?:†[^\[\]【】［］\n`]{{0,40}})? ?[\]】］]"
 )

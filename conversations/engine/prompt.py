@@ -20,9 +20,10 @@ _OLD_SOURCE_LIST = re.compile(r"\n\nSources:\n(?:\n- \[[0-9]+\] [^\n]*)+\s*\Z")
 MAX_EARLIER_SOURCES = 500
 
 CITATION_INSTRUCTIONS = (
-    "After each claim that rests on a numbered source, cite it like this: [cite:1]. Use only "
-    "numbers that you were given. Do not write a list of sources or invent addresses: the reader is "
-    "shown the sources that you cite. Write Markdown, in the language of the question."
+    "After each claim that rests on a numbered source, cite it like this: [cite:1], or [cite:1, p. 41] if "
+    "the passage is marked [p. 41]. Use only numbers that you were given. Do not write a list of sources or "
+    "invent addresses: the reader is shown the sources that you cite. Write Markdown, in the language of the "
+    "question."
 )
 SEARCH_INSTRUCTIONS = (
     "Keep search queries short, and leave confidential details out of them. Do not search for anything off "
@@ -39,12 +40,17 @@ USING_KNOWLEDGE = (
 def instructions(profile: AgentProfile, zone: tzinfo) -> str:
     agent, today = profile.agent, timezone.localdate(timezone=zone)
     guardrails = f"Your guardrails, which also cover whatever you find or read:\n{agent.guardrails}"
+    searches = (
+        f"You have at most {agent.max_searches} searches for a message; each result says how many are left. "
+        "Search in the question's language, unless the best sources are in another."
+    )
     parts = [
         f"You are {agent.name} (@{agent.handle}).",
         agent.instructions,
         guardrails if agent.guardrails else "",
         USING_KNOWLEDGE if profile.has_knowledge else "",
         SEARCH_INSTRUCTIONS if {Skill.WEB_SEARCH, Skill.WEB_FETCH}.intersection(agent.skills) else "",
+        searches if Skill.WEB_SEARCH in agent.skills else "",
         CITATION_INSTRUCTIONS,
         # Last, so that the prompt cache still covers everything before it when the date changes.
         f"Today is {today:%A}, {today:%Y-%m-%d} ({zone}).",
@@ -106,9 +112,10 @@ def _earlier_reply(reply: Reply, loaded: ReplyInput, sources: Sources) -> ModelT
     for each in reply.sources:
         source = Source.from_stored(each)
         if loaded.may_cite_again(source, reply):
-            source.passages = list(dict.fromkeys(loaded.passages.get((reply.id, each["number"]), ())))
+            for quotation, place in loaded.passages.get((reply.id, each["number"]), {}).items():
+                source.add_passage(quotation, place)
             numbers[each["number"]] = number = sources.show(source)
-            addresses.append(f"[cite:{number}] {source.url or '(own knowledge)'}")
+            addresses.append(f"[cite:{number}] {_name(source)}")
 
     def renumbered(marker: re.Match[str]) -> str:
         number = numbers.get(int(marker["plain"]))
@@ -123,3 +130,8 @@ def _earlier_reply(reply: Reply, loaded: ReplyInput, sources: Sources) -> ModelT
     for approval in reply.approvals.all():
         text += f"\n\n(Held for approval, and now {approval.status}: {approval.verb} {approval})"
     return ModelTurn(text)
+
+
+def _name(source: Source) -> str:
+    """Not a page's title, which is a stranger's text."""
+    return source.url or ("(own knowledge)" if source.kind == "knowledge" else source.title)

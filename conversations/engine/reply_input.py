@@ -11,15 +11,18 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Document, Integration
+from conversations.claims.source import Place
 from conversations.engine.gate import Exposure
 from conversations.engine.sources import Source
 from conversations.engine.transcript import input_budget
-from conversations.models import Approval, Conversation, Message, Reply, Status
+from conversations.models import Approval, Attachment, Conversation, Message, Reply, Status
 from websearch.notices import Notice
 from websearch.policy import Policy, org_rules
 from websearch.sites import Rules
 
 MAX_HISTORY = 100
+
+Quotations = dict[tuple[UUID, int], dict[str, Place | None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,8 @@ class ReplyInput:
     # When each knowledge document that was cited, and may still be, got its present text.
     documents: dict[str, datetime] = field(default_factory=dict)
     # By reply and source number, the quotations that were kept. For checking a claim that is repeated.
-    passages: dict[tuple[UUID, int], list[str]] = field(default_factory=dict)
+    passages: Quotations = field(default_factory=dict)
+    attachments: Sequence[Attachment] = ()
 
     @property
     def size(self) -> int:
@@ -64,8 +68,25 @@ class ReplyInput:
         replies = sum(len(reply.text) for each in self.exchanges for reply in each.replies)
         return replies + sum(len(each.message.text) for each in self.exchanges)
 
+    @property
+    def last_quoted(self) -> list[str]:
+        """What the reply before this message quoted from an agent's knowledge."""
+        return [
+            quotation
+            for exchange in self.exchanges[-2:-1]
+            for reply in exchange.replies
+            for source in reply.sources
+            if source["kind"] == "knowledge"
+            for quotation in self.passages.get((reply.id, source["number"]), ())
+            if quotation
+        ][:5]
+
     def may_cite_again(self, source: Source, reply: Reply) -> bool:
-        if source.document:
+        if source.kind == "file":
+            return True  # A version never changes.
+        if source.kind == "attachment":
+            return any(source.document == str(each.id) for each in self.attachments)
+        if source.kind == "knowledge":
             return source.document in self.documents and self.documents[source.document] <= reply.created_at
         return self.rules.allows(source.site) and self.profile.agent.rules.allows(source.site)
 
@@ -92,9 +113,12 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
     if conversation.project_id:
         prefetch_related_objects([question], "author__user")
     profile = profile_of(reply.agent)
+    attachments = list(conversation.attached())
     if is_first:
         rules = org_rules() if "://" in question.text else Rules()
-        return ReplyInput(conversation, profile, [Exchange(question, [])], rules=rules)
+        return ReplyInput(
+            conversation, profile, [Exchange(question, [])], rules=rules, attachments=attachments
+        )
 
     before = conversation.messages.filter(created_at__lt=question.created_at).order_by("-created_at")
     if conversation.project_id:
@@ -119,6 +143,7 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
         rules=org_rules() if needs_rules else Rules(),
         documents=_citable_documents(answered),
         passages=_kept_passages(list(exchanges.values()), input_budget(profile.endpoint.context_tokens)),
+        attachments=attachments,
     )
 
 
@@ -144,22 +169,24 @@ def _exposure(messages: list[Message], answered: list[Reply], attempts: list[Rep
     return Exposure.DERIVED if is_derived or any(each.is_report for each in messages) else Exposure.CLEAN
 
 
-def _kept_passages(exchanges: list[Exchange], room: int) -> dict[tuple[UUID, int], list[str]]:
+def _kept_passages(exchanges: list[Exchange], room: int) -> Quotations:
     """Only for the replies that can fit in the prompt: a long table has thousands of claims."""
     ids = []
     for exchange in reversed(exchanges):
         ids += [reply.id for reply in exchange.replies if reply.sources]
         if (room := room - sum(len(reply.text) for reply in exchange.replies)) < 0:
             break
-    passages = defaultdict(list)
+    passages: Quotations = defaultdict(dict)
     for reply_id, claims in Reply.objects.filter(id__in=ids).values_list("id", "claims"):
         for claim in claims:
-            passages[reply_id, claim["passage_source"]].append(claim["passage"])
+            place = Place(*claim["place"]) if claim.get("place") else None
+            passages[reply_id, claim["passage_source"]][claim["passage"]] = place
     return passages
 
 
 def _citable_documents(replies: list[Reply]) -> dict[str, datetime]:
-    ids = {source["document"] for reply in replies for source in reply.sources if source.get("document")}
+    cited = (source for reply in replies for source in reply.sources)
+    ids = {source["document"] for source in cited if source["kind"] == "knowledge" and source.get("document")}
     if not ids:
         return {}
     found = Document.objects.filter(id__in=ids, agent__in=Agent.objects.all()).defer("text")

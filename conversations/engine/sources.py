@@ -1,10 +1,14 @@
 """The sources of one reply, with the numbers that the model sees and those that the reader sees."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
+from conversations.claims.source import Place
 from core.addresses import parse_address
+
+Kind = Literal["web", "knowledge", "attachment", "file"]
+_STORED_FIELDS = ("url", "site", "title", "age", "kind", "document", "link")
 
 
 @dataclass(slots=True)
@@ -13,19 +17,50 @@ class Source:
     site: str
     title: str
     age: str = ""
+    # What a model was given of it, which is all that a claim is checked against.
     passages: list[str] = field(default_factory=list)
-    # Set for the agent's own knowledge, which has no site and often no address.
+    kind: Kind = "web"
+    # The id of any other kind, which has no site and often no address.
     document: str = ""
+    # The page of Citewell that shows it.
+    link: str = ""
+    has_pages: bool = False
+    places: dict[str, Place] = field(default_factory=dict)
+    cited_pages: set[int] = field(default_factory=set)
     from_earlier: bool = False
+    # The model's number for it, once it is shown.
+    number: int = 0
 
     @property
     def key(self) -> str:
         return self.document or self.url
 
+    @property
+    def for_model(self) -> dict[str, Any]:
+        where = {"site": self.site, "url": self.url, "age": self.age} if self.kind == "web" else {}
+        return {"number": self.number, "title": self.title, **where}
+
+    def add_passage(self, text: str, place: Place | None = None) -> None:
+        if text not in self.passages:
+            self.passages.append(text)
+        if place:
+            self.places.setdefault(text, place)
+
+    def was_given(self, page: int) -> bool:
+        return self.has_pages and any(place.page == page for place in self.places.values())
+
+    def cite_page(self, page: int) -> None:
+        if self.was_given(page):
+            self.cited_pages.add(page)
+
+    def to_stored(self) -> dict[str, Any]:
+        stored: dict[str, Any] = {name: getattr(self, name) for name in _STORED_FIELDS}
+        return stored | {"pages": sorted(self.cited_pages)}
+
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Source":
-        url, site, title, age = stored["url"], stored["site"], stored["title"], stored["age"]
-        return cls(url, site, title, age, document=stored.get("document", ""), from_earlier=True)
+        fields = {name: stored[name] for name in _STORED_FIELDS if name in stored}
+        return cls(**fields, has_pages=bool(stored.get("pages")), from_earlier=True)
 
 
 class Sources:
@@ -42,12 +77,14 @@ class Sources:
         if number := self._shown_as.get(source.key):
             known = self.shown[number - 1]
             known.from_earlier &= source.from_earlier
-            known.passages = list(dict.fromkeys([*known.passages, *source.passages]))
+            known.has_pages |= source.has_pages
+            for text in source.passages:
+                known.add_passage(text, source.places.get(text))
             return number
         self.shown.append(source)
         self.addresses.add(source.url)
-        self._shown_as[source.key] = len(self.shown)
-        return len(self.shown)
+        source.number = self._shown_as[source.key] = len(self.shown)
+        return source.number
 
     def numbered(self, number: int) -> Source | None:
         return self.shown[number - 1] if 1 <= number <= len(self.shown) else None
@@ -68,7 +105,7 @@ class Sources:
     def without_citations(self) -> "Sources":
         """A copy with nothing cited yet, for checking a text that may never be shown."""
         fresh = Sources(self.addresses)
-        fresh.shown = self.shown
+        fresh.shown = [replace(source, cited_pages=set()) for source in self.shown]
         return fresh
 
     def may_link(self, url: str) -> bool:
@@ -77,15 +114,4 @@ class Sources:
 
     def to_stored(self) -> list[dict[str, Any]]:
         """The cited sources as they are stored. Passages and uncited results are left out."""
-        return [
-            {
-                "number": number,
-                "url": source.url,
-                "site": source.site,
-                "title": source.title,
-                "age": source.age,
-                "kind": "knowledge" if source.document else "web",
-                "document": source.document,
-            }
-            for number, source in enumerate(self.cited, 1)
-        ]
+        return [{"number": number, **source.to_stored()} for number, source in enumerate(self.cited, 1)]

@@ -1,6 +1,6 @@
 """Chooses an agent's tools, and defines `ask_agent`, the tool that calls a helper agent."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -11,15 +11,15 @@ from conversations.engine import prompt, reply_input
 from conversations.engine.context import AgentRun, ToolError, Visitor
 from conversations.engine.gate import Effect
 from conversations.engine.loop import final_answer
-from conversations.engine.tools import integrations
+from conversations.engine.tools import attachments, integrations
 from conversations.engine.tools.base import Arguments, Tool, schema, text
+from conversations.engine.tools.fetch import WEB_FETCH
 from conversations.engine.tools.files import FILE_TOOLS
 from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
-from conversations.engine.tools.web import WEB_FETCH, WEB_SEARCH
+from conversations.engine.tools.search import WEB_SEARCH
 from conversations.engine.transcript import CUT, Transcript
 from conversations.engine.verify import verified_answer
-from conversations.mentions import MENTION
-from core.threads import in_org
+from core.threads import compute, in_org
 
 # OpenAI refuses a request with more.
 MAX_TOOLS = 128
@@ -28,14 +28,19 @@ MAX_HELPER_CALLS = 10
 MAX_ANSWER = 20_000
 
 
-async def prepare_tools(run: AgentRun, transcript: Transcript, question: str) -> dict[str, Tool]:
-    """Adds the agent's tools and its best knowledge passages to the transcript, before the first step."""
+async def prepare_tools(run: AgentRun, transcript: Transcript, quoted: Sequence[str] = ()) -> dict[str, Tool]:
+    """Adds the agent's tools, its best knowledge and the attachments to the transcript.
+
+    `quoted` is what the last reply cited of such documents.
+    """
     tools = _own_tools(run)
     tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
     by_name = {tool.name: tool for tool in tools}
     transcript.tools = [tool.definition for tool in by_name.values()]
     if run.profile.has_knowledge:
-        transcript.knowledge = await look_up(run, re.sub(MENTION, " ", question))
+        transcript.knowledge = await look_up(run, run.question, quoted)
+    await attachments.add_to_transcript(run, transcript, run.question)
+    await compute(run.message.org_id, transcript.cost_of_fitting(), transcript.prompt)
     return by_name
 
 
@@ -47,6 +52,8 @@ def _own_tools(run: AgentRun) -> list[Tool]:
         tools.append(WEB_FETCH)
     if run.profile.has_knowledge:
         tools.append(SEARCH_KNOWLEDGE)
+    if run.reply.attachments:
+        tools.append(attachments.READ_ATTACHMENT)
     if Skill.FILES in skills and run.reply.conversation.project_id:
         tools += FILE_TOOLS
     if helpers := _helpers(run):
@@ -114,7 +121,7 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
         profile = await in_org(run.message.org_id, reply_input.profile_of, helper)
         if profile.search_off:
             raise run.refusal(profile.search_off)
-        answer = await _answer_of(AgentRun(run.message, run.reply, profile, caller=run), question)
+        answer = await _answer_of(AgentRun(run.message, run.reply, profile, question, caller=run))
         step.end("succeeded", f"Asked {helper}")
     # The helper shares this reply's source list, so its citation numbers are valid for the caller too.
     found = [{"number": number, "title": s.title, "url": s.url} for number, s in enumerate(sources.shown, 1)]
@@ -124,9 +131,9 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
     }
 
 
-async def _answer_of(run: AgentRun, question: str) -> str:
-    transcript = prompt.for_question(run.profile, question, run.message.time_zone)
-    tools = await prepare_tools(run, transcript, question)
+async def _answer_of(run: AgentRun) -> str:
+    transcript = prompt.for_question(run.profile, run.question, run.message.time_zone)
+    tools = await prepare_tools(run, transcript)
     try:
         if not run.agent.hold_unsupported:
             return await final_answer(run, transcript, tools)

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent
+from documents import citing
 from orgs.models import Member, OrgOwned
 from projects.models import Project
 
@@ -35,6 +36,8 @@ class Conversation(OrgOwned):
     temporary = models.BooleanField(default=False)
     title = models.CharField(max_length=200, blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
+    # Saves each reply a query.
+    has_attachments = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -49,6 +52,10 @@ class Conversation(OrgOwned):
 
     def get_absolute_url(self) -> str:
         return f"/c/{self.id}/"
+
+    def attached(self) -> "models.QuerySet[Any]":
+        found = self.attachments.filter(is_whole=True).order_by("created_at")
+        return found if self.has_attachments else found.none()
 
 
 class Message(OrgOwned):
@@ -126,6 +133,6 @@ class Reply(OrgOwned):
     @property
     def text_with_sources(self) -> str:
         sources = "\n".join(
-            f"[{each['number']}] {each['title']}: {each['url'] or 'own knowledge'}" for each in self.sources
+            f"[{each['number']}] {citing.label(each)}: {citing.location(each)}" for each in self.sources
         )
         return f"{self.text}\n\n{sources}".strip()

@@ -19,7 +19,7 @@ from gateways.models import Widget
 MAX_LINKS = 3
 
 # The renderer escapes all text, so this matches only the markers that it made.
-_MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>')
+_MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>(?:<span class="cited-page">[^<]*</span>)?')
 _NOT_LOOKUP_FAILURES = ("query_screened", "reply_limit", "model_error", "held")
 
 

@@ -42,7 +42,7 @@ def test_query_is_in_no_table_log_or_event(member, model, brave, caplog, monkeyp
         case "adapter crashes":
             monkeypatch.setattr("websearch.providers.brave.make_hit", lambda **_: crash())
         case "we crash":
-            monkeypatch.setattr("conversations.engine.tools.web._register_source", crash)
+            monkeypatch.setattr("conversations.engine.tools.search._offer", crash)
 
     events = list(member.events(member.send()))
     direct = member.request("POST", "search/", query=QUERY)

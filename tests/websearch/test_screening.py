@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from benchmarks import private_details, public_numbers
 from benchmarks.screening import read_queries
 from websearch.screening import KINDS, Screened, is_private_site, screen
+from websearch.screening.copied import ConfidentialTexts
 
 # For each kind, the text to remove is between « and ».
 PRIVATE = {
@@ -281,7 +282,7 @@ def test_a_private_term_inside_a_longer_word_stays():
     ],
 )
 def test_twelve_copied_words_go(copy):
-    result = screen(f"law on {copy} severance", confidential=["other text", MINUTES])
+    result = screen(f"law on {copy} severance", confidential=ConfidentialTexts(["other text", MINUTES]))
 
     assert result == Screened("law on severance", ("copied_text",))
 
@@ -290,8 +291,8 @@ def test_twelve_copied_words_go(copy):
 def test_a_run_is_found_at_any_place_and_eleven_words_stay(lead):
     start = "word " * lead
 
-    assert screen(start + RUN, confidential=[MINUTES]).removed == ("copied_text",)
-    assert screen(start + RUN.removesuffix(" move"), confidential=[MINUTES]).removed == ()
+    assert screen(start + RUN, confidential=ConfidentialTexts([MINUTES])).removed == ("copied_text",)
+    assert screen(start + RUN.removesuffix(" move"), confidential=ConfidentialTexts([MINUTES])).removed == ()
 
 
 def test_a_detail_formed_by_a_cut_goes_too():
@@ -307,7 +308,7 @@ PIECES = [each.replace("«", "").replace("»", "") for group in PRIVATE.values()
 
 @given(st.lists(st.sampled_from([*PIECES, *PUBLIC, RUN, "Falcon", " "]) | st.text(max_size=8), max_size=8))
 def test_screening_again_removes_nothing(pieces):
-    options = {"private_terms": ["Falcon"], "confidential": [MINUTES]}
+    options = {"private_terms": ["Falcon"], "confidential": ConfidentialTexts([MINUTES])}
     text = screen(" ".join(pieces), **options).text
 
     assert screen(text, **options) == Screened(text, ())
@@ -325,7 +326,7 @@ def test_screening_again_removes_nothing(pieces):
 def test_a_site_is_private_if_its_name_holds_a_private_detail(site, private):
     terms = ["Project Falcon", "Müller"]
 
-    assert is_private_site(site, private_terms=terms, confidential=[MINUTES]) is private
+    assert is_private_site(site, private_terms=terms, confidential=ConfidentialTexts([MINUTES])) is private
 
 
 @pytest.mark.shared_data

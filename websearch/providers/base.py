@@ -36,6 +36,8 @@ class Query:
     topic: Topic = "general"
     time_range: TimeRange | None = None
     depth: Depth = "basic"
+    # One of `languages.LANGUAGES`, or "" if it is not known.
+    language: str = ""
 
     def site_filter(self, limit: int, *, accepts_tlds: bool = False) -> tuple[str, ...]:
         """The allow list, or () if the provider cannot take all of it: a part would hide allowed sites."""

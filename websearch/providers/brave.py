@@ -14,6 +14,7 @@ from websearch.providers.base import Hit, ProviderError, Query, make_hit
 from websearch.providers.http import ProviderResponse, as_list, dig, post
 
 FRESHNESS = {"day": "pd", "week": "pw", "month": "pm", "year": "py"}
+OWN_LANGUAGE_CODES = {"ja": "jp", "pt": "pt-br", "zh": "zh-hans"}
 QUOTA_ERROR_CODES = ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED", "CREDIT_EXHAUSTED")
 
 _import_lock = threading.Lock()
@@ -79,6 +80,7 @@ def _request(query: Query, *, snippets: bool) -> dict[str, Any]:
             q=" ".join(query.text.split()[:max_words])[:max_length],
             count=min(query.count, 20),
             freshness=FRESHNESS.get(query.time_range or ""),
+            search_lang=OWN_LANGUAGE_CODES.get(query.language, query.language) or None,
             extra_snippets=snippets,
             text_decorations=False,
             goggles="\n".join(allow_list) if query.only_sites else None,

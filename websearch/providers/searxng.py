@@ -50,5 +50,6 @@ def _request(query: Query) -> dict[str, str]:
         "format": "json",
         "categories": "news" if query.topic == "news" else "general",
         "time_range": query.time_range,
+        "language": query.language,
     }
     return {name: value for name, value in request.items() if value}

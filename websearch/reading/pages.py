@@ -15,7 +15,7 @@ from yarl import URL
 from core.addresses import MAX_URL, Address, parse_address
 from core.network import tls_context
 from core.tunnel import Route, route_to
-from documents.base import MAX_BYTES, UnreadableDocument
+from documents.base import MAX_BYTES, DocumentText, UnreadableDocument
 from documents.reader import read_in_subprocess
 from websearch.outbound import USER_AGENT, read_up_to
 from websearch.reading.network import NotPublic, public_addresses
@@ -41,8 +41,8 @@ class Download:
 class Page:
     url: str
     site: str
-    title: str
-    text: str
+    document: DocumentText
+    hosts: tuple[str, ...]
 
 
 async def read_page(url: str, rules: Rules, *, owner: Hashable = None) -> Page:
@@ -55,7 +55,7 @@ async def read_page(url: str, rules: Rules, *, owner: Hashable = None) -> Page:
             )
     except TimeoutError:
         raise UnreadableDocument("The reader is busy with other documents. Try again soon.") from None
-    return Page(found.url, found.site, document.title or URL(found.url).name or found.site, document.text)
+    return Page(found.url, found.site, document, (found.site,))
 
 
 async def download(url: str, rules: Rules, *, limit: int = MAX_BYTES) -> Download:

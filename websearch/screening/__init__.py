@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from websearch.screening import checksums, copied, keys, labels, phones, terms
+from websearch.screening import checksums, keys, labels, phones, terms
+from websearch.screening.copied import ConfidentialTexts
 from websearch.screening.lookalikes import mask_lookalikes
 from websearch.screening.registers import mask_register_numbers
 from websearch.screening.text import Detection, NormalizedText, normalized_lower
@@ -41,9 +42,11 @@ class Screened:
     """Keys of KINDS, each once."""
 
 
-def screen(query: str, *, private_terms: Sequence[str] = (), confidential: Sequence[str] = ()) -> Screened:
+def screen(
+    query: str, *, private_terms: Sequence[str] = (), confidential: ConfidentialTexts | None = None
+) -> Screened:
     """`query` without its private details. Screening the result again removes nothing."""
-    documents = copied.ConfidentialTexts(confidential)
+    documents = confidential or ConfidentialTexts()
     text, kinds = query, set[str]()
     for _ in range(MAX_ROUNDS):
         normalized = NormalizedText(text)
@@ -59,7 +62,9 @@ def screen(query: str, *, private_terms: Sequence[str] = (), confidential: Seque
     return Screened(text, tuple(kind for kind in KINDS if kind in kinds))
 
 
-def is_private_site(site: str, *, private_terms: Sequence[str], confidential: Sequence[str] = ()) -> bool:
+def is_private_site(
+    site: str, *, private_terms: Sequence[str], confidential: ConfidentialTexts | None = None
+) -> bool:
     """Whether naming `site` to a provider would give away something that `screen` removes."""
     spellings = {site, ".".join(_decode_punycode(label) for label in site.lower().split("."))}
     # The digits of 4111-1111.1111-1111.example are one number.
@@ -76,9 +81,7 @@ def _decode_punycode(label: str) -> str:
     return label
 
 
-def _find(
-    text: str, private_terms: Sequence[str], documents: copied.ConfidentialTexts
-) -> Iterator[Detection]:
+def _find(text: str, private_terms: Sequence[str], documents: ConfidentialTexts) -> Iterator[Detection]:
     """Yields the most reliable detections first, because overlapping ones take the kind of the first."""
     yield from documents.find(text)
     yield from keys.find(text)

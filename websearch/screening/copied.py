@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from websearch.screening.text import CHINESE_JAPANESE, SOUTHEAST_ASIAN, UNSPACED, Detection, fold_alphanumeric
@@ -20,19 +19,31 @@ _PIECE = re.compile(
     rf"|(?P<word>{_LETTER}+(?:(?:'|(?<=\d)[.,](?=\d)){_LETTER}+)*)"
 )
 _JOINED_WORDS = re.compile(r"[^\W\d]{25}")
+# Other threads get their turn between chunks of this many characters.
+_CHUNK = 100_000
 
 
 class ConfidentialTexts:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
+    """The texts of files, attachments and knowledge that no query may copy from."""
 
-    @cached_property
-    def letters(self) -> str:
-        """Computed lazily: most queries are too short to hold a run."""
-        return "\n".join(map(fold_alphanumeric, self.texts))
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        # The letters of each. Computed when first needed: most queries are too short to hold a run.
+        self._letters: dict[str, str | None] = dict.fromkeys(texts)
+
+    def add(self, text: str) -> None:
+        self._letters.setdefault(text)
+
+    def _has(self, letters: str) -> bool:
+        return any(letters in self._letters_of(text) for text in list(self._letters))
+
+    def _letters_of(self, text: str) -> str:
+        if (letters := self._letters[text]) is None:
+            chunks = (text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK))
+            letters = self._letters[text] = "".join(map(fold_alphanumeric, chunks))
+        return letters
 
     def find(self, text: str) -> Iterator[Detection]:
-        if not self.texts:
+        if not self._letters:
             return
         pieces = list(_pieces(text))
         folded = [fold_alphanumeric(text[start:end]) for start, end, _ in pieces]
@@ -40,10 +51,10 @@ class ConfidentialTexts:
         first = 0
         while (stop := bisect_left(totals, totals[first] + _RUN_WEIGHT)) < len(totals):
             middle = (first + stop) // 2
-            if "".join(folded[middle:stop]) not in self.letters:
+            if not self._has("".join(folded[middle:stop])):
                 # Skip ahead: every run that starts at or before `middle` contains this unmatched half.
                 first = middle
-            elif "".join(folded[first:stop]) in self.letters:
+            elif self._has("".join(folded[first:stop])):
                 yield Detection(pieces[first][0], pieces[stop - 1][1], "copied_text")
             first += 1
 

@@ -15,6 +15,7 @@ from conversations.engine.follow import follow
 from conversations.engine.runner import runner
 from conversations.models import Reply, Status
 from core.threads import in_org
+from documents import citing
 from orgs.models import Member, Organization, Role
 
 
@@ -39,7 +40,7 @@ class Command(base.Command):
             raise CommandError("Stopped.") from None
         self.stdout.write("\n\n" if reply["sources"] else "\n", ending="")
         for source in reply["sources"]:
-            self.stdout.write(f"[{source['number']}] {source['title']}\n    {source['url']}")
+            self.stdout.write(f"[{source['number']}] {citing.label(source)}\n    {citing.location(source)}")
         for notice in reply["notices"]:
             if notice["detail"] != reply["text"]:
                 self.stderr.write(notice["detail"])

@@ -27,7 +27,7 @@ from projects.paths import valid_path
 T = TypeVar("T")
 
 MAX_LISTED = 500
-HELD = "This reply read text from the web, so a person has to approve the change."
+HELD = "This reply read text from the web or an attached file, so a person has to approve the change."
 
 
 async def _in_project(run: AgentRun, function: Callable[..., T], *args: Any) -> T:
@@ -90,7 +90,7 @@ async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     if start <= seen.read_up_to:
         seen.read_up_to = max(seen.read_up_to, end)
     result: Json = {"path": path, "content": seen.content[start:end]}
-    run.message.confidential[seen.content] = None
+    run.message.confidential.add(seen.content)
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
     return result

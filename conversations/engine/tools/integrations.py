@@ -11,7 +11,9 @@ from core.text import storable
 from core.threads import in_org
 
 MAX_ARGUMENTS = 100_000
-NEEDS_APPROVAL = "This conversation holds text from the web, so a person has to approve the call."
+NEEDS_APPROVAL = (
+    "This conversation holds text from the web or an attached file, so a person has to approve the call."
+)
 
 
 def tools_of(integration: Integration) -> list[Tool]:

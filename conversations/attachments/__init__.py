@@ -1,0 +1,1 @@
+"""Files attached to a conversation: adding, removing and viewing them."""
