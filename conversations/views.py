@@ -22,6 +22,7 @@ from core.errors import Conflict
 from core.paging import page_of, parse_int
 from core.streams import event_stream
 from core.text import one_line
+from documents.base import MAX_MEGABYTES
 from orgs.auth import MemberRequest, access_of, member_page
 from orgs.models import Member
 from projects import access as project_access
@@ -65,6 +66,7 @@ def chat_context(
         "has_researcher": Agent.RESEARCHER in handles,
         "mention_patterns": {"mention": mentions.MENTION, "code": mentions.CODE},
         "max_message": MAX_MESSAGE,
+        "max_megabytes": MAX_MEGABYTES,
         "search_off": search_off,
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,

@@ -37,4 +37,5 @@ def link(source: StoredSource, page: int | None = None) -> str:
 
 
 def for_readers(source: StoredSource) -> dict[str, Any]:
-    return {**source, "origin": origin(source), "label": label(source), "href": link(source)}
+    names = {"origin": origin(source), "label": label(source), "is_web": bool(source["site"])}
+    return {**source, **names, "href": link(source)}

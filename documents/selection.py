@@ -69,7 +69,7 @@ def select(
     question: str = "",
     fragment: str = "",
 ) -> Selection:
-    """`find` and `pages` are the model's choice. Without them, the person's question and `#fragment` count."""
+    """`find` and `pages` are the model's choice. Without them, the question and `#fragment` count."""
     if pages and not find:
         totals = accumulate(len(document.pages[page - 1]) for page in pages)
         count = max(sum(total <= REQUESTED_PAGES for total in totals), 1)

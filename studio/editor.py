@@ -88,6 +88,8 @@ def _saved(request: MemberRequest, template: str, context: dict[str, Any]) -> Ht
 
 def _card_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     card = WebSearchForm(data, initial=actions.field_values(agent, WebSearchForm.base_fields))
+    if not SearchSettings.objects.get().service.has_depth:
+        del card.fields["depth"]
     card.is_valid()
     values = card.cleaned_data if card.is_bound else card.initial
     useless = useless_entries(values.get("only_domains", []), values.get("never_domains", []))

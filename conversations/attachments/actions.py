@@ -36,7 +36,7 @@ async def attach(*, actor: Member, conversation: Conversation, name: str, data: 
 
 
 def remove(*, actor: Member, conversation: Conversation, attachment: Attachment) -> None:
-    if not may_remove(actor, conversation, attachment):
+    if attachment.added_by_id != actor.id and not access.may_manage(actor, conversation):
         raise PermissionDenied(
             "Only whoever attached it or started the conversation, or a project admin, can."
         )
@@ -45,10 +45,6 @@ def remove(*, actor: Member, conversation: Conversation, attachment: Attachment)
         conversation.attachments.filter(id=attachment.id).update(is_whole=False)
         _note_change(conversation)
     erase(conversation.attachments.filter(id=attachment.id))
-
-
-def may_remove(actor: Member, conversation: Conversation, attachment: Attachment) -> bool:
-    return attachment.added_by_id == actor.id or access.may_manage(actor, conversation)
 
 
 def _valid_name(name: str) -> str:

@@ -134,9 +134,8 @@ class DocumentOffer(Offer):
         if chosen is not self.selection:
             notes.append(NO_ROOM)
         if postponed := chosen.postponed:
-            notes.append(
-                f"One call could not also hold {self.document.unit}{pluralize(postponed)} {number_ranges(postponed)}."
-            )
+            pages = f"{self.document.unit}{pluralize(postponed)} {number_ranges(postponed)}"
+            notes.append(f"One call could not also hold {pages}.")
         elif not chosen.is_whole:
             notes.append("The rest of the document. Use `find` or `pages` for more.")
         return " ".join(notes)

@@ -11,8 +11,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from conversations import access, review
 from conversations.approvals import actions as approvals
-from conversations.models import Approval, Conversation, Reply
+from conversations.models import Approval, Attachment, Conversation, Reply
 from core.addresses import typed_addresses
+from documents import citing
 from documents.markdown import link_addresses
 from orgs.models import Member
 from websearch.ages import age_as_date
@@ -27,7 +28,7 @@ SEARCH_BATCH_SIZE = 300
 def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict[str, Any]:
     """One page of the conversation list. A search scans one batch per request, to stay fast."""
     start, size = skip or 0, SEARCH_BATCH_SIZE if words else PAGE_SIZE
-    latest = access.listed(member).exclude(title="").order_by("-updated_at")
+    latest = access.listed(member).exclude(title="", has_attachments=False).order_by("-updated_at")
     ids = list(latest.values_list("id", flat=True)[start : start + size + 1])
     found = access.matching(Conversation.objects.filter(id__in=ids[:size]), words)
     page = access.with_held(found).select_related("project").order_by("-updated_at")
@@ -69,6 +70,20 @@ def held_replies(member: Member) -> QuerySet[Reply]:
 @register.simple_tag
 def may_review(member: Member, reply: Reply) -> bool:
     return review.waiting_for(member).filter(id=reply.id).exists()
+
+
+@register.simple_tag
+def attached_files(member: Member, conversation: Conversation | None) -> list[tuple[Attachment, bool]]:
+    """Each with whether the member may remove it."""
+    if not (conversation and conversation.has_attachments):
+        return []
+    may_manage = access.may_manage(member, conversation)
+    return [(each, may_manage or each.added_by_id == member.id) for each in conversation.attached()]
+
+
+@register.filter
+def for_readers(sources: list[citing.StoredSource]) -> list[dict[str, Any]]:
+    return [citing.for_readers(source) for source in sources]
 
 
 @register.filter

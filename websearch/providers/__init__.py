@@ -19,6 +19,7 @@ class SearchService:
     retention: str
     key_setting: str = ""
     url_setting: str = ""
+    has_depth: bool = False
 
     @property
     def installation_key(self) -> str:
@@ -52,6 +53,7 @@ PROVIDERS = {
         retention="How long Tavily keeps queries is set by its privacy policy and your contract with it.",
         key_setting="TAVILY_API_KEY",
         url_setting="TAVILY_BASE_URL",
+        has_depth=True,
     ),
     "openai": SearchService(
         "OpenAI web search",
@@ -60,6 +62,7 @@ PROVIDERS = {
         "up to 30 days, or longer where the law or the prevention of harm requires it.",
         key_setting="OPENAI_SEARCH_API_KEY",
         url_setting="OPENAI_SEARCH_BASE_URL",
+        has_depth=True,
     ),
     "searxng": SearchService(
         "SearXNG",

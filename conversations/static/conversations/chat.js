@@ -1,9 +1,10 @@
 // The chat page: sends messages and handles the buttons in the thread.
 import { api, request, toast } from "../core/api.js";
 import "./claims.js";
+import { acceptFiles, whenUploaded } from "./attachments.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";
-import { onSend, submitText } from "./composer.js";
+import { onSend, saveDraft, submitText } from "./composer.js";
 import { followRunning, refreshMessage, runningReplies, scrollToEnd, showEarlier, thread } from "./thread.js";
 
 const chat = document.getElementById("chat").dataset;
@@ -18,20 +19,28 @@ async function createConversation() {
   });
 }
 
-async function send(message) {
+async function ensureConversation() {
   chat.conversation ||= (await createConversation()).id;
-  const sent = await api("POST", `conversations/${chat.conversation}/messages/`, message);
-  if (!isWatched && !chat.start) adoptConversation();
+  return chat.conversation;
+}
+
+async function send(message) {
+  await whenUploaded();
+  const isFirst = !thread.querySelector(".exchange");
+  const sent = await api("POST", `conversations/${await ensureConversation()}/messages/`, message);
+  if (isFirst) adoptConversation();
   refreshMessage(sent.id).then(scrollToEnd);
 }
 
 // Becomes the new conversation's page without loading it, which would lose what is being typed.
 function adoptConversation() {
+  if (chat.start) return;
   const url = `/c/${chat.conversation}/`;
   // A temporary chat leaves no address to go back to.
   if (!("temporary" in chat)) history.replaceState(null, "", url);
+  saveDraft();
+  if (!isWatched) watchConversation(chat);
   isWatched = true;
-  watchConversation(chat);
   fetchPage(url).then(takeFrameFrom, () => {});
 }
 
@@ -79,6 +88,7 @@ document.getElementById("chat").addEventListener("click", ({ target }) => {
 });
 
 onSend(send);
+acceptFiles({ ensure: ensureConversation, adopt: () => isWatched || adoptConversation() });
 followRunning();
 scrollToEnd();
 if (chat.conversation && !chat.start) watchConversation(chat);

@@ -22,7 +22,8 @@ function buildPreview(marker) {
   const claim = JSON.parse(claims)[marker.dataset.claim];
   const source = JSON.parse(sources)[marker.textContent - 1];
   const line = (className, ...content) => element("span", { className }, ...content);
-  const parts = [line("help", source.site || "Own knowledge"), element("b", {}, source.title)];
+  const title = marker.dataset.page ? `${source.title}, p. ${marker.dataset.page}` : source.title;
+  const parts = [line("help", source.origin), element("b", {}, title)];
   if (claim.support === "doubtful") parts.push(line("note", `The source may not say this. ${claim.reason}`));
   if (claim.passage) {
     if (claim.passage_source !== source.number) {

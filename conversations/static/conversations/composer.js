@@ -12,6 +12,8 @@ const SIGN_IN_ELSEWHERE = "You have been signed out. Sign in again in another ta
 const hint = document.getElementById("composer-hint");
 const isTemporary = "temporary" in document.getElementById("chat").dataset;
 const draftKey = () => `draft:${document.body.dataset.member}:${location.pathname}`;
+// The page's address changes when it becomes a conversation's.
+let savedUnder = draftKey();
 let sending = false;
 
 function mentionedNames() {
@@ -75,16 +77,17 @@ function update() {
   suggestAgents();
 }
 
-function saveDraft(key) {
+export function saveDraft() {
   if (isTemporary) return;
-  sessionStorage.removeItem(key);
+  sessionStorage.removeItem(savedUnder);
+  savedUnder = draftKey();
   const draft = JSON.stringify({ text: textarea.value, noAgent: !agentSelect.value });
-  if (textarea.value && draft.length < 500_000) sessionStorage.setItem(draftKey(), draft);
+  if (textarea.value && draft.length < 500_000) sessionStorage.setItem(savedUnder, draft);
 }
 
 form.addEventListener("input", () => {
   update();
-  saveDraft(draftKey());
+  saveDraft();
 });
 textarea.addEventListener("click", suggestAgents);
 textarea.addEventListener("blur", () => highlight(null));
@@ -114,7 +117,6 @@ export function onSend(send) {
     event.preventDefault();
     if (sending) return;
     const text = textarea.value;
-    const key = draftKey();
     const lastMention = mentionedHandles().at(-1);
     if (!text.trim()) {
       errorText.textContent = "Write a message first.";
@@ -125,7 +127,7 @@ export function onSend(send) {
       await send({ text, agent: agentSelect.value || null });
       if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length);
       if (agentSelect.value) agentSelect.value = lastMention ?? agentSelect.value;
-      saveDraft(key);
+      saveDraft();
       update();
     } catch (error) {
       const wouldBeLost = isTemporary && error.status === 401;

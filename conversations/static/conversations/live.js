@@ -15,10 +15,10 @@ function stepItem(step) {
 }
 
 function sourceCard(source) {
-  const fields = { ...source, site: source.site || "Own knowledge" };
+  const fields = { ...source, site: source.origin, title: source.label };
   const parts = ["number", "site", "title", "age"].map((name) => span(name, fields[name]));
-  const link = { href: source.url, target: "_blank", rel: "noopener noreferrer" };
-  return element("li", {}, source.url ? element("a", link, ...parts) : element("div", {}, ...parts));
+  const link = { href: source.href, target: "_blank", rel: "noopener noreferrer" };
+  return element("li", {}, source.href ? element("a", link, ...parts) : element("div", {}, ...parts));
 }
 
 export function followReply(article, { scroller, onEnd }) {

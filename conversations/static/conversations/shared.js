@@ -1,5 +1,6 @@
 // Keeps a conversation up to date with what is written and decided by others, or in another tab.
 import { fetchFragment, inThisOrg, request, showAway } from "../core/api.js";
+import { showAttached } from "./attachments.js";
 import { renderExchanges, refreshMessage } from "./thread.js";
 
 export async function loadLatest(conversation) {
@@ -13,9 +14,11 @@ export function watchConversation(chat) {
     changes?.close();
     if (document.hidden) return;
     changes = new EventSource(inThisOrg(`/c/${chat.conversation}/changes/`));
-    changes.addEventListener("changed", ({ data }) => refreshMessage(data));
+    changes.addEventListener("changed", ({ data }) =>
+      data === "attachments" ? showAttached() : refreshMessage(data),
+    );
     changes.addEventListener("at", async ({ data }) => {
-      if (data !== chat.at) await loadLatest(chat.conversation);
+      if (data !== chat.at) await Promise.all([loadLatest(chat.conversation), showAttached()]);
       chat.at = data;
     });
     changes.addEventListener("open", () => showAway(false));

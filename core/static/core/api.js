@@ -29,24 +29,42 @@ export function showAway(isAway) {
   if (note) note.hidden = !isAway;
 }
 
-export async function request(url, options = {}) {
+function usualHeaders() {
   const { csrf = "", org = "" } = document.body.dataset;
-  const headers = {
+  return {
     // The cookie is newer than the page after a sign-in in another tab.
     "X-CSRFToken": csrf && (cookie("csrftoken") ?? csrf),
     "X-Org": org,
     "X-Time-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone,
-    ...options.headers,
   };
+}
+
+// Like fetch, which cannot tell how much of an upload has been sent.
+function fetchWithProgress(url, { method, headers, body, signal, onProgress }) {
+  return new Promise((resolve, reject) => {
+    const xhr = new XMLHttpRequest();
+    xhr.open(method, url);
+    for (const header of Object.entries(headers)) xhr.setRequestHeader(...header);
+    xhr.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    xhr.onload = () => resolve(new Response(xhr.response, { status: xhr.status }));
+    xhr.onerror = xhr.onabort = reject;
+    signal.onabort = () => xhr.abort();
+    xhr.send(body);
+  });
+}
+
+export async function request(url, options = {}) {
+  const headers = { ...usualHeaders(), ...options.headers };
   const signature = `${url} ${options.body}`;
   if (options.method === "POST" && !(options.body instanceof FormData)) {
     headers["Idempotency-Key"] = idempotencyKey(signature);
   }
   let response;
   try {
-    response = await fetch(url, { ...options, headers });
+    response = await (options.onProgress ? fetchWithProgress : fetch)(url, { ...options, headers });
     await response.clone().arrayBuffer();
   } catch {
+    options.signal?.throwIfAborted();
     showAway(true);
     throw new RequestError("Citewell cannot be reached. Check your connection and try again.");
   }
