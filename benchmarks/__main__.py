@@ -23,6 +23,7 @@ ON_REQUEST = [
     "neighbours",
     "peer",
     "plot",
+    "reading",
     "scale",
     "soak",
 ]
