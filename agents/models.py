@@ -157,6 +157,8 @@ class Document(OrgOwned):
     sitemap = models.CharField(max_length=MAX_URL, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING, db_index=True)
     problem = models.CharField(max_length=300, blank=True)
+    # What the reader could not read of the file or page, in sentences for the author.
+    unread = models.TextField(blank=True, default="")
     passage_count = models.PositiveIntegerField(default=0)
     # When its text was last replaced. A reply from before then can no longer be cited from.
     changed_at = models.DateTimeField(null=True)

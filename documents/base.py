@@ -12,6 +12,18 @@ class UnreadableDocument(Exception):
     """The message is shown to the user. It says what went wrong and how to fix it."""
 
 
+class PageMoved(Exception):
+    """A downloaded page only forwards to `url`, with a meta refresh."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+
+def check_page_count(count: int) -> None:
+    if count > MAX_PAGES:
+        raise UnreadableDocument(f"The file has {count:,} pages. Split it into parts of {MAX_PAGES:,}.")
+
+
 @dataclass(frozen=True, slots=True)
 class DocumentText:
     """A heading is a line that starts with `#`. A table is a run of `| a | b |` lines, its heading first."""

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from documents.base import UnreadableDocument
+from documents.base import PageMoved, UnreadableDocument
 from documents.reader import read_document
 
 MAX_MEMORY = 2 * 2**30
@@ -22,7 +22,10 @@ def answer_one(pipe: Connection) -> None:
     signal.alarm(int(seconds) + 5)
     try:
         document = read_document(data, **hints)
-        header, text = {"title": document.title}, document.text
+        header = {name: getattr(document, name) for name in ("title", "has_pages", "unread", "anchors")}
+        text = "\f".join(document.pages)  # No page has a control character left in it.
+    except PageMoved as moved:
+        header, text = {"moved": moved.url}, ""
     except UnreadableDocument as reason:
         header, text = {"refused": str(reason)}, ""
     signal.alarm(0)

@@ -17,7 +17,7 @@ from functools import cache, partial
 from multiprocessing import Pipe
 
 from core.fair_pool import FairPool
-from documents.base import DocumentText, UnreadableDocument
+from documents.base import DocumentText, PageMoved, UnreadableDocument
 
 MAX_WORKERS = 3
 MAX_WORKERS_PER_OWNER = 2
@@ -80,7 +80,9 @@ class Worker:
             kill_timer.cancel()
         if "refused" in header:
             raise UnreadableDocument(header["refused"])
-        return DocumentText(header["title"], (text,))
+        if "moved" in header:
+            raise PageMoved(header["moved"])
+        return DocumentText(pages=tuple(text.split("\f")), **header)
 
     def is_reusable(self) -> bool:
         """The parsers keep much of what they allocate, which leaves the next file less room."""

@@ -51,5 +51,6 @@ async def _read(url: str, rules: Rules, org_id: UUID) -> SearchResult | FetchFai
         page = await read_page(url, rules, owner=org_id)
     except UnreadableDocument as error:
         return FetchFailure(url, str(error))
-    passages = (page.text,) if len(page.text) <= MAX_TEXT else (page.text[:MAX_TEXT], TRUNCATION_NOTE)
-    return SearchResult(page.url, page.site, page.title or page.site, "", passages)
+    text = page.document.text
+    passages = (text,) if len(text) <= MAX_TEXT else (text[:MAX_TEXT], TRUNCATION_NOTE)
+    return SearchResult(page.url, page.site, page.document.title, "", passages)

@@ -27,12 +27,12 @@ MAX_INLINE_INDEX_CHARS = 100_000
 
 @transaction.atomic
 def add_text(
-    *, actor: Member, agent: Agent, title: str, text: str, kind: str = Document.Kind.TEXT
+    *, actor: Member, agent: Agent, title: str, text: str, kind: str = Document.Kind.TEXT, unread: str = ""
 ) -> Document:
     """A Q&A pair has its question as the title."""
     require_editable(actor, agent)
     _check_document_limit(actor, agent, 1)
-    document = Document(org_id=agent.org_id, agent=agent, kind=kind)
+    document = Document(org_id=agent.org_id, agent=agent, kind=kind, unread=unread)
     record(actor, "knowledge.added", f"{one_line(title)} ({agent})")
     return _store(document, title, text)
 
@@ -77,7 +77,7 @@ async def add_file(*, actor: Member, agent: Agent, name: str, data: bytes, title
     except UnreadableDocument as error:
         raise ValidationError({"file": str(error)}) from None
     fields = {"title": title or read.title or name, "text": read.text, "kind": Document.Kind.FILE}
-    return await in_org(actor.org_id, add_text, actor=actor, agent=agent, **fields)
+    return await in_org(actor.org_id, add_text, actor=actor, agent=agent, unread=read.unread, **fields)
 
 
 @transaction.atomic

@@ -11,14 +11,14 @@ from rest_framework.response import Response
 from agents.access import NOT_EDITABLE, require_editable
 from agents.knowledge import actions
 from agents.models import Agent, Document
-from documents.reader import MAX_BYTES
+from documents.base import MAX_BYTES
 from orgs.api import NOT_AUTHOR, OrgAPIView
 
 
 class DocumentSerializer(serializers.ModelSerializer):
     class Meta:
         model = Document
-        fields = ["id", "kind", "title", "url", "status", "problem", "passage_count"]
+        fields = ["id", "kind", "title", "url", "status", "problem", "unread", "passage_count"]
 
 
 class TextSerializer(serializers.Serializer):
@@ -56,7 +56,7 @@ class KnowledgeView(AgentKnowledgeView):
     def post(self, request: Request, handle: str) -> HttpResponse:
         """Add a text or a file.
 
-        The agent can use it once its `status` is `ready`.
+        The agent can use it once its `status` is `ready`. `unread` names what could not be read of a file.
         """
         agent = self.agent()
         require_editable(self.member, agent)

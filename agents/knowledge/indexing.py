@@ -23,7 +23,7 @@ TAKEN_TIMEOUT = timedelta(minutes=5)
 MAX_PASSAGES = 200_000
 # Passages a transaction, which then takes about 30 ms.
 BATCH = 100
-COPIED_FIELDS = ("kind", "title", "text", "url", "site", "sitemap")
+COPIED_FIELDS = ("kind", "title", "text", "unread", "url", "site", "sitemap")
 
 
 def waiting_documents() -> QuerySet[Document]:
@@ -65,10 +65,16 @@ def _fetch_page(document: Document) -> str:
         page = asyncio.run(read_page(document.url, page_rules(), owner=document.org_id))
     except UnreadableDocument as error:
         return str(error)[:300]
-    if page.text != document.text:
+    read = page.document
+    if read.text != document.text:
         document.changed_at = timezone.now()
-    document.title, document.text, document.site = page.title or document.url[:300], page.text, page.site
-    content = {name: getattr(document, name) for name in ("title", "text", "site", "changed_at")}
+    document.title, document.text, document.unread, document.site = (
+        read.title,
+        read.text,
+        read.unread,
+        page.site,
+    )
+    content = {name: getattr(document, name) for name in ("title", "text", "unread", "site", "changed_at")}
     _if_still_taken(document).update(**content)
     return ""
 
