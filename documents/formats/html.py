@@ -77,6 +77,10 @@ def _refresh_target(tree: lxml.html.HtmlElement, url: str) -> str:
 
 def _main_text(tree: lxml.html.HtmlElement) -> str:
     for heading in tree.iter(*_HEADINGS):
+        # An id made from a heading's words says nothing of its role, yet "shared-memory" is dropped as a button.
+        for named in heading.xpath(".//*[@id] | parent::section[@id]"):
+            if _letters(named.get("id")) in _letters(heading.text_content()):
+                del named.attrib["id"]
         for inner in heading.iter("br", "div", "p"):
             inner.tag, inner.tail = "span", f" {inner.tail or ''}"
         if heading.text_content().strip():
@@ -84,10 +88,14 @@ def _main_text(tree: lxml.html.HtmlElement) -> str:
     text = visible_text(tree, skip=_NOT_CONTENT)
     if len(text) > SHORT_PAGE or _is_placeholder(without_marks(text)):
         text = trafilatura.extract(tree, include_comments=False) or ""
-    # trafilatura puts a dash before every list item, also one that has a number or is a heading.
-    text = re.sub(r"(?m)^ *- (?=#+ )", "", text)
+    # trafilatura puts a dash before every list item, also one that is numbered, a heading or a table.
+    text = re.sub(f"(?m)^ *- (?=#+ |{LINE_BREAK})", "", text)
     text = re.sub(r"(?m)^( *)- (?=(?:⦃\d+⦄)?(?:\d+|[a-zA-Z]|[ivxIVX]+)\. )", r"\1", text)
     return tidy(re.sub(r"\n{3,}", "\n\n", text.replace(LINE_BREAK, "\n")))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
 
 
 def _is_placeholder(text: str) -> bool:

@@ -66,14 +66,20 @@ def _write_formulas(tree: HtmlElement) -> None:
 
 
 def _write_pictures(tree: HtmlElement) -> None:
-    for figure in tree.xpath("//figure[.//table or .//pre or .//blockquote]"):
+    for figure in tree.xpath("//figure | //figcaption | //picture"):
         figure.tag = "div"
     for image in tree.xpath("//img[normalize-space(@alt)]"):
-        set_text(image, f" {notation.picture(image.get('alt'))} ")
+        # A picture that leads to another page is a teaser or a button.
+        if all(map(_opens_a_picture, image.iterancestors("a"))):
+            set_text(image, f" {notation.picture(image.get('alt'))} ")
     # In a comparison table, an icon is often the whole answer.
     for icon in tree.xpath("//td//*[self::svg or (not(*) and not(normalize-space()))]"):
         if label := icon.get("aria-label") or icon.get("title") or icon.findtext("title"):
             set_text(icon, f" {notation.picture(label)} ")
+
+
+def _opens_a_picture(link: HtmlElement) -> bool:
+    return bool(re.search(r"\.(?:png|jpe?g|gif|webp|svg)\b", link.get("href", ""), re.I))
 
 
 def _keep_controls(tree: HtmlElement) -> None:
@@ -88,6 +94,7 @@ def _keep_controls(tree: HtmlElement) -> None:
             set_text(element, element.xpath("string(.//option[@selected])") or element.findtext("option", ""))
         elif element.tag != "input":
             element.tag = "span"
+            element.attrib.pop("class", None)
         elif element.get("type") in ("checkbox", "radio"):
             set_text(element, notation.checkbox("checked" in element.attrib))
         elif element.get("type") not in ("hidden", "password"):

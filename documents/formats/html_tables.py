@@ -21,12 +21,15 @@ def write_tables(tree: HtmlElement) -> None:
         heading_rows = next((index for index, row in enumerate(rows) if not _is_heading(row)), 1)
         lines = [*map(visible_text, table.iter("caption")), notation.table(_grid(rows), heading_rows)]
         set_text(table, "\n".join(["", *lines, ""]).replace("\n", LINE_BREAK), "p")
+        # trafilatura would drop a paragraph of the class "share-prices" as a sharing button.
+        for name in ("class", "id"):
+            table.attrib.pop(name, None)
 
 
 def _is_layout(table: HtmlElement) -> bool:
     if table.get("role") in ("presentation", "none") or not table.xpath("(./tr | ./*/tr)/*[2]"):
         return True
-    if table.xpath("(./tr | ./*/tr)/th"):
+    if table.xpath("(./tr | ./*/tr)/th[normalize-space()]"):
         return False
     # Without headings, it takes little to show that a table only arranges the page or its menu.
     linked = sum(len(link.text_content()) for link in table.iter("a"))

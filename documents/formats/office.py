@@ -52,7 +52,7 @@ def read(data: bytes) -> DocumentText:
 
 def _why_unknown(data: bytes) -> str:
     if data.startswith(b"PK"):
-        return "This is a zip archive, or a format packed as one that cannot be read. Unpack it, or save it as PDF."
+        return "This is a zip archive, not a document that can be read. Unpack it, or save it as PDF."
     if "EncryptedPackage".encode("utf-16-le") in data:
         return _LOCKED
     if "__substg1.0_".encode("utf-16-le") in data:

@@ -1,4 +1,4 @@
-"""Writes anydoc's document model as plain text. Its own Markdown escapes characters and omits merged cells."""
+"""anydoc's document model as plain text. Its own Markdown escapes characters and blanks merged cells."""
 
 from itertools import groupby
 

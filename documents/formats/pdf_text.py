@@ -7,6 +7,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from documents.formats import notation
+from documents.formats.pdf_columns import with_gapped_tables
 
 # PDFium may put a space or a line break where the baseline shifts.
 _NUMBER = re.compile(r"\d[\d.,]*(?:\r\n)?[-−]?\d+")
@@ -18,9 +19,17 @@ def page_text(characters: pypdfium2.PdfTextPage) -> str:
     # Positions are looked up by index, which holds only while each character has one.
     if len(text) == characters.count_chars():
         text = _ARABIC_WORD.sub(lambda word: _with_ligatures_in_order(word, characters), text)
-        text = _NUMBER.sub(lambda number: _with_exponent(number, characters), text)
+        text = with_gapped_tables(text, characters, lambda start, end: _mended(text, start, end, characters))
     # PDFium puts U+FFFE for the hyphen of a word that is broken at the end of a line.
     return text.replace("\ufffe", "")
+
+
+def _mended(text: str, start: int, end: int, characters: pypdfium2.PdfTextPage) -> str:
+    pieces = []
+    for number in _NUMBER.finditer(text, start, end):
+        pieces += [text[start : number.start()], _with_exponent(number, characters)]
+        start = number.end()
+    return "".join([*pieces, text[start:end]])
 
 
 def _with_ligatures_in_order(word: re.Match[str], characters: pypdfium2.PdfTextPage) -> str:

@@ -6,7 +6,7 @@ from agents.knowledge import actions, indexing
 from agents.models import Passage
 from projects.models import File
 from tests.authoring import Authored, upload
-from tests.fakes.files import pdf, word
+from tests.fakes.files import epub, excel, opendocument, pdf, slides, word
 from tests.fakes.model import call, offered, search
 from tests.fakes.site import article
 from tests.people import codes
@@ -98,6 +98,12 @@ def test_removed_knowledge_is_gone(agent, model):
         ("terms.html", article(REFUNDS).encode()),
         ("terms.pdf", pdf(REFUNDS)),
         ("terms.docx", word(REFUNDS)),
+        ("terms.xlsx", excel([["Topic", "Rule"], ["Money", REFUNDS]])),
+        ("terms.pptx", slides(REFUNDS)),
+        ("terms.odt", opendocument(f"<text:p>{REFUNDS}</text:p>")),
+        ("terms.rtf", rb"{\rtf1 %b}" % REFUNDS.encode()),
+        ("terms.epub", epub(f"<p>{REFUNDS}</p>")),
+        ("terms.csv", f"Topic;Rule\nCafé;{REFUNDS}".encode("cp1252")),
         ("misnamed.txt", pdf(REFUNDS)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -116,7 +122,7 @@ def test_upload_is_found_by_the_next_question(agent, model, name, data):
         (lambda: pdf(""), "scan"),
         (lambda: pdf(REFUNDS, locked=True), "password"),
         (lambda: b"", "empty"),
-        (lambda: b"a" * (20 * 2**20 + 1), "20 MB"),
+        (lambda: b"a" * (50 * 2**20 + 1), "50 MB"),
     ],
 )
 def test_upload_that_gives_nothing_says_why(agent, make, cause):
@@ -124,6 +130,15 @@ def test_upload_that_gives_nothing_says_why(agent, make, cause):
 
     assert response.status_code == 400 and cause in response.json()["file"][0]
     assert agent.indexed() == {}
+
+
+def test_g11_the_author_is_told_what_was_not_read(agent, site):
+    data, note = pdf(REFUNDS, "", "", ""), "Pages 2 to 4 have no text; they may be scans."
+    assert agent.upload("terms.pdf", data).json()["unread"] == note
+    agent.submit("knowledge/pages/", addresses=site.serve("/fees.pdf", data, "application/pdf"))
+
+    assert [each["unread"] for each in agent.indexed().values()] == [note, note]
+    assert agent.page("knowledge/").count(note) == 2
 
 
 def test_page_whose_menu_is_never_closed_keeps_its_text(agent, model):

@@ -1,25 +1,16 @@
 import random
-import zipfile
-from io import BytesIO
 from statistics import mean
 
-import docx
 import pytest
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 
 from benchmarks import pages as benchmark
-from documents.base import DocumentText, UnreadableDocument
-from documents.reader import MAX_BYTES, read_document
-from tests.fakes.files import pdf, word
+from documents.base import MAX_BYTES, MAX_PAGES, DocumentText, UnreadableDocument
+from documents.reader import read_document
+from tests.fakes.files import excel, pdf, word, zipped
 from tests.fakes.site import article
 
-
-def zipped(name, content):
-    saved = BytesIO()
-    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(name, content)
-    return saved.getvalue()
+OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500)
+FEES = "| Berth | Fee |\n|---|---|\n| Café quay | 1,50 |\n| North |  |"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -27,11 +18,11 @@ def zipped(name, content):
 def test_text_is_the_same_however_it_was_saved(encoding, line_end):
     text = "Café opens at 9.\n\nIt’s £5 – or 6 €."
     data = text.replace("\n", line_end).encode(encoding)
-    assert read_document(data, name="C:\\notes\\Hours.TXT") == DocumentText("Hours", text)
+    assert read_document(data, name="C:\\notes\\Hours.TXT") == DocumentText("Hours", (text,))
 
 
 @pytest.mark.parametrize(
-    "text", ["<p>Logo</p>\n\n# Tea\n\n    a < b", '{"a": "<b>"}', "a,b\n1,2", "See %PDF-1.4"]
+    "text", ["<p>Logo</p>\n\n# Tea\n\n    a < b", '{"a": "<b>"}', "a,b\n1,2", "See %PDF-1.4", "5*3*2"]
 )
 def test_markdown_and_data_are_kept_as_written(text):
     assert read_document(text.encode(), name="a.md").text == text
@@ -39,7 +30,9 @@ def test_markdown_and_data_are_kept_as_written(text):
 
 def test_html_gives_its_title_and_main_text():
     text = "Tea is a drink made from leaves. " * 10
-    assert read_document(article(text, "Tea &amp; rice").encode()) == DocumentText("Tea & rice", text.strip())
+    assert read_document(article(text, "Tea &amp; rice").encode()) == DocumentText(
+        "Tea & rice", (text.strip(),)
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,45 +61,68 @@ def test_a_page_served_for_readers_without_javascript_is_read():
     assert read_document(page.encode()).text == post.strip()
 
 
-def test_pdf_pages_are_read_in_order_whatever_the_name():
-    data = pdf("Net 30 days\nNo re-\nfunds", "", "The end")
-    assert read_document(data, name="terms.txt").text == "Net 30 days\nNo refunds\n\nThe end"
+def test_form_feeds_part_a_text_into_pages():
+    document = read_document(b"One\f\fThree\n\f")
+    assert (document.pages, document.has_pages) == (("One", "", "Three"), True)
 
 
-def test_word_headings_and_tables_keep_their_place():
-    document = docx.Document()
-    document.add_heading("Prices", 2)
-    table = document.add_table(2, 2)
-    table.cell(0, 0).merge(table.cell(0, 1)).text = "Drinks"
-    table.cell(1, 0).text, table.cell(1, 1).text = "Tea", "£5"
-    text = read_document(word("", "Ask us.", document=document)).text
-    assert text == "## Prices\n\n| Drinks |\n| Tea | £5 |\n\nAsk us."
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Berth,Fee\nCafé quay,"1,50"\nNorth,',
+        "Berth;Fee\r\nCafé quay;1,50\r\n;\r\n\r\nNorth\r\n",
+        "Berth\tFee\t\rCafé quay\t1,50\t\rNorth\t\t",
+        'sep=|\nBerth|Fee\n"Café\nquay"|1,50\nNorth|',
+    ],
+)
+def test_g13_a_csv_is_one_table_however_it_was_saved(text, encoding):
+    assert read_document(text.encode(encoding), name="fees.CSV").text == FEES
 
 
-def test_word_is_read_with_changes_accepted_and_forms_filled():
-    document = docx.Document()
-    field = f"""<w:sdt {nsdecls("w")}><w:sdtContent><w:p><w:r><w:t xml:space="preserve">Net </w:t></w:r>
-        <w:del><w:r><w:delText>60</w:delText></w:r></w:del><w:ins><w:r><w:t>30</w:t></w:r></w:ins>
-        </w:p></w:sdtContent></w:sdt>"""
-    document.element.body.insert(0, parse_xml(field))
-    assert read_document(word(document=document)).text == "Net 30"
+def test_a_title_above_a_csvs_heading_is_not_the_heading():
+    text = "Fees, 2031;\n\nBerth;Fee\nCafé quay;1,50\nNorth;"
+    assert read_document(text.encode(), content_type="text/csv").text == f"Fees, 2031\n{FEES}"
+
+
+def test_a_csv_with_an_unclosed_quotation_mark_is_kept_as_written():
+    text = 'a,b\n"1,2\n3,4'
+    assert read_document(text.encode(), name="a.csv").text == text
+
+
+def test_characters_that_could_not_be_decoded_are_reported():
+    document = read_document(b"Caf\xe9", content_type="text/plain; charset=utf-8")
+    assert document.unread == "Some characters could not be read."
+
+
+def test_g33_an_upload_goes_by_its_name_and_a_download_by_a_real_title():
+    url = "https://a.example/harbour%20fees.pdf"
+    assert read_document(pdf("Tea", title="Draft"), name="harbour-fees.pdf").title == "harbour-fees"
+    assert read_document(pdf("Tea", title="Fees"), url=url).title == "Fees"
+    assert read_document(pdf("Tea", title="untitled"), url=url).title == "harbour fees.pdf"
 
 
 REFUSED = {
     "empty": lambda: b"",
     "no text in it": lambda: b" \r\n",
-    "larger than 20 MB": lambda: b"a" * (MAX_BYTES + 1),
+    "larger than 50 MB": lambda: b"a" * (MAX_BYTES + 1),
     "probably a scan": lambda: pdf(""),
     "PDF is locked": lambda: pdf("Secret", locked=True),
     "PDF is damaged": lambda: pdf("Net 30 days")[:40],
-    "old Office file": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500),
-    "RTF": lambda: b"{\\rtf1 Tea}",
+    "has 2,001 pages": lambda: pdf(*["Tea"] * (MAX_PAGES + 1)),
+    "parts of 2,000": lambda: b"Tea\f" * (MAX_PAGES + 1),
+    "damaged Office file": lambda: OLD_OFFICE,
+    "locked with a password": lambda: OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"),
+    "compressed archive": lambda: b"\x1f\x8b\x08" + bytes(50),
+    "sound or video": lambda: b"ID3\x04" + bytes(50),
     "an image": lambda: b"\x89PNG\r\n\x1a\n" + bytes(50),
     "not text": lambda: random.Random(1).randbytes(5000),
-    "not a docx": lambda: zipped("xl/workbook.xml", "<a/>"),
-    "Word file is damaged": lambda: word("Tea")[:2000],
-    "Word file has no text": word,
-    "unpacks to over 50 MB": lambda: zipped("word/document.xml", bytes(51 * 2**20)),
+    "zip archive": lambda: zipped({"notes.txt": "Tea"}),
+    "file is damaged": lambda: word("Tea")[:2000],
+    "damaged or incomplete": lambda: zipped({"xl/worksheets/sheet1.xml": "<a>"}),
+    "If it holds pictures": word,
+    "file has no text": lambda: excel([]),
+    "unpacks to over 200 MB": lambda: zipped({"word/document.xml": bytes(201 * 2**20)}),
     "may need JavaScript": lambda: b"<html><body><noscript>Turn it on</noscript><script>a()</script></html>",
 }
 
@@ -120,4 +136,4 @@ def test_a_file_that_gives_nothing_says_why(cause):
 @pytest.mark.shared_data
 def test_main_text_of_real_pages_matches_the_gold_text(shared_data):
     pages = benchmark.load(shared_data / "pages")
-    assert mean(benchmark.f1(benchmark.main_text(page), gold) for page, gold in pages) >= 0.95
+    assert mean(benchmark.f1(benchmark.main_text(page), gold) for page, gold in pages) >= 0.956

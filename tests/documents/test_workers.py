@@ -10,7 +10,7 @@ from lxml import etree
 from documents import workers
 from documents.base import DocumentText, UnreadableDocument
 from documents.reader import read_document, read_in_subprocess
-from tests.fakes.files import word
+from tests.fakes.files import pdf, word
 from tests.people import eventually
 
 IN_A_PREFORK_WORKER = """
@@ -23,7 +23,7 @@ def read(data):
 print(read(b"parent"))
 with billiard.Pool(1) as pool:
     print(pool.apply(read, [b"child"]))
-print(sorted({"trafilatura", "lxml", "pypdfium2", "docx", "w3lib"} & set(sys.modules)))
+print(sorted({"trafilatura", "lxml", "pypdfium2", "anydoc", "w3lib"} & set(sys.modules)))
 """
 # A worker that has room for one file only.
 WORN_OUT_BY_ONE_FILE = """
@@ -54,13 +54,18 @@ def test_many_threads_share_two_workers_and_get_their_own_text(pool):
     texts = [f"Text {number}" for number in range(12)]
     with ThreadPoolExecutor(6) as threads:
         found = list(threads.map(lambda text: read(text.encode(), name="a.txt"), texts))
-    assert found == [DocumentText("a", text) for text in texts]
+    assert found == [DocumentText("a", (text,)) for text in texts]
     assert len(pool.idle) == 2
 
 
+@pytest.mark.parametrize("data", [pdf("One", "", "Three", ""), b"<html><p>Tea</p><p id='rice'>Rice</p>"])
+def test_a_worker_gives_the_whole_document(data):
+    assert read(data) == read_document(data)
+
+
 def test_a_refusal_keeps_its_reason():
-    with pytest.raises(UnreadableDocument, match="RTF"):
-        read(b"{\\rtf1 Tea}")
+    with pytest.raises(UnreadableDocument, match="an image"):
+        read(b"GIF89a")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +108,7 @@ def test_e4_one_organizations_files_leave_a_reader_for_another(pool, monkeypatch
         started.append(job.owner)
         if job.owner == "acme":
             may_finish.wait(20)
-        return DocumentText("", job.data.decode())
+        return DocumentText("", (job.data.decode(),))
 
     async def read_beside_uploads():
         uploads = asyncio.gather(*(read_in_subprocess(b"Tea", owner="acme") for _ in range(30)))
@@ -143,11 +148,11 @@ def test_e5_a_file_that_crashes_a_used_worker_is_read_by_a_new_one(pool, monkeyp
 
 
 def test_e5_a_word_file_is_not_called_damaged_when_memory_runs_out(monkeypatch):
-    def out_of_memory(file):
+    def out_of_memory(*arguments):
         raise etree.XMLSyntaxError("unknown error", etree.ErrorTypes.ERR_NO_MEMORY, 1, 1)
 
     data = word("Tea")
-    monkeypatch.setattr("docx.Document", out_of_memory)
+    monkeypatch.setattr("lxml.etree.fromstring", out_of_memory)
 
     with pytest.raises(MemoryError):
         read_document(data)

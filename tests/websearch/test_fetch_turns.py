@@ -8,7 +8,7 @@ def test_e4_a_page_that_an_agent_reads_takes_its_organizations_turn(org, model, 
 
     async def note_owner(job):
         owners.append(job.owner)
-        return DocumentText("Tea", "Tea is a drink.")
+        return DocumentText("Tea", ("Tea is a drink.",))
 
     monkeypatch.setattr(workers, "read", note_owner)
     url = site.serve("/tea", "Tea is a drink.")

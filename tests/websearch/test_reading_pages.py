@@ -4,9 +4,9 @@ import asyncio
 import gzip
 
 import pytest
+from aiohttp import web
 
-from documents.base import UnreadableDocument
-from documents.reader import MAX_BYTES
+from documents.base import MAX_BYTES, DocumentText, UnreadableDocument
 from tests.fakes.files import pdf
 from tests.fakes.site import FakeSite, article, sitemap
 from websearch.reading import network, pages
@@ -61,7 +61,7 @@ def test_a_page_has_its_final_address_and_each_name_is_looked_up_once(site, look
     text = "Tea is a drink made from leaves. " * 1000
     final = named(site.serve("/tea", article(text, "Tea")), "b.example")
     assert read(named(site.redirect("/", final), "a.example")) == Page(
-        final, "b.example", "Tea", text.strip()
+        final, "b.example", DocumentText("Tea", (text.strip(),)), ("a.example", "b.example")
     )
     assert looked_up == ["a.example", "b.example"]
     assert site.requests[-1].host == f"b.example:{site.port}"
@@ -69,7 +69,7 @@ def test_a_page_has_its_final_address_and_each_name_is_looked_up_once(site, look
 
 @pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream", "text/html"])
 def test_f15_a_pdf_at_any_address_gives_its_words(site, content_type):
-    assert read(site.serve("/get?id=7", pdf("Net 30 days"), content_type)).text == "Net 30 days"
+    assert read(site.serve("/get?id=7", pdf("Net 30 days"), content_type)).document.text == "Net 30 days"
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_f15_a_pdf_at_any_address_gives_its_words(site, content_type):
 )
 def test_f16_a_declared_encoding_is_used(site, header, meta):
     body = f"<html><head>{meta}</head><body><p>営業時間</p></body></html>".encode("shift_jis")
-    assert read(site.serve("/", body, f"text/html{header}")).text == "営業時間"
+    assert read(site.serve("/", body, f"text/html{header}")).document.text == "営業時間"
 
 
 def test_binary_labelled_as_text_is_refused(site):
@@ -109,7 +109,7 @@ def test_no_cookie_password_or_proxy_is_used(site, unlisted, monkeypatch):
     monkeypatch.setenv("no_proxy", "")
     site.serve("/tea", "Tea", "text/plain")
     url = site.redirect("/", "/tea", **{"Set-Cookie": "a=b"})
-    assert read(named(url, "user:secret@a.example")).text == "Tea"
+    assert read(named(url, "user:secret@a.example")).document.text == "Tea"
     assert not {"Cookie", "Authorization"} & {name for each in site.requests for name in each.headers}
 
 
@@ -140,6 +140,56 @@ def test_a_slow_site_is_given_up(site, monkeypatch):
     monkeypatch.setattr(pages, "DOWNLOAD_SECONDS", 0.1)
     with pytest.raises(UnreadableDocument, match="did not send the page within"):
         read(site.handle("/", lambda request: asyncio.sleep(600)))
+
+
+def test_a_large_download_has_more_time(site, monkeypatch):
+    async def in_two_parts(request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        await response.write(bytes(4 * 2**20))
+        await asyncio.sleep(1.2)
+        await response.write(b"end")
+        return response
+
+    monkeypatch.setattr(pages, "DOWNLOAD_SECONDS", 1)
+    assert asyncio.run(download(site.handle("/", in_two_parts), ANY)).data.endswith(b"end")
+
+
+def test_a_file_declared_too_large_is_refused_before_its_body(site):
+    async def headers_only(request):
+        await web.StreamResponse(headers={"Content-Length": str(MAX_BYTES + 1)}).prepare(request)
+        await asyncio.sleep(600)
+
+    with pytest.raises(UnreadableDocument, match="larger than 50 MB"):
+        read(site.handle("/", headers_only))
+
+
+def forwarding(content):
+    return f'<html><head><meta http-equiv="Refresh" content="{content}"></head><body>See you there.</body>'
+
+
+@pytest.mark.parametrize("content", ["0; url={}", "5;URL='{}'", "0,{}"])
+def test_g5_a_meta_refresh_is_followed(site, content):
+    final = named(site.serve("/new", article("Tea")), "b.example")
+    page = read(named(site.serve("/", forwarding(content.format(final))), "a.example"))
+    assert (page.url, page.document.text, page.hosts) == (final, "Tea", ("a.example", "b.example"))
+
+
+def test_g5_a_meta_refresh_obeys_the_rules_the_address_checks_and_the_count(site, unlisted):
+    excluded = named(site.serve("/new", "Tea"), "b.example")
+    with pytest.raises(UnreadableDocument, match="redirects to an address that is excluded"):
+        read(site.serve("/", forwarding(f"0; url={excluded}")), Rules(blocked=frozenset(["b.example"])))
+    with pytest.raises(UnreadableDocument, match="private network"):
+        read(site.serve("/", forwarding(f"0; url={unlisted.url}")))
+    assert unlisted.requests == []
+    site.redirect("/back", "/")
+    with pytest.raises(UnreadableDocument, match="redirects more than 5 times"):
+        read(site.serve("/", forwarding("0; url=back")))
+
+
+@pytest.mark.parametrize("content", ["30", "5; url=/", "900; url=/signed-out"])
+def test_a_page_that_reloads_or_times_out_is_read(site, content):
+    assert read(site.serve("/", forwarding(content))).document.text == "See you there."
 
 
 def test_an_index_gives_the_pages_of_its_plain_and_gzipped_sitemaps_once(site):
@@ -181,5 +231,5 @@ def test_what_is_not_a_sitemap_is_refused(site, body):
 
 
 def test_a_gzipped_sitemap_is_bounded(site):
-    with pytest.raises(UnreadableDocument, match="unpacks to over 20 MB"):
+    with pytest.raises(UnreadableDocument, match="unpacks to over 50 MB"):
         listed(site.serve("/", gzip.compress(bytes(MAX_BYTES + 1), 1)))

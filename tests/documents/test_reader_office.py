@@ -1,0 +1,173 @@
+import datetime
+from io import BytesIO
+
+import docx
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from PIL import Image
+
+from documents.reader import read_document
+from tests.fakes.files import epub, excel, opendocument, slides, word
+
+W = nsdecls("w")
+
+
+def raised_in_word():
+    document = docx.Document()
+    paragraph = document.add_paragraph("10")
+    for piece in "-6":
+        paragraph.add_run(piece).font.superscript = True
+    paragraph.add_run(" H")
+    paragraph.add_run("2").font.subscript = True
+    return word(document=document)
+
+
+def raise_in_slides(deck):
+    paragraph = deck.slides[0].shapes.title.text_frame.paragraphs[0]
+    for text, offset in (("-6", "30000"), (" H", "0"), ("2", "-25000")):
+        run = paragraph.add_run()
+        run.text = text
+        run.font._element.set("baseline", offset)
+
+
+def raise_in_excel(book, sheet):
+    up, down = (book.add_format({"font_script": script}) for script in (1, 2))
+    sheet.write_rich_string("A1", "10", up, "-6", " H", down, "2")
+
+
+RAISED = {
+    "docx": raised_in_word,
+    "pptx": lambda: slides("10", change=raise_in_slides),
+    "xlsx": lambda: excel([], change=raise_in_excel),
+    "rtf": lambda: rb"{\rtf1 10{\super\fs16 -6} H\sub 2\nosupersub\par}",
+    "epub": lambda: epub("<p>10<sup>-6</sup> H<sub>2</sub></p>"),
+    "odt": lambda: opendocument(
+        '<text:p>10<text:span text:style-name="up">-6</text:span> H'
+        '<text:span text:style-name="down">2</text:span></text:p>',
+        styles="".join(
+            f'<style:style style:name="{name}"><style:text-properties style:text-position="{position} 58%"/>'
+            "</style:style>"
+            for name, position in (("up", "super"), ("down", "-33%"))
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", RAISED)
+def test_g1_raised_and_lowered_text_is_marked(kind):
+    assert read_document(RAISED[kind]()).text.endswith("10^-6 H₂")
+
+
+def test_g9_automatic_clause_numbers_are_written_out():
+    document = docx.Document()
+    numbering = document.part.numbering_part.element
+    levels = "".join(
+        f'<w:lvl w:ilvl="{level}"><w:start w:val="{start}"/><w:numFmt w:val="decimal"/>'
+        f'<w:lvlText w:val="{label}"/></w:lvl>'
+        for level, start, label in ((0, 7, "%1."), (1, 1, "%1.%2"))
+    )
+    numbering.insert(0, parse_xml(f'<w:abstractNum {W} w:abstractNumId="90">{levels}</w:abstractNum>'))
+    numbering.append(parse_xml(f'<w:num {W} w:numId="90"><w:abstractNumId w:val="90"/></w:num>'))
+    for level, text in ((0, "Mooring"), (1, "Tie up."), (1, "Fenders must be white.")):
+        number = parse_xml(f'<w:numPr {W}><w:ilvl w:val="{level}"/><w:numId w:val="90"/></w:numPr>')
+        document.add_paragraph(text)._p.get_or_add_pPr().append(number)
+    text = read_document(word(document=document)).text
+    assert text == "7. Mooring\n  7.1 Tie up.\n  7.2 Fenders must be white."
+
+
+def test_g28_a_merged_cell_is_under_each_of_its_headings():
+    document = docx.Document()
+    document.add_heading("Prices", 2)
+    table = document.add_table(3, 3)
+    for cell, text in zip(
+        table._cells, ["Quay", "May", "June", "North", "5*3*2", "", "", "1", "2"], strict=True
+    ):
+        cell.text = text
+    table.cell(1, 1).merge(table.cell(1, 2))
+    table.cell(1, 0).merge(table.cell(2, 0))
+    assert read_document(word(document=document)).text == (
+        "## Prices\n\n| Quay | May | June |\n|---|---|---|\n| North | 5*3*2 | 5*3*2 |\n| North | 1 | 2 |"
+    )
+
+
+def test_g29_a_header_is_kept_once_and_a_page_number_is_not():
+    document = docx.Document()
+    section = document.sections[0]
+    for header in (section.header, section.first_page_header):
+        header.paragraphs[0].text = "valid until\tJune 2031"
+    section.footer.paragraphs[0].text = "Page 1 of 9"
+    assert read_document(word("Tea", document=document)).text == "valid until June 2031\n\nTea"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [opendocument("<text:p>Tea</text:p>", header="Draft"), rb"{\rtf1{\header Draft\par}Tea}"],
+    ids=["odt", "rtf"],
+)
+def test_g29_other_formats_keep_their_headers(data):
+    assert read_document(data).text == "Draft\n\nTea"
+
+
+def test_word_is_read_with_changes_accepted_and_forms_filled():
+    document = docx.Document()
+    field = f"""<w:sdt {W}><w:sdtContent><w:p><w:r><w:t xml:space="preserve">Net </w:t></w:r>
+        <w:del><w:r><w:delText>60</w:delText></w:r></w:del><w:ins><w:r><w:t>30</w:t></w:r></w:ins>
+        </w:p></w:sdtContent></w:sdt>"""
+    document.element.body.insert(0, parse_xml(field))
+    assert read_document(word(document=document)).text == "Net 30"
+
+
+def test_word_marks_struck_text_and_names_what_it_leaves_out():
+    document, image = docx.Document(), BytesIO()
+    paragraph = document.add_paragraph("Now £5, ")
+    paragraph.add_run("£9").font.strike = True
+    paragraph.add_run("£1").font.hidden = True
+    document.add_comment(paragraph.runs[0], "Too low?")
+    Image.new("L", (1, 1)).save(image, "png")
+    document.add_picture(image)._inline.docPr.set("descr", "A map")
+    document.add_picture(image)
+    read = read_document(word(document=document))
+    assert read.text == "Now £5, [struck out: £9]\n\n[picture: A map]"
+    assert read.unread == "Hidden text was not read. Comments were not read. 2 pictures were not read."
+
+
+def test_a_sheet_has_its_name_its_title_and_its_values_as_shown():
+    def change(book, sheet):
+        sheet.write("A4", datetime.date(2031, 3, 9), book.add_format({"num_format": 14}))
+        sheet.write("B4", 0.15, book.add_format({"num_format": "0%"}))
+
+    document = read_document(excel([["Rises"], [], ["Day", "Rise"]], name="Fees", change=change))
+    assert document.text == "## Fees\n\nRises\n| Day | Rise |\n|---|---|\n| 2031-03-09 | 15% |"
+    assert (document.has_pages, document.unread) == (False, "")
+
+
+@pytest.mark.parametrize(
+    ("change", "note"),
+    [
+        (lambda book, sheet: book.add_worksheet().hide(), "Hidden sheets"),
+        (lambda book, sheet: sheet.set_row(1, options={"hidden": True}), "Hidden rows or columns"),
+        (lambda book, sheet: sheet.write_formula("B2", "=1+1", None, ""), "Formulas with no saved result"),
+        (lambda book, sheet: sheet.write_comment("A1", "Why?"), "Comments"),
+    ],
+)
+def test_a_workbook_names_what_it_leaves_out(change, note):
+    assert read_document(excel([["a", "b"], [1, 2]], change=change)).unread == f"{note} were not read."
+
+
+def test_each_slide_is_a_page_with_its_notes():
+    def change(deck):
+        deck.slides[0].placeholders[1].text = "Tea"
+        deck.slides[0].notes_slide.notes_text_frame.text = "Smile."
+
+    document = read_document(slides("One", "", "Three", change=change))
+    assert (document.pages, document.has_pages) == (("## One\n\n- Tea\n\nSmile.", "", "## Three"), True)
+
+
+def test_each_opendocument_slide_is_a_page():
+    title = (
+        '<draw:page><draw:frame xmlns:p="urn:oasis:names:tc:opendocument:xmlns:presentation:1.0" '
+        'p:class="title"><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame></draw:page>'
+    )
+    data = opendocument(title.format("One") + "<draw:page/>" + title.format("Three"), kind="presentation")
+    assert read_document(data).pages == ("## One", "", "## Three")
