@@ -25,6 +25,11 @@ MAX_REFRESH_SECONDS = 30
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_CONTENT = ("nav", "aside", "footer", "button", "select")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(['"]?)(.+?)\2\s*""", re.I)
+# lxml parses these characters, but refuses to write them back into the tree.
+_NOT_WRITABLE = re.compile(
+    r"&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?|[\ufffe\uffff]",
+    re.I,
+)
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:loading|please wait|just a moment|one moment|redirecting|cargando|chargement|wird geladen"
     r"|読み込み中|加载中)(?:\W*$|[\w ,]{0,30}(?:\.\.\.|…)\W*$)"
@@ -54,10 +59,7 @@ def _parse(markup: str) -> lxml.html.HtmlElement:
     # Parsed here because trafilatura refuses a fragment that has no <html> around it.
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     markup = storable(markup.replace("\r\n", "\n").replace("\r", "\n"))
-    # lxml parses these characters, but refuses to write them back into the tree.
-    markup = re.sub(
-        r"(?i)&#0*(?:[1-8]|1[124-9]|2\d|3[01]|x0*(?:[1-8bcef]|1[\da-f]));|[\ufffe\uffff]", "", markup
-    )
+    markup = _NOT_WRITABLE.sub("", markup)
     try:
         return lxml.html.document_fromstring(markup.encode(), parser)
     except lxml.etree.ParserError:

@@ -6,7 +6,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from documents.formats import mathml, notation
-from documents.formats.html_tree import number, set_text, visible_text
+from documents.formats.html_tree import as_block, number, set_text, visible_text
 
 _INLINE_NOTATION = {
     "sup": notation.raised,
@@ -66,12 +66,17 @@ def _write_formulas(tree: HtmlElement) -> None:
 
 
 def _write_pictures(tree: HtmlElement) -> None:
-    for figure in tree.xpath("//figure | //figcaption | //picture"):
-        figure.tag = "div"
+    etree.strip_tags(tree, "picture", "source")
+    for figure in tree.xpath("//figure | //figcaption | //summary"):
+        as_block(figure)
     for image in tree.xpath("//img[normalize-space(@alt)]"):
         # A picture that leads to another page is a teaser or a button.
         if all(map(_opens_a_picture, image.iterancestors("a"))):
-            set_text(image, f" {notation.picture(image.get('alt'))} ")
+            stands_alone = (
+                image.getparent().tag in ("div", "section", "article", "main")
+                and not (image.tail or "").strip()
+            )
+            set_text(image, f" {notation.picture(image.get('alt'))} ", "p" if stands_alone else "span")
     # In a comparison table, an icon is often the whole answer.
     for icon in tree.xpath("//td//*[self::svg or (not(*) and not(normalize-space()))]"):
         if label := icon.get("aria-label") or icon.get("title") or icon.findtext("title"):

@@ -3,7 +3,7 @@
 from lxml.html import HtmlElement
 
 from documents.formats import notation
-from documents.formats.html_tree import LINE_BREAK, is_hidden, number, set_text, visible_text
+from documents.formats.html_tree import LINE_BREAK, as_block, is_hidden, number, set_text, visible_text
 
 MAX_COLUMN_SPAN = 100
 MAX_LINK_SHARE = 0.8
@@ -14,7 +14,7 @@ def write_tables(tree: HtmlElement) -> None:
     for table in reversed(list(tree.iter("table"))):
         if table in layouts:
             for part in list(table.iter("table", "thead", "tbody", "tfoot", "tr", "th", "td", "caption")):
-                part.tag = "div"
+                as_block(part)
             continue
         rows = [row for row in table.xpath(".//tr[not(parent::tfoot)]") if not is_hidden(row)]
         rows += table.xpath("tfoot/tr")

@@ -30,7 +30,8 @@ def visible_text(root: HtmlElement, skip: tuple[str, ...] = ()) -> str:
             walk.skip_subtree()
         else:
             pieces.append(_spaced(element.text))
-    return "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))
+    lines = re.sub(f"(?<![ {LINE_BREAK}])  +", " ", "".join(pieces)).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
 
 
 def is_hidden(element: HtmlElement) -> bool:
@@ -43,6 +44,15 @@ def set_text(element: HtmlElement, text: str, tag: str = "span") -> None:
     """Replaces the content. The attributes stay, because trafilatura judges by them."""
     del element[:]
     element.tag, element.text = tag, text
+
+
+def as_block(element: HtmlElement) -> None:
+    """A paragraph if it can be one, because trafilatura drops the loose text of a <div>."""
+    element.tag = (
+        "div"
+        if any(inner.tag in _BLOCKS and inner.tag != "br" for inner in element.iterdescendants())
+        else "p"
+    )
 
 
 def number(element: HtmlElement, attribute: str, default: int) -> int:

@@ -87,4 +87,4 @@ def _is_title(row: Sequence[str]) -> bool:
 
 
 def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+    return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)

@@ -1,5 +1,7 @@
 """Word, Excel, PowerPoint, OpenDocument, RTF and EPUB, through anydoc."""
 
+import re
+
 import anydoc
 
 from documents.base import DocumentText, UnreadableDocument, check_page_count
@@ -34,7 +36,12 @@ def read(data: bytes) -> DocumentText:
     if source.first_sheet and text and not text.startswith("#"):
         text = f"## {source.first_sheet}\n\n{text}"
     text = office_source.apply_marks("\n\n".join([*source.margins, text]))
-    if not text.replace(office_source.SLIDE, "").strip():
+    before, *slides = re.split(f"(?:## )?{office_source.SLIDE}", text)
+    check_page_count(len(slides))
+    if before.strip() and slides:
+        slides[0] = before + slides[0]
+    pages = tuple(slides) or (before,)
+    if not any(map(str.strip, pages)):
         raise UnreadableDocument(
             "The file has no text. If it holds pictures, run text recognition (OCR) on them."
         )
@@ -44,10 +51,8 @@ def read(data: bytes) -> DocumentText:
         unread.append(_OLD_FORMAT)
     if count := writer.pictures:
         unread.append("1 picture was not read." if count == 1 else f"{count:,} pictures were not read.")
-    before, *slides = text.split(office_source.SLIDE)
-    check_page_count(len(slides))
     # No title: the stored one is often a template's.
-    return DocumentText("", tuple(slides) or (before,), bool(slides), " ".join(unread))
+    return DocumentText("", pages, bool(slides), " ".join(unread))
 
 
 def _why_unknown(data: bytes) -> str:

@@ -49,7 +49,9 @@ _MARGINS = ("{*}hdr", "{*}ftr", "{*}header", "{*}footer", "{*}header-first", "{*
 _NOT_MARGIN_TEXT = ("{*}instrText", "{*}del", "{*}Fallback", "{*}positionH", "{*}positionV")
 _PPTX_SLIDE_MARK = f"""<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>
 <p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>{SLIDE}</t></r></p></txBody></sp>"""
-_ODP_SLIDE_MARK = f"""<frame xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"><text-box>
+# It is a title, because anydoc moves a slide's titles to the front.
+_ODP_SLIDE_MARK = f"""<frame xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"
+xmlns:p="urn:oasis:names:tc:opendocument:xmlns:presentation:1.0" p:class="title"><text-box>
 <p xmlns="urn:oasis:names:tc:opendocument:xmlns:text:1.0">{SLIDE}</p></text-box></frame>"""
 
 

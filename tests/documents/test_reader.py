@@ -10,7 +10,7 @@ from tests.fakes.files import excel, pdf, word, zipped
 from tests.fakes.site import article
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500)
-FEES = "| Berth | Fee |\n|---|---|\n| Café quay | 1,50 |\n| North |  |"
+FEES = "| Berth | Fee |\n|---|---|\n| Café quay | 1,50 |\n| North | |"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

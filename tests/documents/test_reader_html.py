@@ -23,6 +23,8 @@ KEPT = {
     '<p>Now <span style="text-decoration:line-through">£9</span> £5</p>': "Now [struck out: £9] £5",
     '<p>Rated <img alt="4 of 5"> by guests</p>': "Rated [picture: 4 of 5] by guests",
     '<figure><img alt="Fees rose 5%"><figcaption>Since 2030</figcaption></figure>': "[picture: Fees rose 5%]",
+    "<table><tr><td>One cell<br>of words</table>": "One cell\nof words",
+    "<details><summary>Dogs?</summary><p>Yes.</p></details>": "Dogs?\nYes.",
     "<p>It closes on <time>9 March 2031</time> for repairs</p>": "It closes on 9 March 2031 for repairs",
     "<p>Press <button>Save</button> or <label>Send</label>.</p>": "Press Save or Send.",
     "<p>So <math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>.</p>": "So (1/(x^2)).",
@@ -35,7 +37,7 @@ KEPT = {
     '<table class="share-prices"><caption>Fees</caption><tr><th rowspan="2">Quay<th colspan="2">2031'
     '<tr><th>May<th>June<tr><td rowspan="2">North<td colspan="2">5<tr><td><td><svg aria-label="Yes"></svg>'
     "</table>": "Fees\n| Quay | 2031 May | 2031 June |\n|---|---|---|\n| North | 5 | 5 |\n"
-    "| North |  | [picture: Yes] |",
+    "| North | | [picture: Yes] |",
 }
 
 
@@ -79,7 +81,7 @@ def test_g7_a_fragment_leads_to_its_section(read, section):
 @pytest.mark.parametrize("count", [1, 300])
 def test_g34_a_page_that_is_only_a_table_gives_rows(count):
     rows = "".join(f"<tr><td>B{number}<td>{number}" for number in range(count))
-    text = read_document(f"<html><h1>Fees</h1><table><tr><th>Berth<th>Fee{rows}</table>".encode()).text
+    text = read_document(f"<html><main><h1>Fees</h1><table><tr><th>Berth<th>Fee{rows}</table>".encode()).text
     lines = [f"| B{number} | {number} |" for number in range(count)]
     assert [line for line in text.splitlines() if line] == ["# Fees", "| Berth | Fee |", "|---|---|", *lines]
 
