@@ -7,7 +7,7 @@ from math import log
 
 from documents.words import characters_of, is_stop_word, is_vague, stems_of
 
-MAX_QUESTION_LENGTH, MAX_TERMS = 4000, 24
+MAX_QUESTION_LENGTH, MAX_TERMS, MAX_CHARACTERS = 4000, 24, 12
 K1, B, AVERAGE_LENGTH = 1.2, 0.75, 120
 TITLE_BONUS, PHRASE_BONUS, VAGUE_WEIGHT = 1.0, 0.3, 0.5
 
@@ -17,10 +17,12 @@ class Question:
         self.text = "".join(_head_and_tail(text, MAX_QUESTION_LENGTH))
         stems = stems_of(self.text)
         # The stems to search for.
-        terms = key_terms(stems)
-        characters = (each for term in terms if not is_stop_word(term) for each in characters_of(term))
-        self.terms = _head_and_tail(terms, MAX_TERMS)
-        self.terms += [each for each in dict.fromkeys(characters) if each not in terms][: MAX_TERMS // 2]
+        self.terms = _head_and_tail(key_terms(stems), MAX_TERMS)
+        # Chinese is compared by pairs of characters, but a word may be a single one.
+        grammar = {each for stem in stems if is_stop_word(stem) for each in stem}.union(self.terms)
+        characters = (each for term in self.terms for each in characters_of(term) if not is_vague(each))
+        self.characters = [each for each in dict.fromkeys(characters) if each not in grammar][:MAX_CHARACTERS]
+        self.terms += self.characters
         self.pairs = set(pairwise(stems))
 
 
@@ -31,6 +33,9 @@ class Ranker:
         self.weights = {term: term_weight(term, counts[term], total) for term in question.terms}
         # Terms that are enough for a match alone: not vague, nor in most passages of a large collection.
         self.distinctive = {t for t in question.terms if not is_vague(t) and counts[t] <= max(20, total / 2)}
+        # Single characters are enough only together.
+        self.characters = set(question.characters)
+        self.distinctive -= self.characters
 
     def score(self, title: Sequence[str], passage: Sequence[str]) -> float:
         """Takes stems; `passage` includes the title's. Returns 0 if the passage does not match."""
@@ -53,6 +58,8 @@ class Ranker:
 
     def _is_match(self, shared: set[str], in_title: list[str]) -> bool:
         if shared & self.distinctive or len(in_title) == len(self.weights):
+            return True
+        if self.characters and self.characters <= shared:
             return True
         # With no distinctive term, over half of the terms must match, and one vague term is not enough.
         matched = [stem for stem in shared if not is_stop_word(stem)]

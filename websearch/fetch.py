@@ -75,7 +75,7 @@ class PageCache:
         size = sum(map(len, page.document.pages))
         self._size += size
         index = await compute(org_id, size // 10, DocumentIndex.of, page.document)
-        return FetchedPage(page.url, page.site, page.document.title or page.site, index, page.hosts)
+        return FetchedPage(page.url, page.site, page.document.title, index, page.hosts)
 
 
 async def fetch(
