@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from ada_url import URL
 
-_ADDRESS = re.compile(r"https?://[^\s<>\"`。，、；「」（）【】]+", re.I)
+# Quotation marks, direction marks and the punctuation of other scripts end an address.
+_ENDS = "“”„«»‹›\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069。，、；：？！「」『』（）【】《》〈〉،؛؟।"
+_ADDRESS = re.compile(rf"https?://[^\s<>\"`{_ENDS}]+", re.I)
 
 MAX_URL = 2000
 
@@ -43,13 +45,17 @@ def find_addresses(text: str) -> Iterator[tuple[int, str]]:
 
 def _without_trailing_punctuation(address: str) -> str:
     """A closing bracket belongs to the address if it closes one in it."""
-    core = address.rstrip(".,;:!?'*_)]")
+    core = address.rstrip(".,;:!?'*_)]‘’…–—")
     ending, end = address[len(core) :], 0
     for opening, closing in ("()", "[]"):
         unclosed = max(core.count(opening) - core.count(closing), 0)
         after_the_last = ending.split(closing, unclosed)[-1]
         end = max(end, len(ending) - len(after_the_last))
     return core + ending[:end]
+
+
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub(lambda match: match[0][len(_without_trailing_punctuation(match[0])) :], text)
 
 
 def typed_addresses(texts: Iterable[str]) -> set[str]:

@@ -12,6 +12,7 @@ from django_scopes import scope
 from billing.actions import set_plan
 from billing.models import Plan
 from console.actions import create_organization
+from conversations.models import Reply
 from orgs.actions import add_member, create_token
 from orgs.models import Member
 
@@ -78,6 +79,16 @@ class Person:
         client = Client()
         client.force_login(self.member.user)
         return client
+
+    def page_of(self, reply):
+        """The HTML of the conversation that has the reply."""
+        with scope(org=self.member.org_id):
+            conversation = Reply.objects.get(id=reply["id"]).message.conversation
+        return self.pages().get(conversation.get_absolute_url()).text
+
+    def attach(self, conversation, name, data):
+        url = f"{self.server}/api/v1/conversations/{conversation}/attachments/"
+        return http.post(url, files={"file": (name, data)}, headers=self.headers)
 
     def conversation(self, **fields):
         return self.ok("POST", "conversations/", **fields)["id"]

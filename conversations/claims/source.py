@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from conversations.claims.dates import Date, Day, find_dates, partial_forms
 from conversations.claims.numbers import Number, find_numbers
-from core.addresses import find_addresses
+from core.addresses import without_addresses
 from documents.sentences import Span, split_sentences
 from documents.words import WORD, is_stop_word, language_of, stem_of, words_of
 
@@ -101,7 +101,7 @@ class Comparison:
     """A claim beside the sources that it cites."""
 
     def __init__(self, claim: str, sources: Sequence[IndexedSource]) -> None:
-        self.claim = Sentence(_without_addresses(claim[:MAX_CLAIM]))
+        self.claim = Sentence(without_addresses(claim[:MAX_CLAIM]))
         self.sources = sources
         self.closest = self._closest()
 
@@ -127,12 +127,6 @@ class Comparison:
             )
             left = left - closest[-1].keys
         return closest
-
-
-def _without_addresses(text: str) -> str:
-    for _, address in find_addresses(text):
-        text = text.replace(address, "")
-    return text
 
 
 def _sentences(passages: Sequence[str]) -> Iterator[Sentence]:

@@ -38,7 +38,7 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     user_texts = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
     user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
     shared = ReplyContext(reply.id, loaded.conversation, draft, user_texts, loaded.attachments)
-    run = AgentRun(context, shared, loaded.profile, re.sub(MENTION, " ", loaded.exchanges[-1].message.text))
+    run = AgentRun(context, shared, loaded.profile, _subject(loaded.exchanges[-1].message.text))
     size = loaded.size + sum(len(message["content"]) for message in context.client_history)
     transcript = await compute(context.org_id, size, _read_history, run, loaded)
     context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
@@ -55,6 +55,11 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
         raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
     if not (draft.text or draft.held):
         raise ModelError(Cause.OTHER, "The model gave no answer.")
+
+
+def _subject(message: str) -> str:
+    """The words that passages are ranked by. In writing without spaces, they may be glued to an address."""
+    return re.sub(rf"{MENTION}|(?i:https?://)[!-~]+", " ", message)
 
 
 def _read_history(run: AgentRun, loaded: reply_input.ReplyInput) -> Transcript:

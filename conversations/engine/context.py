@@ -97,7 +97,7 @@ class AgentRun:
     message: MessageContext
     reply: ReplyContext
     profile: AgentProfile
-    # What it was asked, without mentions.
+    # What it was asked, without mentions and addresses.
     question: str = field(repr=False)
     caller: "AgentRun | None" = None
     searches: int = 0

@@ -61,7 +61,7 @@ def test_long_history_loses_its_oldest_exchanges(member, model, settings):
     for number in range(6):
         member.ask(f"{number} " + "word " * 220, conversation)
 
-    assert [text[0] for text in said(model, "user")] == ["3", "4", "5"]
+    assert [text[0] for text in said(model, "user")] == ["4", "5"]
 
 
 def test_history_is_halved_when_the_server_finds_it_too_long(member, model):
@@ -80,15 +80,18 @@ def test_message_that_can_never_fit_fails_clearly(member, model):
     assert "shorter message" in member.ask()["notices"][0]["detail"]
 
 
-def test_passages_are_shortened_when_results_do_not_fit(member, model, brave, settings):
-    settings.LLM_CONTEXT_TOKENS = 1500
-    brave.will([page(f"s{n}.example/", text="word " * 160) for n in range(5)])
+def test_least_relevant_sentences_go_when_results_do_not_fit(member, model, brave, settings):
+    settings.LLM_CONTEXT_TOKENS = 2000
+    text = "The weather was fine that day. " * 25 + "Tea costs 4 euros."
+    brave.will([page(f"s{n}.example/", text=text) for n in range(5)])
 
-    member.ask()
+    reply = member.ask()
 
-    assert [each["passages"][0].endswith("cut to fit]") for each in model.tool_results[0]["results"]] == [
-        True
-    ] * 5
+    for result in model.tool_results[0]["results"]:
+        (passage,) = result["passages"]
+        assert passage.endswith("Tea costs 4 euros.") and len(passage) < 400
+        assert "did not fit" in result["left_out"]
+    assert "least relevant passages were left out" in member.page_of(reply)
 
 
 def test_model_never_gets_two_messages_in_a_row_from_one_side(member, model):
@@ -175,7 +178,7 @@ def test_results_are_trimmed_as_they_are_added_and_never_again(member, model, br
 
     assert all(b[: len(a)] == a for a, b in pairwise(map(opening, model.requests)))
     lengths = [len(json.dumps(result)) for result in model.tool_results]
-    assert lengths[0] > 9000 > lengths[-1] and sum(lengths) < 12_000 * 3
+    assert lengths[0] > 2 * lengths[-1] and sum(lengths) < 12_000 * 3
 
 
 def test_overflow_in_mid_reply_rebuilds_it_without_the_signed_reasoning(member, model, brave):

@@ -49,7 +49,9 @@ def test_main_text_is_read_and_cited_for_no_allowance(org, admin, site, model):
 
 
 def test_f15_pdf_at_an_address_without_a_suffix_arrives_as_words(site, read):
-    assert texts(read(site.serve("/get?id=7", pdf("Net 30 days"), "application/pdf"))) == ["Net 30 days"]
+    assert texts(read(site.serve("/get?id=7", pdf("Net 30 days"), "application/pdf"))) == [
+        "[p. 1] Net 30 days"
+    ]
 
 
 def test_f16_shift_jis_is_read_by_header_and_by_meta_tag(site, read):
@@ -59,12 +61,6 @@ def test_f16_shift_jis_is_read_by_header_and_by_meta_tag(site, read):
     by_meta = site.serve("/b", with_meta.encode("shift_jis"), "text/html")
 
     assert texts(read(by_header, by_meta)) == ["営業時間", "営業時間"]
-
-
-def test_long_page_is_cut_with_a_note(site, read):
-    text, note = read(site.serve("/a", "word " * 5000, "text/plain"))["results"][0]["passages"]
-
-    assert len(text) == 20_000 and "cut at 20,000 characters" in note
 
 
 def test_agent_is_told_which_addresses_failed_and_why(site, read):

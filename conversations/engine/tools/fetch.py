@@ -24,6 +24,9 @@ MAX_DOWNLOADS_PER_REPLY = 15
 NOT_GIVEN = "You can open only an address that a person typed or a search returned."
 TOO_MANY = f"You can read {MAX_URLS_PER_CALL} pages a call and {MAX_DOWNLOADS_PER_REPLY} a reply."
 _BARE_ADDRESS = re.compile(r"""(?<![^\s(<"'`“„«‘])[\w-]++(?:\.[\w-]++)++(?![@.][\w-])\S*""")
+# Where an address may end, or start, in writing that has no spaces. It may also go on.
+_UNSPACED = "—\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
+_CHANGE_OF_SCRIPT = re.compile(f"(?<=[!-~])(?=[{_UNSPACED}])|(?<=[{_UNSPACED}])(?=[!-~])")
 
 
 def read_urls(arguments: Arguments) -> list[str]:
@@ -99,10 +102,11 @@ def _given_addresses(run: AgentRun) -> dict[str, str]:
     """The URLs that may be fetched, by themselves and without fragment. Any other could leak data."""
     urls = sorted(run.draft.sources.addresses)
     for message in run.reply.user_texts:
-        # People often leave out the https://.
-        bare = dict.fromkeys(_BARE_ADDRESS.findall(message))
-        texts = [*(f"{scheme}://{word}" for word in bare for scheme in ("http", "https")), message]
-        urls += [address.url for address in addresses_in(texts)]
+        for text in dict.fromkeys((_CHANGE_OF_SCRIPT.sub(" ", message), message)):
+            # People often leave out the https://.
+            bare = dict.fromkeys(_BARE_ADDRESS.findall(text))
+            completed = (f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
+            urls += [address.url for address in addresses_in([*completed, text])]
     # Without its fragment, an address stands for the one that was typed last.
     return {url: url for url in urls} | {without_fragment(url): url for url in urls}
 
