@@ -35,6 +35,7 @@ urlpatterns = [
     path("projects/<uuid:id>/", projects.ProjectView.as_view()),
     path("projects/<uuid:id>/files/", projects.FilesView.as_view()),
     path("projects/<uuid:id>/files/<path:path>", projects.FileView.as_view()),
+    path("projects/<uuid:id>/move/", projects.MoveView.as_view()),
     path("approvals/", approvals.ApprovalsView.as_view()),
     path("approvals/<uuid:id>/", approvals.ApprovalView.as_view()),
     path("approvals/<uuid:id>/approve/", approvals.ApproveView.as_view()),

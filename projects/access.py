@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from orgs.models import Member
-from projects.models import Project, ProjectMember
+from projects.models import File, Project, ProjectMember
 
 
 def project_ids(member: Member) -> Any:
@@ -19,6 +19,10 @@ def projects(member: Member) -> QuerySet[Project]:
 
 def project(member: Member, project_id: UUID) -> Project:
     return get_object_or_404(projects(member), id=project_id)
+
+
+def file(member: Member, file_id: UUID) -> File:
+    return get_object_or_404(File.objects.filter(project__people__member=member), id=file_id)
 
 
 def is_admin(member: Member, project_id: UUID) -> bool:

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from orgs.api import NamesField, OrgAPIView
-from projects import access, actions, files
+from projects import access, actions, files, moves
 from projects.models import Project, ProjectMember
 
 NOT_PROJECT_ADMIN = "You are not an admin of the project."
@@ -103,6 +103,28 @@ class FileSerializer(serializers.Serializer):
         help_text="In a request: the version that you changed, or 0 if the file must be new.",
     )
     from_web = serializers.BooleanField(read_only=True)
+    unread = serializers.CharField(
+        read_only=True, help_text="What could not be read of an uploaded document."
+    )
+    page = serializers.CharField(
+        source="file.get_absolute_url", read_only=True, help_text="The address of its page, without the host."
+    )
+
+
+class MoveSerializer(serializers.Serializer):
+    path = serializers.CharField(trim_whitespace=False, help_text="A file or a folder.")
+    to = serializers.CharField(trim_whitespace=False, help_text="Its whole new path.")
+    version = serializers.IntegerField(
+        source="base",
+        required=False,
+        allow_null=True,
+        min_value=1,
+        help_text="A file's version, as you read it.",
+    )
+
+
+class MovedSerializer(serializers.Serializer):
+    files = FileSummarySerializer(many=True)
 
 
 class FilesView(ProjectBaseView):
@@ -135,3 +157,20 @@ class FileView(ProjectBaseView):
         """Delete a file."""
         files.apply(self.project, files.Change(path, None), author=str(self.member))
         return Response(status=204)
+
+
+class MoveView(ProjectBaseView):
+    serializer_class = MovedSerializer
+
+    @extend_schema(
+        "move_file",
+        request=MoveSerializer,
+        responses={200: MovedSerializer, 409: "`version` is stale, or a file is in the way."},
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """Rename or move a file or a folder.
+
+        Each file keeps its history and gets a new version. A folder moves whole or not at all.
+        """
+        project, fields = self.project, self.validated_data(MoveSerializer)
+        return self.respond_with({"files": moves.move(actor=self.member, project=project, **fields)})

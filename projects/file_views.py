@@ -1,6 +1,5 @@
-"""A project's files: folders, reading, editing, history."""
+"""A file's pages: reading, editing, history."""
 
-from collections import Counter
 from pathlib import PurePosixPath
 from typing import Any
 from uuid import UUID
@@ -8,23 +7,24 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpResponse, JsonResponse
+from django.db.models import Q
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from core.deferred import DeferredResponse
 from core.errors import Conflict
 from core.forms import errors_on_form
 from core.paging import page_of, parse_int
-from core.text import one_line, storable
+from core.text import storable
 from documents import markdown
 from orgs.auth import MemberRequest, member_page
-from projects import access, diffs, files, uploads
+from projects import access, converted, diffs, files
+from projects.crumbs import page_context
 from projects.footnotes import link_footnotes
 from projects.line_ends import with_line_ends_of
-from projects.models import File, FileVersion, Project
-from projects.paths import folders_of, valid_path
+from projects.models import File, FileVersion
+from projects.paths import valid_path
 
 # Longer Markdown is shown as plain text, because rendering it would slow the page.
 MAX_RENDERED = 60_000
@@ -40,63 +40,61 @@ class FileForm(forms.Form):
     from_web = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 
-def _context(project: Project, path: str, **more: Any) -> dict[str, Any]:
-    crumbs = [(each, each.rpartition("/")[2]) for each in folders_of(path)]
-    return {"project": project, "tab": "files", "crumbs": crumbs, "name": path.rpartition("/")[2], **more}
-
-
 def _file(request: MemberRequest, id: UUID, path: str) -> File:
-    return get_object_or_404(access.project(request.member, id).files, path=storable(path))
+    """The file at this path, or the one that was moved away from it."""
+    rows = access.project(request.member, id).files
+    found = get_object_or_404(rows, path=storable(path))
+    return get_object_or_404(rows, id=found.moved_to_id) if found.moved_to_id else found
 
 
 def _version(file: File, number: str | None) -> FileVersion:
     return get_object_or_404(file.versions, number=parse_int(number, file.version))
 
 
-@member_page
-def folder(request: MemberRequest, id: UUID) -> HttpResponse:
-    project = access.project(request.member, id)
-    shows_deleted, words = "deleted" in request.GET, one_line(request.GET.get("q", ""))
-    path = "" if shows_deleted else storable(request.GET.get("in", "")).strip("/")
-    found = project.files.filter(deleted=True) if shows_deleted else files.inside(project, path)
-    start = len(path) + 1 if path else 0
-    # Not `icontains`, which on SQLite knows the case of ASCII letters only.
-    every, wanted = found.values_list("path", flat=True), words.casefold()
-    paths = sorted((each for each in every if wanted in each.casefold()), key=str.casefold)
-    is_flat = bool(words) or shows_deleted
-    folders = Counter(each[start:].partition("/")[0] for each in paths if "/" in each[start:] and not is_flat)
-    entries = list(folders.items())
-    entries += [(each[start:], 0) for each in paths if is_flat or "/" not in each[start:]]
+def _redirect_to(request: MemberRequest, file: File) -> HttpResponse:
+    query = request.GET.urlencode()
+    return redirect(f"{file.get_absolute_url()}?{query}" if query else file)
 
-    page, prefix = page_of(request, entries), f"{path}/" if path else ""
-    rows = {file.path: file for file in project.files.filter(path__in=[prefix + name for name, _ in page])}
-    shown = [(name, count, prefix + name, rows.get(prefix + name)) for name, count in page]
-    context = _context(
-        project, path, page=page, entries=shown, prefix=prefix, words=words, shows_deleted=shows_deleted
-    )
-    return render(request, "projects/folder.html", context)
+
+@member_page
+def permalink(request: MemberRequest, id: UUID) -> HttpResponse:
+    return _redirect_to(request, access.file(request.member, id))
 
 
 @member_page
 def file(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
     found = _file(request, id, path)
+    if found.path != path:
+        return _redirect_to(request, found)
     version = _version(found, request.GET.get("version"))
     if "download" in request.GET:
         headers = {"Content-Disposition": content_disposition_header(True, PurePosixPath(path).name) or ""}
         return HttpResponse(version.content, content_type="text/plain; charset=utf-8", headers=headers)
-    is_markdown = path.lower().endswith((".md", ".markdown")) and len(version.content) <= MAX_RENDERED
-    html = (
-        link_footnotes(markdown.render(version.content, addresses=version.addresses)) if is_markdown else ""
-    )
-    return render(
-        request, "projects/file.html", _context(found.project, path, file=found, version=version, html=html)
-    )
+    context = page_context(found.project, path, file=found, version=version, html=_html(version, path))
+    return render(request, "projects/file.html", context | {"saved": _saved_from_a_reply(version)})
+
+
+def _html(version: FileVersion, path: str) -> str:
+    """Empty for a file that is shown as plain text."""
+    if version.converted:
+        return converted.as_html(version.content, version.addresses)
+    if path.lower().endswith((".md", ".markdown")) and len(version.content) <= MAX_RENDERED:
+        return link_footnotes(markdown.render(version.content, addresses=version.addresses))
+    return ""
+
+
+def _saved_from_a_reply(version: FileVersion) -> FileVersion | None:
+    """The version that this one comes from, if that was saved from a reply. A deletion ends the line."""
+    earlier = version.file.versions.filter(~Q(origin="") | Q(deleted=True), number__lte=version.number)
+    last = earlier.only("file", "origin", "remark").order_by("number").last()
+    return last if last and last.origin else None
 
 
 @member_page
 def edit(request: MemberRequest, id: UUID, path: str = "") -> HttpResponse:
     project = access.project(request.member, id)
     last = _file(request, id, path).latest() if path else None
+    path = last.file.path if last else ""
     initial = {
         "path": path or request.GET.get("in", ""),
         "content": last.content if last else "",
@@ -121,7 +119,7 @@ def edit(request: MemberRequest, id: UUID, path: str = "") -> HttpResponse:
                 last = theirs
                 form.data = request.POST.dict() | {"version": 0 if last.deleted else last.number}
                 their_changes = diffs.unified(path, None if last.deleted else last.content, change.content)
-    context = _context(project, path, form=form, last=last, their_changes=their_changes)
+    context = page_context(project, path, form=form, last=last, their_changes=their_changes)
     return render(request, "projects/edit.html", context, status=409 if their_changes else 200)
 
 
@@ -134,13 +132,17 @@ def _change_from(fields: dict[str, Any], last: FileVersion | None) -> files.Chan
 def history(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
     found = _file(request, id, path)
     new = _version(found, request.GET.get("to"))
+    # A move can make the numbers skip.
     old_number = parse_int(request.GET.get("from"), new.number - 1)
-    old = _version(found, str(old_number)) if old_number else None
+    old = found.versions.filter(number__lte=old_number).order_by("number").last()
+    old_number = old.number if old else 0
     diff = diffs.unified(
-        path, *(None if each is None or each.deleted else each.content for each in (old, new))
+        found.path, *(None if each is None or each.deleted else each.content for each in (old, new))
     )
     page = page_of(request, found.versions.defer("content", "addresses").order_by("-number"))
-    context = _context(found.project, path, file=found, page=page, diff=diff, old_number=old_number, new=new)
+    context = page_context(
+        found.project, found.path, file=found, page=page, diff=diff, old_number=old_number, new=new
+    )
     return render(request, "projects/history.html", context)
 
 
@@ -155,32 +157,9 @@ def change(request: MemberRequest, id: UUID, path: str) -> HttpResponse:
                 actor=request.member, file=found, number=parse_int(request.POST["restore"], -1), base=base
             )
         else:
-            files.apply(found.project, files.Change(path, None, base), author=str(request.member))
+            files.apply(found.project, files.Change(found.path, None, base), author=str(request.member))
     except Conflict as conflict:
         messages.error(request, str(conflict.detail))
     except ValidationError as error:
         messages.error(request, error.messages[0])
     return redirect(found)
-
-
-@require_POST
-@member_page
-def upload(request: MemberRequest, id: UUID) -> HttpResponse:
-    project, sent = access.project(request.member, id), request.FILES.get("file")
-    if sent is None:
-        raise Http404
-    path, data = f"{request.POST.get('in', '')}{sent.name}", sent.read()
-    replaces = parse_int(request.POST.get("replaces"), 0)
-
-    async def answer() -> HttpResponse:
-        try:
-            await uploads.upload(
-                actor=request.member, project=project, path=path, data=data, replaces=replaces
-            )
-        except uploads.InTheWay as other:
-            return JsonResponse({"detail": str(other), "version": other.version}, status=409)
-        except ValidationError as error:
-            return JsonResponse({"detail": error.messages[0]}, status=400)
-        return HttpResponse(status=204)
-
-    return DeferredResponse(answer)

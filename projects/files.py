@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -14,11 +15,14 @@ from core.addresses import typed_addresses
 from core.errors import Conflict
 from orgs.models import Member
 from projects.actions import lock
+from projects.index import index_version
 from projects.models import File, FileVersion, Project
 from projects.paths import folders_of, valid_path
 
 MAX_BYTES = 1024 * 1024
 MAX_FILES = 5000
+# The fields of a version that describe its content, and so go with a copy of it.
+CONTENT_FIELDS = ("from_web", "addresses", "converted", "unread")
 
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
@@ -32,6 +36,9 @@ class Change:
     from_web: bool = False
     # Which of the added URLs may become links. None allows all, for text that a person wrote.
     addresses: Collection[str] | None = None
+    # An upload sets these two, as in FileVersion. With None, both stay as they are.
+    converted: bool | None = None
+    unread: str = ""
 
 
 def find(project: Project, path: str) -> File | None:
@@ -49,7 +56,8 @@ def check(project: Project, change: Change) -> File:
     path = valid_path(change.path)
     file = project.files.filter(path=path).first() or File(org_id=project.org_id, project=project, path=path)
     if change.base is not None and change.base != (0 if file.deleted else file.version):
-        now = "been deleted" if file.deleted else f"changed (it is now at version {file.version})"
+        gone = "been moved" if file.moved_to_id else "been deleted"
+        now = gone if file.deleted else f"changed (it is now at version {file.version})"
         raise Conflict(
             f"{path} has {now} since, so nothing was overwritten."
             if change.base
@@ -89,15 +97,18 @@ def inside(project: Project, folder: str) -> QuerySet[File]:
 
 @transaction.atomic
 def apply(project: Project, change: Change, *, author: str, **attribution: str) -> FileVersion:
-    """The caller has checked that the author is in the project."""
+    """The caller has checked that the author is in the project. `attribution` sets fields of FileVersion."""
     file = check(lock(project), change)
     last = None if file.deleted else file.latest()
-    if last and last.content == change.content and (last.from_web or not change.from_web):
+    from_web = change.from_web or bool(last and last.from_web)
+    source = last if last and change.converted is None else change
+    fields = {"from_web": from_web, "converted": bool(source.converted), "unread": source.unread}
+    if last and last.content == change.content and all(getattr(last, n) == v for n, v in fields.items()):
         return last
     if last is None:
         file.named_from_web = change.from_web and "agent" in attribution
-    from_web = change.from_web or bool(last and last.from_web)
-    return _add_version(file, change.content, from_web, _links(change, last), author=author, **attribution)
+    addresses = _links(change, last)
+    return _add_version(file, change.content, addresses=addresses, author=author, **fields, **attribution)
 
 
 def _links(change: Change, last: FileVersion | None) -> list[str]:
@@ -115,23 +126,25 @@ def restore(*, actor: Member, file: File, number: int, base: int | None = None) 
         raise Http404("There is no such version.")
     content = None if old is None or old.deleted else old.content
     file = check(lock(file.project), Change(file.path, content, base))
-    from_web, addresses = (old.from_web, old.addresses) if old else (False, [])
+    copied = {name: getattr(old, name) for name in CONTENT_FIELDS} if old else {}
     remark = f"Restored version {number}" if number else "Undid version 1"
-    return _add_version(file, content, from_web, addresses, author=str(actor), remark=remark)
+    return _add_version(file, content, author=str(actor), remark=remark, **copied)
 
 
-def _add_version(
-    file: File, content: str | None, from_web: bool, addresses: list[str], **attribution: str
-) -> FileVersion:
-    file.version += 1
-    file.deleted, file.from_web, file.size = content is None, from_web, len((content or "").encode())
-    file.save()
-    return file.versions.create(
+def _add_version(file: File, content: str | None, **fields: Any) -> FileVersion:
+    version = FileVersion(
         org_id=file.org_id,
-        number=file.version,
+        file=file,
+        number=file.version + 1,
         content=content or "",
-        deleted=file.deleted,
-        from_web=from_web,
-        addresses=addresses,
-        **attribution,
+        deleted=content is None,
+        **fields,
     )
+    file.version, file.deleted, file.from_web = version.number, version.deleted, version.from_web
+    file.size, file.moved_to, file.terms, file.stems_version = len(version.content.encode()), None, "", 0
+    file.save()
+    version.save()
+    if content is not None:
+        # After the commit, as stemming 1 MB would keep other writers waiting. If it fails, a search catches up.
+        transaction.on_commit(lambda: index_version(file.id, version.number, content), robust=True)
+    return version

@@ -1,8 +1,10 @@
 """Projects and their files. The tables keep the `conversations_` prefix that they were released with."""
 
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from django.db import models
+from django_scopes import ScopedManager
 
 from agents.models import Agent
 from orgs.models import Member, OrgOwned
@@ -34,6 +36,11 @@ class ProjectMember(OrgOwned):
         constraints = [models.UniqueConstraint(fields=["project", "member"], name="once_in_a_project")]
 
 
+class FileManager(models.Manager["File"]):
+    def get_queryset(self) -> "models.QuerySet[File]":
+        return super().get_queryset().defer("terms")  # It is large, and only a search reads it.
+
+
 class File(OrgOwned):
     """A path, with a summary of its latest version. A deleted file keeps its history."""
 
@@ -46,6 +53,15 @@ class File(OrgOwned):
     named_from_web = models.BooleanField(default=False)
     size = models.PositiveIntegerField(default=0)
     updated_at = models.DateTimeField(auto_now=True)
+    # Set on the deleted file that a move leaves at the old path, until a new file takes the path.
+    moved_to = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # The STEMS_VERSION of `terms`. 0 until the latest version is indexed.
+    stems_version = models.PositiveSmallIntegerField(default=0)
+    # What the latest version can be found by. See index.py.
+    terms = models.TextField(blank=True)
+
+    if not TYPE_CHECKING:
+        objects = ScopedManager(org="org_id", _manager_class=FileManager)
 
     class Meta:
         db_table = "conversations_file"
@@ -56,6 +72,11 @@ class File(OrgOwned):
 
     def get_absolute_url(self) -> str:
         return f"/projects/{self.project_id}/file/{quote(self.path)}"
+
+    @property
+    def permalink(self) -> str:
+        """It outlasts a move. Add `?version=n` for one version."""
+        return f"/files/{self.id}/"
 
     def latest(self) -> "FileVersion":
         return self.versions.get(number=self.version)
@@ -72,7 +93,12 @@ class FileVersion(OrgOwned):
     author = models.CharField(max_length=254)
     agent = models.CharField(max_length=40, blank=True)
     approved_by = models.CharField(max_length=254, blank=True)
-    remark = models.CharField(max_length=100, blank=True)
+    remark = models.TextField(blank=True)
+    # The address, within Citewell, of the reply that it was saved from.
+    origin = models.CharField(max_length=200, blank=True)
+    # It is the text of an uploaded document, and `unread` says what could not be read of that.
+    converted = models.BooleanField(default=False)
+    unread = models.TextField(blank=True)
 
     class Meta:
         db_table = "conversations_fileversion"

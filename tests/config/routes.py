@@ -17,6 +17,7 @@ from gateways.models import Widget
 from orgs import invitations
 from orgs.admin_site import site
 from orgs.models import Invitation
+from projects.models import File
 from tests.fakes.brave import KEY
 from websearch import actions as search_actions
 from websearch.keys import set_org_key
@@ -57,6 +58,7 @@ def fill_org(org):
             "widget": widget.id,
             "playground": start_playground(actor=actor, agent=agent).id,
             "project": project,
+            "file": File.objects.get().id,
             "approval": approval.id,
             "integration": integration.id,
             "integration_name": integration.name,
@@ -114,6 +116,7 @@ ROUTES = {
     "api/v1/projects/": route({"name": "Mine"}),
     "api/v1/projects/<uuid:id>/": route({"name": "Taken"}, id="{project}"),
     "api/v1/projects/<uuid:id>/files/": route(id="{project}"),
+    "api/v1/projects/<uuid:id>/move/": route({"path": "notes.md", "to": "taken.md"}, id="{project}"),
     "api/v1/projects/<uuid:id>/files/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
     "api/v1/approvals/": route(),
     "api/v1/approvals/<uuid:id>/": route(id="{approval}"),
@@ -173,6 +176,8 @@ ROUTES = {
     "projects/<uuid:id>/edit/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
     "projects/<uuid:id>/history/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
     "projects/<uuid:id>/change/<path:path>": route(A_FILE, id="{project}", path="notes.md"),
+    "projects/<uuid:id>/move/<path:path>": route({"name": "taken.md"}, id="{project}", path="notes.md"),
+    "files/<uuid:id>/": route(id="{file}"),
     "inbox/": route(),
     "inbox/<uuid:id>/": route(id="{approval}"),
     "account/": route(),

@@ -46,6 +46,7 @@ BODIES = {
     "add_knowledge": {"title": "Milk", "text": "Milk is cold."},
     "create_project": {"name": "New"},
     "put_file": {"content": "More tea.\n", "version": 1},
+    "move_file": {"path": "a.md", "to": "c.md"},
 }
 
 

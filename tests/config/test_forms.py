@@ -32,6 +32,7 @@ FORMS = {
     "project_settings name": edits(name="Renamed"),
     "new_file version": acts(path="new.md", content="text"),
     "edit_file path": acts(content="Files have versions, which the form carries."),
+    "move_file version": acts(name="notes.md"),
     "change_file base": acts(),
     "agents name": acts(name="New", handle="new"),
     "duplicate_agent": acts(),

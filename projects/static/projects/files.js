@@ -3,16 +3,18 @@ import { element, request } from "../core/api.js";
 
 const picker = document.getElementById("upload");
 
+// Returns the server's warning about the file, if it has one.
 async function upload(body) {
   try {
-    await request(picker.dataset.url, { method: "POST", body });
+    const response = await request(picker.dataset.url, { method: "POST", body });
+    return response.status === 200 ? (await response.json()).warning : "";
   } catch (error) {
     if (error.status !== 409) throw error;
     if (!confirm(`${error.message} Replace it? That version stays in its history.`)) {
       throw new Error(`Not uploaded. ${error.message}`);
     }
     body.set("replaces", error.body.version);
-    await upload(body);
+    return upload(body);
   }
 }
 picker?.addEventListener("change", async () => {
@@ -25,8 +27,9 @@ picker?.addEventListener("change", async () => {
     body.set("in", picker.dataset.in);
     try {
       if (file.size > 20 * 2 ** 20) throw new Error("It is larger than 20 MB.");
-      await upload(body);
-      Object.assign(line, { className: "note success", textContent: `${file.name} is uploaded.` });
+      const warning = await upload(body);
+      line.className = warning ? "note" : "note success";
+      line.textContent = `${file.name} is uploaded. ${warning}`.trim();
     } catch (error) {
       Object.assign(line, { className: "note error", textContent: `${file.name}: ${error.message}` });
     }
