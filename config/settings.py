@@ -128,6 +128,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
         "billing.tasks.close_months": 60,
         "billing.tasks.warn_admins": 60,
         "agents.knowledge.tasks.resume_indexing": 300,
+        "projects.tasks.resume_indexing": 300,
         "conversations.tasks.erase_expired": 600,
         "orgs.tasks.clear_expired": 3600,
     }.items()

@@ -58,11 +58,10 @@ def folder(request: MemberRequest, id: UUID) -> HttpResponse:
 
 def _chosen_sort(request: MemberRequest) -> str:
     """Kept in the session, so that it outlasts a visit to a file too."""
-    if (chosen := request.GET.get("sort")) in ("name", "date") and chosen != request.session.get(
-        "files_sort"
-    ):
-        request.session["files_sort"] = chosen
-    return request.session.get("files_sort", "name")
+    kept, chosen = request.session.get("files_sort", "name"), request.GET.get("sort")
+    if chosen in ("name", "date") and chosen != kept:
+        request.session["files_sort"] = kept = chosen
+    return kept
 
 
 def _entries(rows: QuerySet[File]) -> list[Entry]:

@@ -50,10 +50,10 @@ def folders_of(path: str) -> list[str]:
     return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
-def suggested_name(title: str) -> str:
-    """A file name made of the title's first words: "@researcher What is tea?" gives what-is-tea.md."""
+def suggested_name(text: str) -> str:
+    """A file name made of the first words: "@researcher What is tea?" gives what-is-tea.md."""
     name = ""
-    for word in _words(title[:1000]):
+    for word in _words(text[:1000]):
         longer = f"{name}-{word}" if name else word
         if len(longer) > NAME_LENGTH:
             if len(word) > LONGEST_WORD:

@@ -1,5 +1,7 @@
 """From an uploaded file to a project's file."""
 
+import re
+import unicodedata
 from dataclasses import replace
 
 from django.core.exceptions import ValidationError
@@ -12,9 +14,9 @@ from orgs.models import Member
 from projects import converted, files
 from projects.models import FileVersion, Project
 
-# Most binary files give themselves away by their NULs. These need not: PDF and RTF can be all ASCII.
-_DOCUMENT_STARTS = (b"%PDF-", b"{\\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\xd8\xff")
-_DOCUMENT_SUFFIXES = (".pdf", ".docx", ".doc")
+_TEXT_SUFFIXES = (".txt", ".md", ".markdown")
+# UTF-16 takes up to twice the bytes of UTF-8, and two for its byte order mark.
+_MAX_TEXT_BYTES = 2 * files.MAX_BYTES + 2
 
 
 class InTheWay(Exception):
@@ -26,59 +28,54 @@ class InTheWay(Exception):
 
 
 async def upload(*, actor: Member, project: Project, path: str, data: bytes, replaces: int) -> str:
-    """Saves text as it is, and a document as its text. Returns a warning for the uploader, if there is one.
+    """Saves text as it is, and a document as its text. Returns what the uploader should be warned of.
 
     `replaces` is a version, or 0 for none.
     """
-    if not data:
-        raise ValidationError("The file is empty. Check that it is the right one.")
-    is_document = data.startswith(_DOCUMENT_STARTS) or path.lower().endswith(_DOCUMENT_SUFFIXES)
-    if not is_document and (decoded := await compute(actor.org_id, len(data), _decoded, data)):
-        text, warning = decoded
-        change = files.Change(path, text, replaces, converted=False)
-    else:
-        text, warning = await _converted(actor, path, data)
-        change = files.Change(f"{path}.md", text, replaces, converted=True, unread=warning)
-    await in_org(actor.org_id, _save, actor, project, change)
-    return warning
+    change = await _change_for(actor, path, data)
+    await in_org(actor.org_id, _save, actor, project, replace(change, base=replaces))
+    return change.unread
 
 
-def _decoded(data: bytes) -> tuple[str, str] | None:
-    """The text and a warning, or None if it is not text."""
-    from w3lib.encoding import html_to_unicode
-
-    encoding, text = html_to_unicode(None, data)
-    if text.count("\0", 0, 10_000) > 2:
-        return None
-    if "\ufffd" in text and not _is_valid(data, encoding):
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise ValidationError(f"A character in line {line} cannot be read. Save the file again as UTF-8.")
-    if encoding.startswith("utf") or text.isascii():
-        return text, ""
-    return text, f"It was read as {encoding}. If letters look wrong, save it as UTF-8 and upload it again."
-
-
-def _is_valid(data: bytes, encoding: str) -> bool:
-    try:
-        data.decode(encoding)
-    except (UnicodeDecodeError, LookupError):
-        return False
-    return True
-
-
-async def _converted(actor: Member, path: str, data: bytes) -> tuple[str, str]:
-    """The text, and what could not be read."""
+async def _change_for(actor: Member, path: str, data: bytes) -> files.Change:
+    text, warning = "", ""
+    if len(data) <= _MAX_TEXT_BYTES:
+        text, warning = await compute(actor.org_id, len(data), _decoded, data)
+    as_it_is = files.Change(path, text, converted=False, unread=warning)
+    if text and not warning and "\0" not in text and path.lower().endswith(_TEXT_SUFFIXES):
+        return as_it_is
     try:
         document = await read_in_subprocess(data, name=path, owner=actor.org_id)
     except UnreadableDocument as error:
         raise ValidationError(str(error)) from None
+    # The reader alone knows the formats. If it found no markup to remove, this is text, such as CSV or code.
+    if text and await compute(actor.org_id, len(data), _same_letters, text, document.text):
+        return as_it_is
     text = converted.as_text(document)
     if (size := len(text.encode())) > files.MAX_BYTES:
         raise ValidationError(
             f"Its text is {size:,} bytes, and a project's file can be 1 MB ({files.MAX_BYTES:,} bytes). "
             "Attach it to a chat instead, or split it up."
         )
-    return text, document.unread
+    return files.Change(f"{path}.md", text, converted=True, unread=document.unread)
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    """The text, and a warning if it may be wrong."""
+    from w3lib.encoding import html_to_unicode
+
+    encoding, text = html_to_unicode(None, data)
+    cure = "save it as UTF-8 and upload it again."
+    if "\ufffd" in text and "\ufffd" not in data.decode(encoding, "ignore"):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        return text, f"A character in line {line} could not be read. To keep it, {cure}"
+    if encoding.startswith("utf") or text.isascii():
+        return text, ""
+    return text, f"Its encoding seems to be {encoding}. If letters look wrong, {cure}"
+
+
+def _same_letters(*texts: str) -> bool:
+    return len({re.sub(r"\W+", "", unicodedata.normalize("NFC", text)) for text in texts}) == 1
 
 
 def _save(actor: Member, project: Project, change: files.Change) -> FileVersion:

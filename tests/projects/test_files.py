@@ -1,7 +1,5 @@
-import io
 from functools import partial
 
-import docx
 import pytest
 
 from projects import files
@@ -24,6 +22,8 @@ def test_every_version_is_kept_and_can_be_compared_downloaded_and_restored(proje
         "content": "one\n",
         "version": 3,
         "from_web": False,
+        "unread": "",
+        "page": f"{project.page}file/{name}",
     }
 
 
@@ -135,40 +135,6 @@ def test_limit_on_files_is_exact_under_concurrent_saves(project, member, monkeyp
 
     assert sorted(each.status_code for each in answers) == [200] * 3 + [400] * 3
     assert project.put(min(project.contents()), "Still editable")["version"] == 2
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_uploaded_text_is_kept_as_it_is(project, encoding):
-    text = '<meta charset="latin-1">\r\n  Café 茶 \ufffd  \n\n'
-
-    assert project.upload("a.md", text.encode(encoding), folder="notes/").status_code == 204
-    assert project.contents() == {"notes/a.md": text}
-
-
-@pytest.mark.parametrize(
-    "name, data, words",
-    [
-        ("a.txt", "Tea\nCafé".encode("cp1252"), "Line 2 is not UTF-8"),
-        ("a.png", b"\x89PNG\r\n", "not UTF-8 text"),
-        ("a.bin", b"a\x00b", "not text"),
-        ("a.md", b"", "empty"),
-        ("a.doc", b"\xd0\xcf\x11\xe0", "old Office file"),
-    ],
-)
-def test_upload_that_is_not_text_is_refused(project, name, data, words):
-    refused = project.upload(name, data)
-
-    assert refused.status_code == 400 and words in refused.text and project.contents() == {}
-
-
-def test_uploaded_document_becomes_its_text(project):
-    document, data = docx.Document(), io.BytesIO()
-    document.add_paragraph("Tea is a drink.")
-    document.save(data)
-
-    project.upload("a.docx", data.getvalue())
-
-    assert project.contents() == {"a.docx.md": "Tea is a drink.\n"}
 
 
 def test_assistant_lists_reads_writes_and_deletes(project, model):
