@@ -7,7 +7,9 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import accumulate, cycle, pairwise
 from statistics import median
+from string import ascii_lowercase
 from typing import Any
 
 from django_scopes import scope
@@ -16,7 +18,7 @@ from benchmarks.in_process import run_apart
 from benchmarks.options import count, parser_for
 from benchmarks.report import print_table
 
-PAGE_MS, DIFF_MS = 200, 1000
+PAGE_MS, SEARCH_MS, DIFF_MS, MOVE_MS = 200, 500, 1000, 3000
 MEGABYTE = 2**20
 
 Case = tuple[str, int, Callable[[], object]]
@@ -70,13 +72,11 @@ def _full_project(member: Any, page: Callable[[str], None], files: int, messages
     from conversations.actions import start_conversation
     from conversations.models import Message, Reply
     from projects.actions import create_project
-    from projects.models import File
+    from projects.moves import move
+    from projects.search import matching_files
 
     project, org = create_project(actor=member, name="Full"), member.org_id
-    paths = (f"folder {n % 50}/{n}.md" if n % 2 else f"{n}.md" for n in range(files))
-    File.objects.bulk_create(
-        File(org_id=org, project=project, path=p, version=1, deleted=False) for p in paths
-    )
+    words = _fill(project, files)
     chat = start_conversation(actor=member, project_id=project.id)
     asked = Message.objects.bulk_create(
         Message(org_id=org, conversation=chat, author=member, text=f"Question {n}") for n in range(messages)
@@ -87,11 +87,47 @@ def _full_project(member: Any, page: Callable[[str], None], files: int, messages
     reply = {"handle": "assistant", "status": "done", "text": text, "html": text, "sources": sources}
     Reply.objects.bulk_create(Reply(org_id=org, message=each, **reply) for each in asked)
 
+    names = pairwise(cycle(["notes", "old"]))
+
+    def rename() -> None:
+        path, to = next(names)
+        move(actor=member, project=project, path=path, to=to)
+
     url = project.get_absolute_url()
     yield f"{files:,} files: the project", PAGE_MS, partial(page, url)
     yield f"{files:,} files: the top folder", PAGE_MS, partial(page, f"{url}files/")
-    yield f"{files:,} files: find by name", PAGE_MS, partial(page, f"{url}files/?q=1")
+    yield f"{files:,} files: sorted by date", PAGE_MS, partial(page, f"{url}files/?sort=date")
+    yield f"{files:,} files: find by name", SEARCH_MS, partial(page, f"{url}files/?q=1")
+    yield f"{files:,} files: find 2 words", SEARCH_MS, partial(page, f"{url}files/?q={words[0]}+{words[500]}")
+    question = partial(matching_files, project, " ".join(words[::2000]), limit=10, every_word=False)
+    yield f"{files:,} files: find any of 10 words", SEARCH_MS, scope(org=org)(question)
+    yield f"{files:,} files: rename a folder of {files // 2:,}", MOVE_MS, scope(org=org)(rename)
     yield f"{messages:,} messages: the conversation", PAGE_MS, partial(page, chat.get_absolute_url())
+
+
+def _fill(project: Any, count: int) -> list[str]:
+    """Adds files of 700 made-up words, which follow Zipf's law. Returns the words, the commonest first."""
+    from projects.index import catch_up
+    from projects.models import File, FileVersion
+
+    chance, org = random.Random(0), project.org_id
+    words = ["".join(chance.choices(ascii_lowercase, k=chance.randint(3, 10))) for _ in range(20_000)]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    paths = (f"notes/{n % 50}/{n}.md" if n % 2 else f"{n}.md" for n in range(count))
+    texts = {path: " ".join(chance.choices(words, cum_weights=weights, k=700)) for path in paths}
+    rows = File.objects.bulk_create(
+        File(org_id=org, project=project, path=path, version=1, deleted=False, size=len(text))
+        for path, text in texts.items()
+    )
+    FileVersion.objects.bulk_create(
+        FileVersion(org_id=org, file=file, number=1, content=texts[file.path]) for file in rows
+    )
+    started = time.perf_counter()
+    catch_up(project.files.all())
+    print(
+        f"Indexed {count:,} files in {time.perf_counter() - started:.0f} s, as after an upgrade.", flush=True
+    )
+    return words
 
 
 def _large_files(member: Any, page: Callable[[str], None]) -> Iterator[Case]:
@@ -113,6 +149,10 @@ def _large_files(member: Any, page: Callable[[str], None]) -> Iterator[Case]:
     yield "1 MB: view", PAGE_MS, partial(page, f"{url}file/0.md")
     yield "1 MB: edit", PAGE_MS, partial(page, f"{url}edit/0.md")
     yield "1 MB: download", PAGE_MS, partial(page, f"{url}file/0.md?download")
+    yield "1 MB: search, with excerpts", SEARCH_MS, partial(page, f"{url}files/?q=tea+leaves")
+    table = files.Change("a.xlsx.md", "| Green tea | 12 | 3.50 | in stock |\n" * 28_000, converted=True)
+    files.apply(project, table, author=str(member))
+    yield "1 MB: view an uploaded table", DIFF_MS, partial(page, f"{url}file/a.xlsx.md")
     save("rendered.md", ["Tea is a **drink** made from leaves, in many places[^1].\n\n"] * 2000, MAX_RENDERED)
     yield "the longest Markdown that is rendered", PAGE_MS, partial(page, f"{url}file/rendered.md")
 

@@ -1,6 +1,7 @@
 """A few words of a file around those that were searched for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from heapq import nlargest
 from html import escape
@@ -32,16 +33,18 @@ def excerpt(content: str, words: str) -> SafeString:
 
 
 def _best_position(text: str, terms: set[str]) -> int:
-    """Where the first match is, in the block that has most of the terms."""
+    """The match that has most of the terms around it. Of equals, that of the rarest term."""
     # A stem is the start of its word, but for a changed last letter, as in "study" and "studi".
     starts = {term[:-1] if len(term) > 3 and term.isalpha() else term for term in terms}
     likely = nlargest(LIKELY_BLOCKS, _BLOCK.finditer(text), key=lambda block: _likelihood(block[0], starts))
-    best, position = 0, 0
-    for block in likely:
-        hits = list(_hits(block[0], terms))
-        if (count := len({term for _, _, term in hits})) > best:
-            best, position = count, block.start() + hits[0][0]
-    return position
+    hits = [(block.start() + at, term) for block in likely for at, _, term in _hits(block[0], terms)]
+    counts = Counter(term for _, term in hits)
+    rarest = [at for at, _ in sorted(hits, key=lambda hit: counts[hit[1]])[:20]]
+
+    def terms_around(position: int) -> int:
+        return len({term for at, term in hits if -BEFORE < at - position < AFTER})
+
+    return max(rarest, key=terms_around, default=0)
 
 
 def _likelihood(block: str, starts: set[str]) -> tuple[int, int]:

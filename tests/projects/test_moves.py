@@ -238,4 +238,4 @@ def test_larger_folder_costs_no_extra_queries(project, move, queries, size):
         project.put(f"notes/{number}.md", "Text")
     queries.clear()
 
-    assert move("notes", "old").is_success and len(queries) == 15
+    assert move("notes", "old").is_success and len(queries) == 14

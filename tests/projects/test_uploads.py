@@ -85,7 +85,7 @@ def test_refusal_gives_the_true_cause(project, name, data, words):
         ("a.docx", word("Tea is a drink.")),
         ("a.pdf", pdf("Tea is a drink.")),
         ("no-suffix", pdf("Tea is a drink.")),
-        ("a.html", b"<html><body><p>Tea is a <b>drink</b>.</p></body></html>"),
+        ("a.html", b"<html><body><p>Tea is a drink.</p></body></html>"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -141,9 +141,8 @@ def test_documents_headings_tables_and_struck_text_are_formatted(project, reader
     project.upload("a.docx", word("Any"))
 
     page = shown(project, "a.docx.md")
-    assert [each.text for each in page.iter("h2", "th", "td", "s")] == [
-        *("Fees", "Item", "Fee", "a | b", None, "5")
-    ]
+    texts = [each.text for each in page.iter("h2", "th", "td", "s")]
+    assert texts == ["Fees", "Item", "Fee", "a | b", None, "5"]
 
 
 def test_same_upload_twice_is_one_version(project):

@@ -145,6 +145,12 @@ def test_old_file_gets_its_next_version(upgraded):
     assert (saved["content"], saved["version"]) == ("Fourth", 4)
 
 
+def test_old_file_is_found_by_its_content(upgraded):
+    page = upgraded.sign_in("admin").get(f"/projects/{upgraded.acme['project']}/files/?q=tall+tower")
+
+    assert "The <mark>tower</mark> is 330 metres <mark>tall</mark>" in page.text
+
+
 def test_widget_opens_and_continues_the_visitors_chat(upgraded):
     url, chat = f"{upgraded.url}/widget/{upgraded.acme['widget']}/", {"X-Chat": upgraded.acme["visitor_chat"]}
     assert "Grüß Gott" in http.get(url).text
