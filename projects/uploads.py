@@ -32,16 +32,16 @@ async def upload(*, actor: Member, project: Project, path: str, data: bytes, rep
 
     `replaces` is a version, or 0 for none.
     """
-    change = await _change_for(actor, path, data)
+    change, warning = await _change_and_warning(actor, path, data)
     await in_org(actor.org_id, _save, actor, project, replace(change, base=replaces))
-    return change.unread
+    return warning
 
 
-async def _change_for(actor: Member, path: str, data: bytes) -> files.Change:
+async def _change_and_warning(actor: Member, path: str, data: bytes) -> tuple[files.Change, str]:
     text, warning = "", ""
     if len(data) <= _MAX_TEXT_BYTES:
         text, warning = await compute(actor.org_id, len(data), _decoded, data)
-    as_it_is = files.Change(path, text, converted=False, unread=warning)
+    as_it_is = files.Change(path, text, converted=False), warning
     if text and not warning and "\0" not in text and path.lower().endswith(_TEXT_SUFFIXES):
         return as_it_is
     try:
@@ -57,7 +57,7 @@ async def _change_for(actor: Member, path: str, data: bytes) -> files.Change:
             f"Its text is {size:,} bytes, and a project's file can be 1 MB ({files.MAX_BYTES:,} bytes). "
             "Attach it to a chat instead, or split it up."
         )
-    return files.Change(f"{path}.md", text, converted=True, unread=document.unread)
+    return files.Change(f"{path}.md", text, converted=True, unread=document.unread), document.unread
 
 
 def _decoded(data: bytes) -> tuple[str, str]:
