@@ -145,6 +145,6 @@ def _add_version(file: File, content: str | None, **fields: Any) -> FileVersion:
     file.save()
     version.save()
     if content is not None:
-        # After the commit, as stemming 1 MB would keep other writers waiting. If it fails, a search catches up.
+        # After the commit, so that stemming 1 MB blocks no writer. If it fails, a search catches up.
         transaction.on_commit(lambda: index_version(file.id, version.number, content), robust=True)
     return version

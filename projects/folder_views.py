@@ -52,7 +52,7 @@ def folder(request: MemberRequest, id: UUID) -> HttpResponse:
     else:
         page = page_of(request, _sorted(_with_folders(_entries(files.inside(project, path)), prefix), sort))
     entries = [(each.path.removeprefix(prefix), each) for each in page]
-    context = page_context(project, path, page=page, entries=entries, prefix=prefix, words=words, sort=sort)
+    context = page_context(project, path, page=page, entries=entries, prefix=prefix, typed=words, sort=sort)
     return render(request, "projects/folder.html", context | {"shows_deleted": shows_deleted})
 
 

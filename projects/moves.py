@@ -126,7 +126,7 @@ def _add_versions(actor: Member, moves: list[_Move]) -> None:
 
 
 def _leave_pointers(actor: Member, moves: list[_Move]) -> None:
-    """A deleted file at each old path, which leads to the new one and goes on counting the path's versions."""
+    """A deleted file at each old path, which leads to the new one and keeps the path's version number."""
     pointers = File.objects.bulk_create(
         File(
             org_id=actor.org_id,

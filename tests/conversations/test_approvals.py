@@ -43,6 +43,8 @@ def test_approved_line_is_added_once_whatever_follows(project, member, model, ho
         "content": "one\ntwo\n",
         "version": 2,
         "from_web": True,
+        "unread": "",
+        "page": f"{project.page}file/notes.md",
     }
 
 

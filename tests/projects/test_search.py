@@ -166,3 +166,7 @@ def test_list_sorts_by_name_or_by_date_with_a_folder_as_new_as_its_newest_file(p
 
     assert listed(project) == ["z", "a.md", "B.md"]
     assert listed(project, sort="date") == ["B.md", "z", "a.md"]
+
+
+def test_search_leaves_the_sidebar_alone(project, admin):
+    assert "Nothing matches" not in admin.pages().get(f"{project.page}files/", {"q": "oolong"}).text
