@@ -45,7 +45,7 @@ def move(*, actor: Member, project: Project, path: str, to: str, base: int | Non
     _make_way(project, moves)
     # One statement for all. `updated_at` stays, or renaming a folder would give all its files one date.
     rows.update(path=Concat(Value(to), Substr("path", len(path) + 1)), version=F("version") + 1)
-    moved = []
+    moved: list[File] = []
     for start in range(0, len(moves), BATCH):
         batch = moves[start : start + BATCH]
         _add_versions(actor, batch)

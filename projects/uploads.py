@@ -49,7 +49,8 @@ async def _change_and_warning(actor: Member, path: str, data: bytes) -> tuple[fi
     except UnreadableDocument as error:
         raise ValidationError(str(error)) from None
     # The reader alone knows the formats. If it found no markup to remove, this is text, such as CSV or code.
-    if text and await compute(actor.org_id, len(data), _same_letters, text, document.text):
+    is_text = await compute(actor.org_id, len(text), _same_letters, text, document.text) if text else False
+    if is_text:
         return as_it_is
     text = converted.as_text(document)
     if (size := len(text.encode())) > files.MAX_BYTES:
