@@ -11,6 +11,7 @@ from projects.index import PAGE_LINE
 
 _HEADING = re.compile(r"(#{1,9}) (.+)")
 _CELL_BORDER = re.compile(r"(?<= )\|(?= )")
+_TABLE_RULE = re.compile(r"\|(?:---\|)+")
 _STRUCK = re.compile(r"~~([^~\s](?:[^~]*[^~\s])?)~~")
 
 
@@ -23,7 +24,8 @@ def as_text(document: DocumentText) -> str:
 def as_html(text: str, addresses: Collection[str]) -> str:
     """Pages, headings, tables and struck text are formatted. All else is shown as written."""
     known, html = set(addresses), []
-    for kind, run in groupby(text.splitlines(), _kind):
+    shown = (line for line in text.splitlines() if not _TABLE_RULE.fullmatch(line))
+    for kind, run in groupby(shown, _kind):
         lines = list(run)
         if kind == "page":
             html += [f'<p class="page-number" id="p-{line[4:-1]}">{line}</p>' for line in lines]

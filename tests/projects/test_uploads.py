@@ -136,7 +136,7 @@ def test_document_is_still_shown_as_written_after_an_edit_and_a_move(project, ad
 
 
 def test_documents_headings_tables_and_struck_text_are_formatted(project, reader_gives):
-    reader_gives("## Fees\n| Item | Fee |\n| a \\| b |  |\nNow ~~5~~ 4")
+    reader_gives("## Fees\n| Item | Fee |\n|---|---|\n| a \\| b | |\nNow ~~5~~ 4")
 
     project.upload("a.docx", word("Any"))
 
