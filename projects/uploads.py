@@ -1,19 +1,22 @@
 """From an uploaded file to a project's file."""
 
+import re
+import unicodedata
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from django.core.exceptions import ValidationError
 
 from core.errors import Conflict
-from core.threads import in_org
+from core.threads import compute, in_org
 from documents.base import UnreadableDocument
 from documents.reader import read_in_subprocess
 from orgs.models import Member
-from projects import files
+from projects import converted, files
 from projects.models import FileVersion, Project
 
-CONVERTED_SUFFIXES = (".pdf", ".docx", ".doc")
+_TEXT_SUFFIXES = (".txt", ".md", ".markdown")
+# UTF-16 takes up to twice the bytes of UTF-8, and two for its byte order mark.
+_MAX_TEXT_BYTES = 2 * files.MAX_BYTES + 2
 
 
 class InTheWay(Exception):
@@ -24,21 +27,56 @@ class InTheWay(Exception):
         self.version = latest.number
 
 
-async def upload(*, actor: Member, project: Project, path: str, data: bytes, replaces: int) -> FileVersion:
-    """Saves text as it is, and a PDF or Word file as its text. `replaces` is a version, or 0 for none."""
-    if not data:
-        raise ValidationError("The file is empty. Check that it is the right one.")
-    if PurePosixPath(path).suffix.lower() in CONVERTED_SUFFIXES:
-        try:
-            text, path = (
-                (await read_in_subprocess(data, name=path, owner=actor.org_id)).text + "\n",
-                f"{path}.md",
-            )
-        except UnreadableDocument as error:
-            raise ValidationError(str(error)) from None
-    else:
-        text = _decoded(data)
-    return await in_org(actor.org_id, _save, actor, project, files.Change(path, text, replaces))
+async def upload(*, actor: Member, project: Project, path: str, data: bytes, replaces: int) -> str:
+    """Saves text as it is, and a document as its text. Returns what the uploader should be warned of.
+
+    `replaces` is a version, or 0 for none.
+    """
+    change, warning = await _change_and_warning(actor, path, data)
+    await in_org(actor.org_id, _save, actor, project, replace(change, base=replaces))
+    return warning
+
+
+async def _change_and_warning(actor: Member, path: str, data: bytes) -> tuple[files.Change, str]:
+    text, warning = "", ""
+    if len(data) <= _MAX_TEXT_BYTES:
+        text, warning = await compute(actor.org_id, len(data), _decoded, data)
+    as_it_is = files.Change(path, text, converted=False), warning
+    if text and not warning and "\0" not in text and path.lower().endswith(_TEXT_SUFFIXES):
+        return as_it_is
+    try:
+        document = await read_in_subprocess(data, name=path, owner=actor.org_id)
+    except UnreadableDocument as error:
+        raise ValidationError(str(error)) from None
+    # The reader alone knows the formats. If it found no markup to remove, this is text, such as CSV or code.
+    is_text = await compute(actor.org_id, len(text), _same_letters, text, document.text) if text else False
+    if is_text:
+        return as_it_is
+    text = converted.as_text(document)
+    if (size := len(text.encode())) > files.MAX_BYTES:
+        raise ValidationError(
+            f"Its text is {size:,} bytes, and a project's file can be 1 MB ({files.MAX_BYTES:,} bytes). "
+            "Attach it to a chat instead, or split it up."
+        )
+    return files.Change(f"{path}.md", text, converted=True, unread=document.unread), document.unread
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    """The text, and a warning if it may be wrong."""
+    from w3lib.encoding import html_to_unicode
+
+    encoding, text = html_to_unicode(None, data)
+    cure = "save it as UTF-8 and upload it again."
+    if "\ufffd" in text and "\ufffd" not in data.decode(encoding, "ignore"):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        return text, f"A character in line {line} could not be read. To keep it, {cure}"
+    if encoding.startswith("utf") or text.isascii():
+        return text, ""
+    return text, f"Its encoding seems to be {encoding}. If letters look wrong, {cure}"
+
+
+def _same_letters(*texts: str) -> bool:
+    return len({re.sub(r"\W+", "", unicodedata.normalize("NFC", text)) for text in texts}) == 1
 
 
 def _save(actor: Member, project: Project, change: files.Change) -> FileVersion:
@@ -49,18 +87,5 @@ def _save(actor: Member, project: Project, change: files.Change) -> FileVersion:
         if file is None:
             return _save(actor, project, replace(change, base=0))
         if (latest := file.latest()).content == change.content:
-            return latest
+            return _save(actor, project, replace(change, base=latest.number))
         raise InTheWay(latest) from None
-
-
-def _decoded(data: bytes) -> str:
-    from w3lib.encoding import read_bom
-
-    encoding, bom = read_bom(data)
-    try:
-        return data.removeprefix(bom or b"").decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValidationError(
-            f"Line {line} is not UTF-8 text. Save the file as UTF-8, or upload a .pdf or .docx."
-        ) from None
