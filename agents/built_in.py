@@ -13,7 +13,7 @@ SKILLS = {
         "Searches the web under the organization's rules and cites what it finds.",
     ),
     Skill.WEB_FETCH: ("Read a web page", "Opens an address that a person typed or a search returned."),
-    Skill.FILES: ("Files", "Lists, reads, writes and deletes the files of the project that it is in."),
+    Skill.FILES: ("Files", "Searches, reads, writes and deletes the files of the project that it is in."),
 }
 
 AGENTS = {

@@ -241,4 +241,6 @@ def save_reply(*, actor: Member, reply: Reply, path: str) -> FileVersion:
     sources = {each["number"]: Source.from_stored(each) for each in reply.sources}
     text = reply_with_footnotes(f"{reply.text}\n", source=sources.get, today=reply.created_at.date())
     change = files.Change(path, text, 0, reply.from_web, [source.url for source in sources.values()])
-    return files.apply(project, change, author=str(actor), remark=f"Saved from a reply by @{reply.handle}")
+    remark = f"Saved from a reply by @{reply.handle}"
+    origin = f"{reply.message.conversation.get_absolute_url()}#r-{reply.id}"
+    return files.apply(project, change, author=str(actor), remark=remark, origin=origin)

@@ -33,6 +33,8 @@ def link(source: StoredSource, page: int | None = None) -> str:
         return address
     if source.get("kind") == "attachment":
         return f"{address}?page={page}"
+    if source.get("kind") == "file":
+        return f"{address}#p-{page}"
     return f"{address.partition('#')[0]}#page={page}" if address else ""
 
 

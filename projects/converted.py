@@ -9,6 +9,7 @@ from documents.base import DocumentText
 from documents.markdown import link_addresses
 from projects.index import PAGE_LINE
 
+_PAGE_BREAK = re.compile(r"^\[p\. ([1-9][0-9]{0,3})\]\r?\n", re.M)
 _HEADING = re.compile(r"(#{1,9}) (.+)")
 _CELL_BORDER = re.compile(r"(?<= )\|(?= )")
 _TABLE_RULE = re.compile(r"\|(?:---\|)+")
@@ -19,6 +20,15 @@ def as_text(document: DocumentText) -> str:
     if not document.has_pages:
         return f"{document.text}\n"
     return "\n".join(f"[p. {number}]\n{page}\n" for number, page in enumerate(document.pages, 1) if page)
+
+
+def pages_in(text: str) -> dict[int, str]:
+    """The pages that `as_text` wrote, by number. Any text before them is page 0."""
+    before, *parts = _PAGE_BREAK.split(text)
+    pages = {0: before}
+    for number, page in zip(map(int, parts[::2]), parts[1::2], strict=True):
+        pages[number] = pages.get(number, "") + page
+    return pages
 
 
 def as_html(text: str, addresses: Collection[str]) -> str:

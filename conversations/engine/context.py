@@ -73,6 +73,8 @@ class KnownFile:
     content: str | None
     read_up_to: int
     held: bool = False
+    # Where this version is shown. What the reply wrote itself has none, and so cannot be cited.
+    link: str = ""
 
 
 @dataclass(slots=True)

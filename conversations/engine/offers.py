@@ -73,6 +73,8 @@ class PassagesOffer(Offer):
 class DocumentOffer(Offer):
     """Passages of one document, each labelled with its place."""
 
+    how_to_read_on = "Use `find` or `pages` for more."
+
     def __init__(self, source: Source, selection: Selection) -> None:
         super().__init__(source)
         self.selection = self.given = selection
@@ -137,5 +139,5 @@ class DocumentOffer(Offer):
             pages = f"{self.document.unit}{pluralize(postponed)} {number_ranges(postponed)}"
             notes.append(f"One call could not also hold {pages}.")
         elif not chosen.is_whole:
-            notes.append("The rest of the document. Use `find` or `pages` for more.")
+            notes.append(f"The rest of the document. {self.how_to_read_on}")
         return " ".join(notes)

@@ -14,6 +14,7 @@ from conversations.engine.loop import final_answer
 from conversations.engine.tools import attachments, integrations
 from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.tools.fetch import WEB_FETCH
+from conversations.engine.tools.file_search import SEARCH_FILES
 from conversations.engine.tools.files import FILE_TOOLS
 from conversations.engine.tools.knowledge import SEARCH_KNOWLEDGE, look_up
 from conversations.engine.tools.search import WEB_SEARCH
@@ -55,7 +56,7 @@ def _own_tools(run: AgentRun) -> list[Tool]:
     if run.reply.attachments:
         tools.append(attachments.READ_ATTACHMENT)
     if Skill.FILES in skills and run.reply.conversation.project_id:
-        tools += FILE_TOOLS
+        tools += [SEARCH_FILES, *FILE_TOOLS]
     if helpers := _helpers(run):
         tools.append(_ask_agent_tool(helpers))
     return tools

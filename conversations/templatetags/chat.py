@@ -16,9 +16,11 @@ from core.addresses import typed_addresses
 from documents import citing
 from documents.markdown import link_addresses
 from orgs.models import Member
+from projects.paths import suggested_name
 from websearch.ages import age_as_date
 
 register = template.Library()
+register.filter(suggested_name)
 
 PAGE_SIZE = 50
 SEARCH_BATCH_SIZE = 300

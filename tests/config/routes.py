@@ -12,7 +12,7 @@ from agents.knowledge.actions import add_text
 from agents.models import Agent, Integration
 from billing.actions import set_cap
 from conversations.actions import start_playground
-from conversations.models import Approval, Conversation, Message, Reply
+from conversations.models import Approval, Attachment, Conversation, Message, Reply
 from gateways.models import Widget
 from orgs import invitations
 from orgs.admin_site import site
@@ -52,7 +52,9 @@ def fill_org(org):
         widget = Widget.objects.create(org=org.row, agent=agent, greeting=FOR_ADMINS)
         KeptQuery.objects.create(org=org.row, reply_id=Reply.objects.get().id, step=0, text=FOR_OWNER)
         conversation = Conversation.objects.get()
+        owner.attach(conversation.id, f"{FOR_OWNER}.txt", FOR_OWNER)
         return owner, {
+            "attachment": Attachment.objects.get().id,
             "agent_id": agent.id,
             "document": document.id,
             "widget": widget.id,
@@ -101,6 +103,12 @@ ROUTES = {
     "api/v1/conversations/": route(),
     "api/v1/conversations/<uuid:id>/": route({"title": "taken"}, id="{conversation}"),
     "api/v1/conversations/<uuid:id>/messages/": route({"text": "hello"}, id="{conversation}"),
+    "api/v1/conversations/<uuid:id>/attachments/": route(id="{conversation}"),
+    "api/v1/conversations/<uuid:id>/attachments/<uuid:attachment_id>/": route(
+        id="{conversation}", attachment_id="{attachment}"
+    ),
+    "attachments/<uuid:id>/": route(id="{attachment}"),
+    "c/<uuid:id>/attached/": route(id="{conversation}"),
     "api/v1/replies/<uuid:id>/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/events/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/stop/": route(id="{reply}"),

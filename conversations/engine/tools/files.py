@@ -9,10 +9,12 @@ from django.http import Http404
 from django.utils import timezone
 
 from agents.llm.base import Json
+from conversations.claims.source import Place
 from conversations.engine import store
 from conversations.engine.context import AgentRun, KnownFile, ToolError
 from conversations.engine.footnotes import file_with_footnotes, is_prose
 from conversations.engine.gate import Effect, Exposure
+from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, schema, text
 from conversations.engine.transcript import input_budget
 from core.addresses import typed_addresses
@@ -20,8 +22,9 @@ from core.errors import Conflict
 from core.text import storable
 from core.threads import in_org
 from projects import access, files
+from projects.converted import pages_in
 from projects.line_ends import with_line_ends_of
-from projects.models import FileVersion, Project
+from projects.models import File, FileVersion, Project
 from projects.paths import valid_path
 
 T = TypeVar("T")
@@ -30,7 +33,7 @@ MAX_LISTED = 500
 HELD = "This reply read text from the web or an attached file, so a person has to approve the change."
 
 
-async def _in_project(run: AgentRun, function: Callable[..., T], *args: Any) -> T:
+async def in_project(run: AgentRun, function: Callable[..., T], *args: Any) -> T:
     """Calls `function(project, ...)` as the asker, who may have been removed since they asked."""
 
     def as_asker() -> T:
@@ -62,7 +65,7 @@ async def list_files(run: AgentRun, arguments: Arguments) -> Json:
         return list(files.inside(project, folder).order_by("path").values_list("path", "named_from_web"))
 
     with run.draft.step("list_files", "Listing the files") as step:
-        found = await _in_project(run, listing)
+        found = await in_project(run, listing)
         step.end("succeeded", "Listed the files")
     shown = found[:MAX_LISTED]
     if any(from_web for _, from_web in shown):
@@ -77,7 +80,7 @@ async def list_files(run: AgentRun, arguments: Arguments) -> Json:
 async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     path, start = _path(arguments), arguments.number("offset", default=0)
     with run.draft.step("read_file", f"Reading {path}") as step:
-        seen, from_web = await _in_project(run, _current_file, path, run.reply.files.get(path))
+        seen, from_web = await in_project(run, _current_file, path, run.reply.files.get(path))
         run.reply.files[path] = seen
         if from_web:
             run.message.gate.saw(Exposure.DERIVED)
@@ -90,17 +93,35 @@ async def read_file(run: AgentRun, arguments: Arguments) -> Json:
     if start <= seen.read_up_to:
         seen.read_up_to = max(seen.read_up_to, end)
     result: Json = {"path": path, "content": seen.content[start:end]}
+    if seen.link:
+        source = step.add_source(file_source(path, seen.link))
+        for page, text_of_page in pages_in(result["content"]).items():
+            source.add_passage(text_of_page, Place(page, None) if page else None)
+            source.has_pages |= bool(page)
+        result["number"] = source.number
     run.message.confidential.add(seen.content)
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
     return result
 
 
+def file_source(path: str, link: str) -> Source:
+    return Source("", "", path, kind="file", document=link, link=link)
+
+
+def version_link(file: File) -> str:
+    return f"{file.permalink}?version={file.version}"
+
+
 def _current_file(project: Project, path: str, seen: KnownFile | None) -> tuple[KnownFile, bool]:
     """The file, and whether it is from the web. A reply sees its own held change until the file changes."""
     file = files.find(project, path)
     if seen is None or seen.version != (file.version if file else 0):
-        seen = KnownFile(file.version, file.latest().content, read_up_to=0) if file else KnownFile(0, None, 0)
+        seen = (
+            KnownFile(file.version, file.latest().content, 0, link=version_link(file))
+            if file
+            else KnownFile(0, None, 0)
+        )
     return seen, bool(file and file.from_web)
 
 
@@ -116,7 +137,7 @@ async def change_file(run: AgentRun, arguments: Arguments, *, deletes: bool, hol
             raise ToolError(
                 "partly_read", "You have read only a part of this file. Writing it would lose the rest."
             )
-        run.reply.files[path] = await _in_project(run, _change, run, path, content, hold)
+        run.reply.files[path] = await in_project(run, _change, run, path, content, hold)
         if hold:
             step.end("held", f"Proposed {doing.lower()} {path}", remark=HELD)
             detail = (
@@ -171,7 +192,7 @@ FILE_TOOLS = [
     ),
     Tool(
         "read_file",
-        "Read one of the project's files.",
+        "Read one of the project's files. You can cite it by its `number`.",
         schema(_PATH, offset={"type": "integer", "description": "Where to go on in a long file."}),
         read_file,
         Effect.READS,

@@ -5,7 +5,15 @@ import { acceptFiles, whenUploaded } from "./attachments.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";
 import { onSend, saveDraft, submitText } from "./composer.js";
-import { followRunning, refreshMessage, runningReplies, scrollToEnd, showEarlier, thread } from "./thread.js";
+import {
+  followRunning,
+  goTo,
+  refreshMessage,
+  runningReplies,
+  scrollToEnd,
+  showEarlier,
+  thread,
+} from "./thread.js";
 
 const chat = document.getElementById("chat").dataset;
 let isWatched = Boolean(chat.conversation);
@@ -61,8 +69,10 @@ async function fetchPage(url) {
 
 async function handleButton(button) {
   const reply = button.closest(".reply")?.dataset.reply;
-  if (button.dataset.open === "save")
+  if (button.dataset.open === "save") {
     document.querySelector("#save form").dataset.api = `POST replies/${reply}/save/`;
+    document.getElementById("save-path").value = button.dataset.name;
+  }
   if (button.dataset.decide) {
     const { message } = button.closest(".exchange").dataset;
     // An approved call adds its outcome to the conversation.
@@ -91,4 +101,5 @@ onSend(send);
 acceptFiles({ ensure: ensureConversation, adopt: () => isWatched || adoptConversation() });
 followRunning();
 scrollToEnd();
+if (/^#[mr]-/.test(location.hash)) goTo(location.hash.slice(1));
 if (chat.conversation && !chat.start) watchConversation(chat);

@@ -65,6 +65,16 @@ export async function showEarlier(button) {
   followRunning();
 }
 
+// Shows a message or a reply, however far back it is.
+export async function goTo(id) {
+  while (!document.getElementById(id) && thread.querySelector(".earlier")) {
+    await showEarlier(thread.querySelector(".earlier"));
+  }
+  const target = document.getElementById(id);
+  target?.closest("details")?.setAttribute("open", "");
+  target?.scrollIntoView();
+}
+
 export function followRunning() {
   document.getElementById("stop").hidden = !runningReplies().length;
   // Follow at most three replies at once: a browser allows about six connections to one server.

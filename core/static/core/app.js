@@ -59,8 +59,9 @@ document.addEventListener("submit", async (event) => {
   if (!form.dataset.api) return;
   event.preventDefault();
   try {
-    await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
-    if (form.dataset.then) location.assign(form.dataset.then);
+    const made = await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
+    const next = form.dataset.then ?? made?.page;
+    if (next) location.assign(next);
     else location.reload();
   } catch (error) {
     form.querySelector(".field-error")?.remove();
