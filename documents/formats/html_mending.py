@@ -34,6 +34,8 @@ def mend(tree: HtmlElement) -> None:
     _keep_controls(tree)
     _write_inline_markup(tree)
     _number_lists(tree)
+    _keep_loose_text(tree)
+    _indent_listings(tree)
 
 
 def _remove_what_is_not_content(tree: HtmlElement) -> None:
@@ -118,6 +120,21 @@ def _write_inline_markup(tree: HtmlElement) -> None:
         set_text(
             element, (" " if spaced[:1].isspace() else "") + written + (" " if spaced[-1:].isspace() else "")
         )
+
+
+def _keep_loose_text(tree: HtmlElement) -> None:
+    # Outside the main content, this would bring in more boilerplate than text.
+    for element in [
+        each for each in tree.iter("div", "form") if each.xpath("ancestor::main or ancestor::article")
+    ]:
+        as_block(element)
+
+
+def _indent_listings(tree: HtmlElement) -> None:
+    """Or a comment in one would be taken for a heading."""
+    for listing in tree.iter("pre"):
+        if re.search(r"(?m)^#", code := listing.text_content()):
+            set_text(listing, re.sub(r"(?m)^(?=.)", " ", code), "pre")
 
 
 def _number_lists(tree: HtmlElement) -> None:

@@ -1,6 +1,7 @@
 """Small operations on a parsed page."""
 
 import re
+from itertools import takewhile
 
 from lxml import etree
 from lxml.html import HtmlElement, defs
@@ -10,6 +11,7 @@ LINE_BREAK = "⮒"
 
 _BLOCKS = defs.block_tags - {"del", "ins"} | {"br", "article", "section", "header", "footer", "main"}
 _BLOCKS |= {"aside", "nav", "figure", "figcaption", "details", "summary", "option"}
+_CONTAINERS = _BLOCKS - {"br"}
 _NO_TEXT = {"script", "style", "head", "svg", "iframe", "rt", "rp"}
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 
@@ -47,12 +49,14 @@ def set_text(element: HtmlElement, text: str, tag: str = "span") -> None:
 
 
 def as_block(element: HtmlElement) -> None:
-    """A paragraph if it can be one, because trafilatura drops the loose text of a <div>."""
-    element.tag = (
-        "div"
-        if any(inner.tag in _BLOCKS and inner.tag != "br" for inner in element.iterdescendants())
-        else "p"
-    )
+    """Puts its first text in a paragraph, because trafilatura drops that of a <div>."""
+    inline = list(takewhile(lambda child: next(child.iter(*_CONTAINERS), None) is None, element))
+    element.tag = "p" if len(inline) == len(element) else "div"
+    if element.tag == "div" and (inline or (element.text or "").strip()):
+        paragraph = element.makeelement("p")
+        paragraph.text, element.text = element.text, None
+        paragraph.extend(inline)
+        element.insert(0, paragraph)
 
 
 def number(element: HtmlElement, attribute: str, default: int) -> int:

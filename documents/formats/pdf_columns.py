@@ -8,8 +8,8 @@ import pypdfium2
 
 from documents.formats import notation
 
-# A line that ends in no figure, then lines that do. Only these are measured, which keeps reading fast.
-_CANDIDATE = re.compile(r"^([^\r\n]{3,120}[^\d\s.:])\r\n((?:[^\r\n]{0,120}\d[)%]?(?:\r\n|\Z)){2,})", re.M)
+# A line without figures, then lines that end in one. Only these are measured, which keeps reading fast.
+_CANDIDATE = re.compile(r"^([^\d\r\n]{3,120}[^\d\s.:])\r\n((?:[^\r\n]{0,120}\d[)%]?(?:\r\n|\Z)){2,})", re.M)
 _WORD = re.compile(r"\S+")
 
 
@@ -25,12 +25,12 @@ def with_gapped_tables(text: str, characters: pypdfium2.PdfTextPage, write: Call
     pieces, done = [], 0
     for found in _CANDIDATE.finditer(text):
         heading = _cells(text, *found.span(1), characters)
-        if len(heading) < 3:
+        if len(heading) < 3 or not all(text[cell.start].isalpha() for cell in heading):
             continue
         lines = re.compile(r"[^\r\n]+").finditer(text, *found.span(2))
         rows = [_under(heading, _cells(text, *line.span(), characters)) for line in lines]
         # A wrong column is worse than none, so every cell must be under exactly one heading.
-        if all(rows) and any(len(row) < len(heading) for row in rows):
+        if all(len(row) > 1 for row in rows) and any(len(row) < len(heading) for row in rows):
             grid = [
                 [write(row[each].start, row[each].end) if each in row else "" for each in heading]
                 for row in [{each: each for each in heading}, *rows]
