@@ -32,6 +32,7 @@ _UNSUPPORTED_FORMATS = {
 }
 # Control characters that text hardly ever has. Tabs, page breaks and ANSI escapes are not counted.
 _BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_ANSI_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_document(data: bytes, *, name: str = "", content_type: str = "", url: str = "") -> DocumentText:
@@ -100,6 +101,7 @@ def _read(data: bytes, suffix: str, content_type: str, url: str) -> DocumentText
         raise UnreadableDocument(
             "This is not text, a PDF or an office document. Save it as one of those, and text as UTF-8."
         )
+    text = _ANSI_COLOUR.sub("", text)
     is_html = _HTML_START.match(text[:10_000])
     if is_html or content_type.startswith(_HTML_TYPES) or (suffix in _HTML_SUFFIXES and not url):
         return html.read(text, url)

@@ -79,7 +79,7 @@ def _refresh_target(tree: lxml.html.HtmlElement, url: str) -> str:
 
 def _main_text(tree: lxml.html.HtmlElement) -> str:
     for heading in tree.iter(*_HEADINGS):
-        # An id made from a heading's words says nothing of its role, yet "shared-memory" is dropped as a button.
+        # trafilatura would take the id "shared-memory", made from the heading, for a sharing button's.
         for named in heading.xpath(".//*[@id] | parent::section[@id]"):
             if _letters(named.get("id")) in _letters(heading.text_content()):
                 del named.attrib["id"]

@@ -20,7 +20,7 @@ _INLINE_STYLES = {
     "sup": re.compile(r"vertical-align:\s*super"),
     "sub": re.compile(r"vertical-align:\s*sub"),
 }
-_DIALOGS = "//dialog | //*[@role='dialog' or @role='alertdialog' or @aria-modal='true']"
+_DIALOGS = "//*[self::dialog or @role='dialog' or @role='alertdialog' or @aria-modal='true']"
 _CONSENT_BOX = re.compile(
     r"(cookie|consent|gdpr)[-_]?(banner|bar|box|consent|notice|popup)|onetrust|cookiebot", re.I
 )
@@ -49,7 +49,7 @@ def _remove_what_is_not_content(tree: HtmlElement) -> None:
         if _CONSENT_BOX.search(f"{box.get('id')} {box.get('class')}")
     ]
     # An element that was never closed holds the page itself.
-    for element in [*tree.xpath(f"{_DIALOGS} | //nav[not(.//p or .//h1)]"), *boxes]:
+    for element in [*tree.xpath(_DIALOGS), *tree.xpath("//nav[not(.//p or .//h1)]"), *boxes]:
         if element.tag not in ("html", "body") and not element.xpath(".//main | .//article"):
             set_text(element, "")
 
@@ -69,7 +69,7 @@ def _write_formulas(tree: HtmlElement) -> None:
 
 def _write_pictures(tree: HtmlElement) -> None:
     etree.strip_tags(tree, "picture", "source")
-    for figure in tree.xpath("//figure | //figcaption | //summary"):
+    for figure in list(tree.iter("figure", "figcaption", "summary")):
         as_block(figure)
     for image in tree.xpath("//img[normalize-space(@alt)]"):
         # A picture that leads to another page is a teaser or a button.
@@ -80,8 +80,9 @@ def _write_pictures(tree: HtmlElement) -> None:
             )
             set_text(image, f" {notation.picture(image.get('alt'))} ", "p" if stands_alone else "span")
     # In a comparison table, an icon is often the whole answer.
-    for icon in tree.xpath("//td//*[self::svg or (not(*) and not(normalize-space()))]"):
-        if label := icon.get("aria-label") or icon.get("title") or icon.findtext("title"):
+    for icon in tree.xpath("//*[@aria-label or @title or self::svg][ancestor::td]"):
+        label = icon.get("aria-label") or icon.get("title") or icon.findtext("title")
+        if label and (icon.tag == "svg" or not icon.text_content().strip()):
             set_text(icon, f" {notation.picture(label)} ")
 
 
@@ -109,7 +110,7 @@ def _keep_controls(tree: HtmlElement) -> None:
 
 
 def _write_inline_markup(tree: HtmlElement) -> None:
-    for element in tree.xpath("//span[@style] | //font[@style]"):
+    for element in tree.xpath("//*[@style][self::span or self::font]"):
         for tag, style in _INLINE_STYLES.items():
             if style.search(element.get("style")):
                 element.tag = tag

@@ -28,7 +28,7 @@ def visible_text(root: HtmlElement, skip: tuple[str, ...] = ()) -> str:
         elif element.tag in _NO_TEXT or element.tag in skip or (element is not root and is_hidden(element)):
             walk.skip_subtree()
         elif element.tag == "pre":
-            pieces.append(element.text_content().strip("\n").replace("\n", LINE_BREAK))
+            pieces.append(("\n" + element.text_content().strip("\n")).replace("\n", LINE_BREAK))
             walk.skip_subtree()
         else:
             pieces.append(_spaced(element.text))

@@ -10,7 +10,6 @@ from core.text import one_line, storable
 # A longer text in a merged cell is written once, not in each cell that it covers.
 MAX_REPEATED = 200
 
-_ANSI_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Ordinal endings, trade marks, bracketed references and signs mean the same on the line.
 _SAME_WHEN_RAISED = re.compile(r"st|nd|rd|th|er|ère|ème|TM|SM|[ºª]|\[.*\]|\W*", re.S)
 _LOWERED_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -19,7 +18,7 @@ _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def tidy(text: str) -> str:
-    lines = _ANSI_COLOUR.sub("", text).replace("\xa0", " ").splitlines()
+    lines = text.replace("\xa0", " ").splitlines()
     return unicodedata.normalize("NFC", "\n".join(storable(line).rstrip(" ") for line in lines)).strip()
 
 
@@ -74,7 +73,7 @@ def table(grid: Sequence[Sequence[str]], heading_rows: int = 1) -> str:
     columns = filter(any, zip_longest(*filter(any, rows), fillvalue=""))
     filled = list(zip(*columns, strict=True))
     start = next((index for index, row in enumerate(filled) if not _is_title(row)), len(filled))
-    lines = [row[0] for row in filled[:start]]
+    lines = [" ".join(dict.fromkeys(row)).strip() for row in filled[:start]]
     end = heading_rows if start < heading_rows < len(filled) else start + 1
     if stacks := list(zip(*filled[start:end], strict=True)):
         heading = [" ".join(filter(None, dict.fromkeys(stack))) for stack in stacks]
@@ -83,7 +82,8 @@ def table(grid: Sequence[Sequence[str]], heading_rows: int = 1) -> str:
 
 
 def _is_title(row: Sequence[str]) -> bool:
-    return set(row) <= {row[0], ""}
+    """Also a label and its value, such as an account's number, above a wider table."""
+    return set(row) <= {row[0], ""} or (len(row) > 3 and bool(row[0]) and not any(row[2:]))
 
 
 def _row(cells: Sequence[str]) -> str:

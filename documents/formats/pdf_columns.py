@@ -1,4 +1,4 @@
-"""Finds a PDF's simple tables that have an empty cell. As plain lines, their figures could be in any column."""
+"""A PDF's simple tables that have an empty cell. As plain lines, their figures could be in any column."""
 
 import re
 from collections.abc import Callable

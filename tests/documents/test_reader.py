@@ -85,6 +85,11 @@ def test_a_title_above_a_csvs_heading_is_not_the_heading():
     assert read_document(text.encode(), content_type="text/csv").text == f"Fees, 2031\n{FEES}"
 
 
+def test_an_exports_details_are_not_the_heading():
+    text = read_document(b"Account,123\n\nDay,Payee,In,Out\n1,Bo,,5", name="a.csv").text
+    assert text.startswith("Account 123\n| Day | Payee | In | Out |\n|---|")
+
+
 def test_a_csv_with_an_unclosed_quotation_mark_is_kept_as_written():
     text = 'a,b\n"1,2\n3,4'
     assert read_document(text.encode(), name="a.csv").text == text

@@ -25,7 +25,7 @@ KEPT = {
     '<figure><img alt="Fees rose 5%"><figcaption>Since 2030</figcaption></figure>': "[picture: Fees rose 5%]",
     "<table><tr><td>One cell<br>of words</table>": "One cell\nof words",
     "<details><summary>Dogs?</summary><p>Yes.</p></details>": "Dogs?\nYes.",
-    "<div>Pro <b>plan</b><div>$49 a month</div></div><form><p>In stock</p></form>": "Pro plan\n$49 a month\nIn stock",
+    "<div>Pro <b>plan</b><div>$49</div></div><form><p>In stock</p></form>": "Pro plan\n$49\nIn stock",
     "<p>Run:</p><pre># once\nmake</pre>": " # once\n make",
     "<p>It closes on <time>9 March 2031</time> for repairs</p>": "It closes on 9 March 2031 for repairs",
     "<p>Press <button>Save</button> or <label>Send</label>.</p>": "Press Save or Send.",
