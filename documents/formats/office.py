@@ -62,4 +62,4 @@ def _why_unknown(data: bytes) -> str:
         return _LOCKED
     if "__substg1.0_".encode("utf-16-le") in data:
         return "This is an Outlook message. Save it as PDF or text."
-    return "This is a damaged Office file, or a kind that cannot be read. Save it as .docx, .xlsx or PDF."
+    return "This old Office file is damaged, or of a kind that cannot be read. Save it as .docx or PDF."

@@ -116,7 +116,7 @@ REFUSED = {
     "PDF is damaged": lambda: pdf("Net 30 days")[:40],
     "has 2,001 pages": lambda: pdf(*["Tea"] * (MAX_PAGES + 1)),
     "parts of 2,000": lambda: b"Tea\f" * (MAX_PAGES + 1),
-    "damaged Office file": lambda: OLD_OFFICE,
+    "old Office file": lambda: OLD_OFFICE,
     "locked with a password": lambda: OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"),
     "compressed archive": lambda: b"\x1f\x8b\x08" + bytes(50),
     "sound or video": lambda: b"ID3\x04" + bytes(50),

@@ -171,3 +171,17 @@ def test_each_opendocument_slide_is_a_page():
     )
     data = opendocument(title.format("One") + "<draw:page/>" + title.format("Three"), kind="presentation")
     assert read_document(data).pages == ("## One", "", "## Three")
+
+
+def test_an_opendocument_sheet_has_its_name():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{cell.format(a)}{cell.format(b)}</table:table-row>" for a, b in ("ab", "12")
+    )
+    data = opendocument(f'<table:table table:name="Fees">{rows}</table:table>', kind="spreadsheet")
+    assert read_document(data).text == "## Fees\n\n| a | b |\n|---|---|\n| 1 | 2 |"
+
+
+def test_a_footnote_is_not_joined_to_the_figure_before_it():
+    data = rb"{\rtf1 450{\super\chftn}{\footnote Before tax.}\par}"
+    assert read_document(data).text == "450[note 1]\n\n[note 1] Before tax."
