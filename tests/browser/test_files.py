@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE
+from tests.browser.test_accessibility import serious
 from tests.browser.test_projects import button, fits, link
+from tests.fakes.files import word
 from tests.projects.helpers import Project
 
 
@@ -62,3 +65,14 @@ def test_uploader_sees_the_warning(member, page_of):
 
     expect(page.locator("#uploads")).to_contain_text("a.csv is uploaded. Its encoding seems to be cp1252.")
     expect(link(page, "a.csv")).to_be_visible()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_search_move_and_document_pages_have_no_serious_issue(member, page_of, scheme):
+    project = Project(member)
+    project.upload("a.docx", word("Harbour fees"))
+    page = page_of(member, color_scheme=scheme, reduced_motion="reduce")
+
+    for path in ("files/", "files/?q=fees", "file/a.docx.md", "move/a.docx.md"):
+        page.goto(f"{member.server}{project.page}{path}")
+        assert serious(page) == []
