@@ -41,6 +41,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     attachments = Attachment.objects.filter(conversation__in=shared, is_whole=True)
     yield "attachments", attachments.values()
     yield "attachment_pages", AttachmentPage.objects.filter(attachment__in=attachments).values()
+    yield "files", File.objects.values(*(each.attname for each in File._meta.fields if each.name != "terms"))
     exported_in_full: dict[str, Any] = {
         "subscription": Subscription,
         "months": Month,
@@ -51,7 +52,6 @@ def _tables() -> Iterator[tuple[str, Any]]:
         "widgets": Widget,
         "projects": Project,
         "project_members": ProjectMember,
-        "files": File,
         "file_versions": FileVersion,
         "audit_log": AuditEvent,
     }

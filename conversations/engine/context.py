@@ -75,6 +75,7 @@ class KnownFile:
     held: bool = False
     # Where this version is shown. What the reply wrote itself has none, and so cannot be cited.
     link: str = ""
+    unread: str = ""
 
 
 @dataclass(slots=True)

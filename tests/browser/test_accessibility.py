@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser import test_widget
 from tests.browser.conftest import DESKTOP, PHONE, say
+from tests.fakes.files import pdf
 from tests.fakes.model import search
 from tests.projects.helpers import with_clerk, write
 
@@ -72,6 +73,15 @@ def test_chat_has_no_serious_issue(member, page_of, model, look):
     page.locator('.reply[data-status="done"] .cite').first.focus()
     expect(page.locator(".passage")).to_be_visible()
     assert serious(page) == []
+
+
+def test_attachments_have_no_serious_issue(member, page_of, look):
+    chat = member.conversation()
+    id = member.attach(chat, "scan.pdf", pdf("Cover", "", "End")).json()["id"]
+    page = page_of(member, **look)
+    for path in (f"/c/{chat}/", f"/attachments/{id}/?page=3&mark=0-2"):
+        page.goto(member.server + path)
+        assert serious(page) == [], path
 
 
 def test_editor_has_no_serious_issue(widget, page_of, look):

@@ -15,7 +15,7 @@ from documents.index import DocumentIndex
 from documents.passages import cut_into_parts
 from documents.selection import Selection
 from projects.converted import pages_in
-from projects.models import File, Project
+from projects.models import File, FileVersion, Project
 from projects.search import matching_files
 
 MAX_FILES, PASSAGES_PER_FILE = 5, 3
@@ -28,11 +28,13 @@ class FileOffer(DocumentOffer):
 async def search_files(run: AgentRun, arguments: Arguments) -> Json:
     words, offers = one_line(arguments.text("query")[:MAX_FIND]), []
     with run.draft.step("search_files", "Searching the files") as step:
-        for file, content in await in_project(run, _matching, words):
+        for file, version in await in_project(run, _matching, words):
             if file.from_web or file.named_from_web:
                 run.message.gate.saw(Exposure.DERIVED)
-            run.message.confidential.add(content)
-            selection = await compute(run.message.org_id, len(content), _best_passages, content, words)
+            run.message.confidential.add(version.content)
+            selection = await compute(
+                run.message.org_id, len(version.content), _best_passages, version, words
+            )
             source = step.add_source(file_source(file.path, version_link(file)))
             source.has_pages |= selection.document.has_pages
             offers.append(FileOffer(source, selection))
@@ -42,17 +44,18 @@ async def search_files(run: AgentRun, arguments: Arguments) -> Json:
     return {"results": offers}
 
 
-def _matching(project: Project, words: str) -> list[tuple[File, str]]:
+def _matching(project: Project, words: str) -> list[tuple[File, FileVersion]]:
     found = matching_files(project, words, limit=MAX_FILES, every_word=False)
-    return [(file, file.latest().content) for file in found]
+    return [(file, file.latest()) for file in found]
 
 
-def _best_passages(content: str, words: str) -> Selection:
-    pages = pages_in(content)
-    if max(pages) and not pages[0]:
-        document = DocumentIndex([pages.get(n, "") for n in range(1, max(pages) + 1)], has_pages=True)
-    else:
-        document = DocumentIndex(cut_into_parts(content), has_pages=False)
+def _best_passages(version: FileVersion, words: str) -> Selection:
+    pages = pages_in(version.content)
+    has_pages = bool(max(pages) and not pages[0])
+    texts = (
+        [pages.get(n, "") for n in range(1, max(pages) + 1)] if has_pages else cut_into_parts(version.content)
+    )
+    document = DocumentIndex(texts, has_pages=has_pages, unread=version.unread)
     # Perhaps only its path matches.
     return Selection(document, document.matches(words)[:PASSAGES_PER_FILE] or document.passages[:1], words)
 

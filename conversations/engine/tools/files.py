@@ -99,6 +99,8 @@ async def read_file(run: AgentRun, arguments: Arguments) -> Json:
             source.add_passage(text_of_page, Place(page, None) if page else None)
             source.has_pages |= bool(page)
         result["number"] = source.number
+    if seen.unread:
+        result["unreadable"] = seen.unread
     run.message.confidential.add(seen.content)
     if end < len(seen.content):
         result["note"] = f"This is a part of {len(seen.content):,} characters. Read on with offset {end}."
@@ -117,11 +119,9 @@ def _current_file(project: Project, path: str, seen: KnownFile | None) -> tuple[
     """The file, and whether it is from the web. A reply sees its own held change until the file changes."""
     file = files.find(project, path)
     if seen is None or seen.version != (file.version if file else 0):
-        seen = (
-            KnownFile(file.version, file.latest().content, 0, link=version_link(file))
-            if file
-            else KnownFile(0, None, 0)
-        )
+        seen = KnownFile(0, None, read_up_to=0)
+        if file and (latest := file.latest()):
+            seen = KnownFile(file.version, latest.content, 0, link=version_link(file), unread=latest.unread)
     return seen, bool(file and file.from_web)
 
 

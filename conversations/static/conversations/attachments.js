@@ -15,12 +15,12 @@ export async function showAttached() {
 
 // A question about a file must not be answered without it.
 export async function whenUploaded() {
+  for (const chip of uploads.querySelectorAll(".failed")) chip.remove();
   if (!uploads.querySelector("progress")) return;
-  const waitedFor = [...uploads.querySelectorAll(".chip:not(.failed)")];
   document.getElementById("composer-hint").textContent = "This is sent once the files are attached.";
   await queue;
   document.getElementById("composer-hint").textContent = "";
-  if (waitedFor.some((chip) => chip.matches(".failed")))
+  if (uploads.querySelector(".failed"))
     throw new Error("A file could not be attached. Send again to ask without it.");
 }
 
@@ -46,9 +46,8 @@ async function upload(file, chip, conversation) {
   // Once the server has the file it will attach it, so it is then removed afterwards.
   cancel.addEventListener("click", () => note.textContent || sending.abort());
   const onProgress = (share) => {
-    if (share < 1) return (progress.value = share);
-    progress.removeAttribute("value");
-    note.textContent = "Reading";
+    progress.value = share;
+    if (share === 1) note.textContent = "Reading";
   };
   const response = await request(`/api/v1/${url}`, {
     method: "POST",

@@ -26,7 +26,7 @@ picker?.addEventListener("change", async () => {
     body.set("file", file);
     body.set("in", picker.dataset.in);
     try {
-      if (file.size > 20 * 2 ** 20) throw new Error("It is larger than 20 MB.");
+      if (file.size > 50 * 2 ** 20) throw new Error("It is larger than 50 MB.");
       const warning = await upload(body);
       line.className = warning ? "note" : "note success";
       line.textContent = `${file.name} is uploaded. ${warning}`.trim();
