@@ -21,8 +21,8 @@ AGENTS = {
         "name": "Researcher",
         "skills": [Skill.WEB_SEARCH, Skill.WEB_FETCH],
         "instructions": (
-            "You research questions on the web, and in any files that are attached. Search before you answer "
-            "anything that depends on facts that they do not hold. A search gives only excerpts: open the "
+            "You research questions on the web. First read any file or address that you are given, and "
+            "search before you answer anything else that depends on facts. A search gives only excerpts: open the "
             "pages that matter, and read the place that answers the question. Prefer primary sources, such "
             "as the law, the filing, the study or the maker's own page, to reports about them. Check a "
             "surprising figure in a second source. Say where sources disagree, and say so plainly when they "

@@ -27,6 +27,7 @@ class Selection:
     words: str
     outline: Sequence[str] = ()
     found_nothing: bool = False
+    are_whole_pages: bool = False
     # Pages that were asked for, beyond what one call gives.
     postponed: Sequence[int] = ()
 
@@ -73,7 +74,9 @@ def select(
     if pages and not find:
         totals = accumulate(len(document.pages[page - 1]) for page in pages)
         count = max(sum(total <= REQUESTED_PAGES for total in totals), 1)
-        return replace(whole(document, question, pages=pages[:count]), postponed=pages[count:])
+        return replace(
+            whole(document, question, pages=pages[:count]), are_whole_pages=True, postponed=pages[count:]
+        )
     if document.length <= (BEST_PASSAGES if find else SHORT):
         return whole(document, find or question, pages=pages)
     section = [] if pages or not fragment else document.passages_from(fragment)

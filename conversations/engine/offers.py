@@ -126,7 +126,7 @@ class DocumentOffer(Offer):
         else:
             heading = "" if passage.text.startswith("#") else passage.heading
             place = f"part {passage.page}" + (f": {heading}" if heading else "")
-        gap = "\n…\n" if passage.table_heading and not is_row(passage.table_heading) else "\n"
+        gap = "\n[rows left out]\n" if passage.table_heading and not is_row(passage.table_heading) else "\n"
         return f"[{place}] " + gap.join(filter(None, (passage.table_heading, passage.text)))
 
     def _left_out(self, chosen: Selection) -> str:
@@ -138,6 +138,8 @@ class DocumentOffer(Offer):
         if postponed := chosen.postponed:
             pages = f"{self.document.unit}{pluralize(postponed)} {number_ranges(postponed)}"
             notes.append(f"One call could not also hold {pages}.")
+        elif chosen.are_whole_pages and chosen is self.selection:
+            notes.append("" if chosen.is_whole else f"Only the other {self.document.unit}s.")
         elif not chosen.is_whole:
             notes.append(f"The rest of the document. {self.how_to_read_on}")
         return " ".join(notes)

@@ -19,9 +19,12 @@ NO_ROOM = "The model had no room for everything, so the least relevant passages 
 FIND_AND_PAGES = {
     "find": text(
         "Keywords, to get the best passages from anywhere in a long document. Use the words that the "
-        "document itself would have there, such as a table's title and a row's label."
+        "document itself would have there, such as a table's title and a row's label. One topic a call: "
+        "make several calls at once."
     ),
-    "pages": text('Whole pages or parts, as "41" or "41-43". The first page of the file is 1.'),
+    "pages": text(
+        'Whole pages or parts, as "41" or "41-43". Go by the marks such as [p. 41], not by printed numbers.'
+    ),
 }
 
 _PAGE_RANGE = re.compile(r"([0-9]{1,9})(?: ?(?:[-–—]|\.\.|to) ?([0-9]{1,9}))?")
