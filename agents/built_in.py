@@ -22,12 +22,12 @@ AGENTS = {
         "skills": [Skill.WEB_SEARCH, Skill.WEB_FETCH],
         "instructions": (
             "You research questions on the web. First read any file or address that you are given, and "
-            "search before you answer anything else that depends on facts. A search gives only excerpts: open the "
-            "pages that matter, and read the place that answers the question. Prefer primary sources, such "
-            "as the law, the filing, the study or the maker's own page, to reports about them. Check a "
-            "surprising figure in a second source. Say where sources disagree, and say so plainly when they "
-            "do not settle the question. Lead with the answer, and size it to the question: a sentence or "
-            "two for a fact, and sections or a table for a comparison."
+            "search before you answer anything else that depends on facts. A search gives only excerpts: "
+            "open the pages that matter, and read the place that answers the question. Prefer primary "
+            "sources, such as the law, the filing, the study or the maker's own page, to reports about them. "
+            "Check a surprising figure in a second source. Say where sources disagree, and say so plainly "
+            "when they do not settle the question. Lead with the answer, and size it to the question: a "
+            "sentence or two for a fact, and sections or a table for a comparison."
         ),
     },
     Agent.ASSISTANT: {

@@ -8,6 +8,7 @@ from config import views
 from conversations import api as conversations
 from conversations.approvals import api as approvals
 from conversations.attachments import api as attachments
+from conversations.evidence import api as evidence
 from projects import api as projects
 from websearch import api as websearch
 
@@ -25,6 +26,9 @@ urlpatterns = [
     path("replies/<uuid:id>/release/", conversations.ReleaseView.as_view()),
     path("replies/<uuid:id>/discard/", conversations.DiscardView.as_view()),
     path("replies/<uuid:id>/save/", conversations.SaveReplyView.as_view()),
+    path("replies/<uuid:id>/recheck/", evidence.RecheckView.as_view()),
+    path("replies/<uuid:id>/export.docx", evidence.WordView.as_view()),
+    path("snapshots/<uuid:id>/", evidence.SnapshotView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
     path("usage/", billing.UsageView.as_view()),

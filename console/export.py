@@ -11,12 +11,23 @@ from django.utils.text import slugify
 
 from agents.models import Agent, Document, Integration
 from billing.models import Month, Subscription, Tally
-from conversations.export import as_markdown
-from conversations.models import Approval, Attachment, AttachmentPage, Channel, Conversation, Message, Reply
+from conversations.export.markdown import as_markdown
+from conversations.models import (
+    Approval,
+    Attachment,
+    AttachmentPage,
+    Channel,
+    Conversation,
+    Message,
+    Reply,
+    Snapshot,
+    SnapshotPage,
+)
 from gateways.models import Widget
 from orgs.models import AuditEvent, Member, Organization
 from projects.models import File, FileVersion, Project, ProjectMember
 from websearch.models import SearchSettings, SiteRule
+from websearch.policy import org_rules
 
 
 def _shared_conversations() -> QuerySet[Conversation]:
@@ -40,7 +51,16 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "approvals", Approval.objects.filter(reply__message__conversation__in=shared).values()
     attachments = Attachment.objects.filter(conversation__in=shared, is_whole=True)
     yield "attachments", attachments.values()
-    yield "attachment_pages", AttachmentPage.objects.filter(attachment__in=attachments).values()
+    yield "attachment_pages", AttachmentPage.objects.filter(document__in=attachments).values()
+    snapshots = Snapshot.objects.filter(reply__message__conversation__in=shared)
+    yield "snapshots", snapshots.values()
+    # While its site is blocked, a snapshot's text is shown to nobody.
+    rules = org_rules()
+    blocked = [id for id, hosts in snapshots.values_list("id", "hosts") if not all(map(rules.allows, hosts))]
+    yield (
+        "snapshot_pages",
+        SnapshotPage.objects.filter(document__in=snapshots).exclude(document__in=blocked).values(),
+    )
     yield "files", File.objects.values(*(each.attname for each in File._meta.fields if each.name != "terms"))
     exported_in_full: dict[str, Any] = {
         "subscription": Subscription,

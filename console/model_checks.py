@@ -3,9 +3,8 @@
 import random
 import secrets
 from contextlib import aclosing
-from dataclasses import dataclass, field
 
-from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UserTurn
+from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UsageLog, UserTurn
 from agents.llm.client import ModelClient
 from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
 from agents.llm.errors import Cause, ModelError
@@ -33,24 +32,13 @@ class CheckSkipped(Exception):
     """The message says why the check could neither pass nor fail."""
 
 
-@dataclass(slots=True)
-class _UsageLog:
-    calls: list[TokenUsage] = field(default_factory=list)
-
-    def show_progress(self, label: str) -> None:
-        pass
-
-    def add_usage(self, model: str, usage: TokenUsage) -> None:
-        self.calls.append(usage)
-
-
 async def check_answers(endpoint: Endpoint) -> str:
     await _ask(endpoint, Prompt("Be brief.", [UserTurn("Reply with the one word: ready")]))
     return f"{endpoint.model or 'the default model'} answers, on the {endpoint.api} API."
 
 
 async def check_tool_calling(endpoint: Endpoint) -> str:
-    client = ModelClient(endpoint, _UsageLog())
+    client = ModelClient(endpoint, UsageLog())
     model: Model = client if endpoint.calls_tools else WithoutTools(client)
     system = f"Search before you answer. {CITATION_INSTRUCTIONS}"
     budget = input_budget(endpoint.context_tokens)
@@ -121,7 +109,7 @@ async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
 
 
 async def _ask(endpoint: Endpoint, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
-    log = _UsageLog()
+    log = UsageLog()
     return await _complete_turn(ModelClient(endpoint, log), prompt), log.calls[-1]
 
 

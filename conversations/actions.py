@@ -17,8 +17,10 @@ from conversations.engine.footnotes import reply_with_footnotes
 from conversations.engine.runner import runner
 from conversations.engine.sources import Source
 from conversations.engine.store import fail_if_abandoned
+from conversations.export.markdown import doubts
 from conversations.mentions import mentioned
 from conversations.models import MAX_MESSAGE, Approval, Channel, Conversation, Message, Reply, Status
+from conversations.summary import noted_claims
 from conversations.withdrawals import withdraw
 from core.erasing import erase
 from core.errors import Conflict
@@ -240,6 +242,8 @@ def save_reply(*, actor: Member, reply: Reply, path: str) -> FileVersion:
         raise ValidationError("This reply has no finished text to save.")
     sources = {each["number"]: Source.from_stored(each) for each in reply.sources}
     text = reply_with_footnotes(f"{reply.text}\n", source=sources.get, today=reply.created_at.date())
+    if noted_claims(reply.claims):
+        text += f"\n{doubts(reply)}\n"
     change = files.Change(path, text, 0, reply.from_web, [source.url for source in sources.values()])
     remark = f"Saved from a reply by @{reply.handle}"
     origin = f"{reply.message.conversation.get_absolute_url()}#r-{reply.id}"

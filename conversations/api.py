@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from conversations import access, actions, review
 from conversations.engine import store
 from conversations.engine.follow import follow
-from conversations.export import as_markdown
+from conversations.export.markdown import as_markdown
 from conversations.models import MAX_MESSAGE, Conversation, Message
 from conversations.serializers import ReplySerializer, reply_json
 from conversations.streams import reply_stream

@@ -1,6 +1,7 @@
 """Held replies. `_reviewable` says who may release or discard them."""
 
 from dataclasses import asdict
+from functools import partial
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -10,6 +11,7 @@ from django.db.models import Q, QuerySet
 from conversations import access, live
 from conversations.engine.store import count_citations, replace_earlier_attempts
 from conversations.models import Channel, Reply, Status
+from core.erasing import erase
 from core.errors import Conflict
 from orgs.audit import record
 from orgs.models import Member, Role
@@ -59,6 +61,8 @@ def decide(*, actor: Member, reply: Reply, release: bool) -> Reply:
         raise Conflict("Someone has already decided on this reply.")
     if release:
         replace_earlier_attempts(reply)
+    else:
+        transaction.on_commit(partial(erase, reply.snapshots.all()))
     count_citations(reply.org_id, reply.held["sources"] if release else [])
     record(actor, "reply.released" if release else "reply.discarded", f"A reply by @{reply.handle}")
     live.changed(reply.message.conversation, reply.message_id)

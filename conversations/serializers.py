@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from conversations.models import Reply, Status
+from conversations.models import Check, Reply, Status
 from websearch.api import NoticeSerializer
 
 
@@ -13,6 +13,9 @@ class SourceSerializer(serializers.Serializer):
     site = serializers.CharField(allow_blank=True)
     title = serializers.CharField()
     pages = serializers.ListField(child=serializers.IntegerField(), default=list, help_text="Those cited.")
+    snapshot = serializers.UUIDField(
+        source="snapshot.id", allow_null=True, help_text="The page as it was read."
+    )
 
 
 class StepSerializer(serializers.Serializer):
@@ -27,6 +30,23 @@ class ClaimSerializer(serializers.Serializer):
     reason = serializers.CharField(allow_blank=True)
     passage = serializers.CharField(allow_blank=True, help_text="A short quotation from the source.")
     page = serializers.IntegerField(allow_null=True, help_text="The quotation's, if its source has pages.")
+    verdict = serializers.ChoiceField(
+        ["full", "partial", "none"], allow_null=True, help_text="The second reader's. Only `full` confirms."
+    )
+    checked_by = serializers.ChoiceField(["figures", "model"], default="figures")
+    now = serializers.ChoiceField(
+        ["present", "missing", "unreachable"],
+        allow_null=True,
+        help_text="The quotation, at the last recheck.",
+    )
+    now_detail = serializers.CharField(
+        default="", help_text="What stands in its place, or why the page could not be read."
+    )
+
+
+class RecheckSerializer(serializers.Serializer):
+    status = serializers.ChoiceField(["pending", "done"])
+    at = serializers.DateTimeField()
 
 
 class TokenUsageSerializer(serializers.Serializer):
@@ -46,6 +66,10 @@ class ReplySerializer(serializers.Serializer):
     activity = StepSerializer(many=True)
     approvals = serializers.SerializerMethodField(help_text="The ids of what the gate held.")
     claims = ClaimSerializer(many=True)
+    check = serializers.ChoiceField(
+        Check.values, source="check_status", help_text="`claims` can change while it is pending."
+    )
+    recheck = RecheckSerializer(allow_null=True)
     model = serializers.CharField(allow_blank=True, help_text="Empty if no model was called.")
     usage = TokenUsageSerializer(help_text="Over all its model calls. Estimated where a server reports none.")
     from_web = serializers.BooleanField(help_text="Whether text from the web may have shaped it.")

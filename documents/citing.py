@@ -19,17 +19,27 @@ def location(source: StoredSource) -> str:
 
 
 def label(source: StoredSource, page: int | None = None) -> str:
-    """Such as "report.pdf, p. 41". Without `page`, it names every page that is cited."""
-    pages = [page] if page else source.get("pages")
-    if not pages:
-        return source["title"]
-    return f"{source['title']}, {'p.' if len(pages) == 1 else 'pp.'} {', '.join(map(str, pages))}"
+    """Such as "report.pdf, p. 41"."""
+    return ", ".join(filter(None, (source["title"], pages(source, page))))
+
+
+def pages(source: StoredSource, page: int | None = None) -> str:
+    """Without `page`, it names every page that is cited."""
+    numbers = [page] if page else source.get("pages")
+    return f"{'p.' if len(numbers) == 1 else 'pp.'} {', '.join(map(str, numbers))}" if numbers else ""
+
+
+def page_of(source: StoredSource, named: int | None, claim: Mapping[str, Any] | None) -> int | None:
+    """The page that a marker cites: the one written after it, or else that of its claim's quotation."""
+    if named in source.get("pages", ()):
+        return named
+    return claim.get("page") if claim and claim["passage_source"] == source["number"] else None
 
 
 def link(source: StoredSource, page: int | None = None) -> str:
     """Where it opens, or "" if nowhere."""
     address = source.get("link") or source["url"]
-    if not (page := page or next(iter(source.get("pages", ())), None)):
+    if not (page := page or next(iter(source.get("pages", ())), source.get("opens_at"))):
         return address
     if source.get("kind") == "attachment":
         return f"{address}?page={page}"

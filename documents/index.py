@@ -38,6 +38,11 @@ class DocumentIndex:
         return cls(pages, has_pages=document.has_pages, unread=document.unread, anchors=document.anchors)
 
     @property
+    def text(self) -> str:
+        """A form feed ends each page but the last."""
+        return ("\f" if self.has_pages else "").join(self.pages)
+
+    @property
     def unit(self) -> str:
         return "page" if self.has_pages else "part"
 

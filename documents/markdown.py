@@ -1,7 +1,7 @@
 """Renders Markdown with [n] citation markers as HTML. Only known URLs become links."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
 from typing import Any
 
@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from core.addresses import Address, find_addresses, parse_address
 from documents import citing
+from documents.claims import LABELS, StoredClaim, attach_claims, state_of
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
@@ -85,13 +86,10 @@ def render(
 ) -> str:
     tokens = parse(text, {"markers": len(sources)})
     known = {*addresses, *(source["url"] for source in sources)}
-    # Claims are in text order, and each one owns the next claim["markers"] markers.
-    marker_claims = iter([(i, claim) for i, claim in enumerate(claims) for _ in range(claim["markers"])])
+    attach_claims(tokens, claims)
     for token in tokens:
         if token.children:
-            for marker in (child for child in token.children if child.type == "marker"):
-                marker.meta["index"], marker.meta["claim"] = next(marker_claims, (None, None))
-            token.children = list(_with_links(token.children, sources, known))
+            token.children = list(_with_links(_marked(token.children, claims), sources, known, claims))
         elif alignment := token.attrs.pop("style", None):
             # The content security policy allows no style attribute.
             token.attrs["class"] = str(alignment).replace("text-align:", "align-")
@@ -101,7 +99,19 @@ def render(
     return html.replace("<pre>", '<pre tabindex="0">')
 
 
-def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: set[str]) -> Iterator[Token]:
+def _marked(tokens: list[Token], claims: Sequence[StoredClaim]) -> Iterator[Token]:
+    """Each run of a judged claim's text gets an element, as the claim may start or end inside another."""
+    for token in tokens:
+        index = token.meta.get("claim") if token.type in ("text", "code_inline", "formula") else None
+        if index is None or (state := state_of(claims[index])) == "unconfirmed":
+            yield token
+        else:
+            yield from (_html(f'<span class="claim {state}">'), token, _html("</span>"))
+
+
+def _with_links(
+    tokens: Iterable[Token], sources: Sequence[dict[str, Any]], known: set[str], claims: Sequence[StoredClaim]
+) -> Iterator[Token]:
     target: str | None = None
     label: list[Token] = []
     for token in tokens:
@@ -115,7 +125,9 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
         elif target is not None:
             label.append(_html(f"[{token.content}]{token.info}") if token.type == "marker" else token)
         elif token.type == "marker":
-            yield _marker_link(sources[int(token.content) - 1], **token.meta)
+            index = token.meta.get("claim")
+            claim = None if index is None else claims[index]
+            yield _marker_link(sources[int(token.content) - 1], token.meta["page"], index, claim)
             if token.info:
                 yield _html(f'<span class="cited-page">{token.info}</span>')
         elif token.type == "text" and "://" in token.content:
@@ -125,20 +137,19 @@ def _with_links(tokens: list[Token], sources: Sequence[dict[str, Any]], known: s
 
 
 def _marker_link(
-    source: dict[str, Any], page: int | None, index: int | None, claim: dict[str, Any] | None
+    source: dict[str, Any], named: int | None, index: int | None, claim: StoredClaim | None
 ) -> Token:
-    number, is_doubtful = source["number"], claim and claim["support"] == "doubtful"
-    page = page if page in source.get("pages", ()) else None
-    url = citing.link(source, page)
-    if claim and claim["passage_source"] == number and page in (None, claim.get("page")):
-        page, url = claim.get("page"), claim["link"] or citing.link(source, claim.get("page"))
+    number, state = source["number"], state_of(claim) if claim else "unconfirmed"
+    page = citing.page_of(source, named, claim)
+    is_quoted = claim and claim["passage_source"] == number and claim.get("page") == page
+    url = (claim["link"] if claim and is_quoted else "") or citing.link(source, page)
     name = (
         f"Source {number}: {citing.label(source, page)} ({source['site'] or citing.origin(source).lower()})"
     )
-    if is_doubtful:
-        name += ". It may not say this."
+    if state != "unconfirmed":
+        name += f". {LABELS[state]}."
     attributes = [
-        'class="cite doubtful"' if is_doubtful else 'class="cite"',
+        'class="cite"' if state == "unconfirmed" else f'class="cite {state}"',
         f'href="{escape(url)}" {NEW_TAB}' if url else 'role="button" tabindex="0"',
         f'aria-label="{escape(name)}"',
     ]
@@ -151,7 +162,7 @@ def _marker_link(
 
 def _link(label: list[Token], target: str, known: set[str]) -> list[Token]:
     address = _known_address(target, known)
-    is_bare = "".join(token.content for token in label) == target
+    is_bare = "".join(token.content for token in label if token.type != "html_inline") == target
     if not address:
         return label if is_bare else [*label, _html(escape(f" ({target})"))]
     if is_bare:

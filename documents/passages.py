@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from documents.sentences import split_sentences
 from documents.tables import MarkedTables, is_row, printed_headings
@@ -15,6 +16,13 @@ MAX_HEADING = 120
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 HEADING = re.compile(r"^(#{1,6}) +(\S.*)", re.M)
+
+
+class Place(NamedTuple):
+    """Where a passage is in its document."""
+
+    page: int  # or part
+    start: int | None  # in that page, if it is known
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from rest_framework.exceptions import Throttled
 from agents.llm.base import Json
 from conversations.engine.context import ToolError
 from conversations.engine.offers import DocumentOffer
-from conversations.engine.tools.base import Arguments
+from conversations.engine.tools.base import Arguments, Tool
 from conversations.engine.tools.fetch import WEB_FETCH, read_urls, source_of
 from conversations.engine.tools.reading import Wanted
 from conversations.engine.tools.search import WEB_SEARCH, parse_search_request
@@ -35,10 +35,16 @@ _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=True)
 
 async def _list_tools(context: Any, params: Any) -> types.ListToolsResult:
     tools = [
-        types.Tool(name=t.name, description=t.description, input_schema=t.parameters, annotations=_READ_ONLY)
+        types.Tool(name=t.name, description=t.description, input_schema=_schema(t), annotations=_READ_ONLY)
         for t in (WEB_SEARCH, WEB_FETCH)
     ]
     return types.ListToolsResult(tools=tools)
+
+
+def _schema(tool: Tool) -> Json:
+    """No page is kept here, so every reading is fresh."""
+    properties = {name: each for name, each in tool.parameters["properties"].items() if name != "fresh"}
+    return tool.parameters | {"properties": properties}
 
 
 async def _call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -20,7 +20,7 @@ from conversations.engine.context import MessageContext
 from conversations.engine.follow import follow
 from conversations.engine.markers import stored_markers
 from conversations.engine.runner import runner
-from conversations.export import source_list
+from conversations.export.markdown import source_list
 from conversations.models import Channel, Conversation, Message, Reply, Status
 from core.deferred import DeferredResponse
 from core.errors import to_response

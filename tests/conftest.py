@@ -105,9 +105,9 @@ def new_org(server, model, brave):
 
 @pytest.fixture
 def org(new_org):
-    """An organization with Web Search on."""
+    """An organization with Web Search on. The second reader is off, so that a reply is final when it ends."""
     made = new_org()
-    made.configure(enabled=True)
+    made.configure(enabled=True, check_claims=False)
     return made
 
 

@@ -119,6 +119,15 @@ class Person:
         assert "".join(data["text"] for _, kind, data in events if kind == "delta") == reply["text"]
         return reply
 
+    def checked(self, reply):
+        """The reply once its second reading, or its recheck, has ended."""
+
+        def if_ended():
+            now = self.ok("GET", f"replies/{reply['id']}/")
+            return "pending" not in (now["check"], (now["recheck"] or {}).get("status")) and now
+
+        return eventually(if_ended)
+
     def first_text(self, reply_id):
         """Waits for the first delta, and returns its id and text."""
         with closing(self.events(reply_id)) as events:

@@ -45,6 +45,8 @@ class SettingsSerializer(serializers.ModelSerializer):
             "send_allow_list",
             "read_pages",
             "keep_queries",
+            "keep_pages",
+            "check_claims",
             "private_terms",
         ]
 

@@ -4,7 +4,10 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from uuid import UUID
+
+from django.utils import timezone
 
 from core.threads import compute, in_org
 from documents.base import UnreadableDocument
@@ -29,6 +32,9 @@ class FetchedPage:
     document: DocumentIndex
     # Every host on the way to it.
     hosts: tuple[str, ...]
+    read_at: datetime
+    # It comes from a snapshot, not from a download.
+    is_kept: bool = False
 
     @property
     def fragment(self) -> str:
@@ -53,16 +59,23 @@ class PageCache:
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._size = 0
 
-    def has(self, url: str) -> bool:
-        return without_fragment(url) in self._pages
+    def get(self, url: str) -> FetchedPage | None:
+        return self._pages.get(without_fragment(url))
+
+    def add(self, page: FetchedPage) -> None:
+        self._size += page.document.length
+        self._pages.setdefault(without_fragment(page.url), page)
+
+    def forget(self, url: str) -> None:
+        self._pages.pop(without_fragment(url), None)
 
     async def read(self, url: str, rules: Rules, org_id: UUID) -> FetchedPage:
         address, _, fragment = url.partition("#")
         async with self._locks[address]:
             if address not in self._pages:
-                self._pages[address] = page = await self._download(address, rules, org_id)
-                self._pages.setdefault(without_fragment(page.url), page)
-        page = self._pages[address]
+                self._pages[address] = await self._download(address, rules, org_id)
+                self.add(self._pages[address])
+            page = self._pages[address]
         # Another agent, with other site lists, may have downloaded it.
         if not all(map(rules.allows, page.hosts)):
             raise UnreadableDocument("The address is excluded by the site rules.")
@@ -73,16 +86,15 @@ class PageCache:
             raise UnreadableDocument(f"The pages read for one message can have {MAX_CACHED:,} characters.")
         page = await read_page(url, rules, owner=org_id)
         size = sum(map(len, page.document.pages))
-        self._size += size
         index = await compute(org_id, size // 10, DocumentIndex.of, page.document)
-        return FetchedPage(page.url, page.site, page.document.title, index, page.hosts)
+        return FetchedPage(page.url, page.site, page.document.title, index, page.hosts, timezone.now())
 
 
 async def fetch(
     caller: SearchContext, urls: Sequence[str], cache: PageCache
 ) -> tuple[list[FetchedPage], list[FetchFailure]]:
     """Reads the pages concurrently. Raises SearchRefused if Web Search or page reading is off."""
-    rules = await in_org(caller.org_id, _rules_if_enabled) & caller.rules
+    rules = await in_org(caller.org_id, rules_if_enabled) & caller.rules
 
     async def read(url: str) -> FetchedPage | FetchFailure:
         try:
@@ -100,7 +112,7 @@ async def fetch(
     return pages, failures
 
 
-def _rules_if_enabled() -> Rules:
+def rules_if_enabled() -> Rules:
     policy = Policy.current()
     policy.require_on()
     if not policy.settings.read_pages:

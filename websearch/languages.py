@@ -1,5 +1,7 @@
 """The language that a search is made in."""
 
+from collections import Counter
+
 from documents.stop_words import STOP_WORDS_BY_LANGUAGE
 from documents.words import fold, language_of, words_of
 
@@ -21,6 +23,7 @@ _BY_SCRIPT = {
     "TAMIL": "ta",
     "THAI": "th",
 }
+_BY_LETTER = {"ñ¿¡": "es", "äöüß": "de", "ãõ": "pt", "êœ": "fr", "ąęłż": "pl"}
 
 
 def known_language(tag: str) -> str:
@@ -30,8 +33,13 @@ def known_language(tag: str) -> str:
 
 
 def guess_language(text: str) -> str:
-    """For when the model names none. "" unless the script, or two common words, tell."""
-    words = words_of(text[:1000])
-    language = language_of(words)
-    common = STOP_WORDS_BY_LANGUAGE.get(language, frozenset()).intersection(map(fold, words))
-    return _BY_SCRIPT.get(language) or (language if len(common) >= 2 else "")
+    """For when the model names none. "" unless a letter, the script, or two common words tell."""
+    text = text[:1000].lower()
+    words = words_of(text)
+    folded = set(map(fold, words))
+    hits = Counter({language: len(folded & common) for language, common in STOP_WORDS_BY_LANGUAGE.items()})
+    if script := _BY_SCRIPT.get(language_of(words)):
+        return "uk" if script == "ru" and set(text) & set("іїєґ") else script
+    hits.update(language for letters, language in _BY_LETTER.items() if set(text) & set(letters))
+    (best, most), (_, second) = hits.most_common(2)
+    return best if most > max(second, 1) else ""

@@ -14,6 +14,8 @@ class SearchSettings(OrgOwned):
     send_allow_list = models.BooleanField(default=True)
     read_pages = models.BooleanField(default=True)
     keep_queries = models.BooleanField(default=False)
+    keep_pages = models.BooleanField(default=True)
+    check_claims = models.BooleanField(default=True)
     private_terms: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     agreed_by = models.CharField(max_length=254, blank=True)
     agreed_at = models.DateTimeField(null=True, blank=True)

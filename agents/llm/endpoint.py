@@ -62,7 +62,16 @@ def model_is_set() -> bool:
 
 def installation_endpoint(model: str = "") -> Endpoint:
     """Uses LLM_MODEL unless `model` is in LLM_MODELS. The first call is slow: keep it off the event loop."""
-    url, model = settings.LLM_BASE_URL, model if model in settings.LLM_MODELS else settings.LLM_MODEL
+    return _endpoint(model if model in settings.LLM_MODELS else settings.LLM_MODEL)
+
+
+def check_endpoint() -> Endpoint:
+    """The second reader's."""
+    return _endpoint(settings.LLM_CHECK_MODEL or settings.LLM_MODEL)
+
+
+def _endpoint(model: str) -> Endpoint:
+    url = settings.LLM_BASE_URL
     return Endpoint(
         url=url,
         key=settings.LLM_API_KEY,

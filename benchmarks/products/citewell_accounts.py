@@ -27,7 +27,7 @@ def enrol(people: int) -> tuple[str, list[str]]:
     operator = Member.operator(org)
     with scope(org=org.id):
         set_plan(actor=operator, plan=plan, allowance=1_000_000)
-        change_settings(actor=operator, provider="brave", enabled=True)
+        change_settings(actor=operator, provider="brave", enabled=True, check_claims=False)
         members = [add_member(actor=operator, email=f"p{n}@{org.slug}.example") for n in range(people)]
         author = add_member(actor=operator, email=f"author@{org.slug}.example", role="author")
         agent = duplicate_agent(actor=author, agent=Agent.objects.get(handle=Agent.RESEARCHER))

@@ -4,11 +4,11 @@ import json
 import lzma
 from collections.abc import Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from statistics import median
 
 from benchmarks.reading.stage import Json, Stage, fetching, passages_in
+from benchmarks.sampling import is_set_aside
 
 PLAIN_TEXT = "text/plain; charset=utf-8"
 
@@ -19,11 +19,6 @@ class Outcome:
     # In characters.
     given: int
     whole: int
-
-
-def is_set_aside(document: object) -> bool:
-    """A third of the documents, on which nothing was tuned."""
-    return int(sha256(str(document).encode()).hexdigest(), 16) % 3 == 0
 
 
 def rows_of(path: Path) -> Iterator[Json]:

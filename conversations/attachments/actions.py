@@ -1,4 +1,3 @@
-from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import count
 from pathlib import PurePosixPath
@@ -8,18 +7,15 @@ from django.db import IntegrityError, transaction
 from django.http import Http404
 
 from conversations import access, live
-from conversations.models import Attachment, AttachmentPage, Channel, Conversation
+from conversations.models import Attachment, Channel, Conversation
 from conversations.models.attachments import MAX_ATTACHMENTS, MAX_NAME
-from core.erasing import erase, let_others_write
+from core.erasing import erase
 from core.text import one_line, storable
 from core.threads import compute, in_org
 from documents.base import DocumentText, UnreadableDocument
 from documents.index import DocumentIndex
 from documents.reader import read_in_subprocess
 from orgs.models import Member
-
-# Characters written in one transaction, which then takes about 20 ms.
-BATCH = 500_000
 
 
 async def attach(*, actor: Member, conversation: Conversation, name: str, data: bytes) -> Attachment:
@@ -66,41 +62,17 @@ def _known_or_room(conversation: Conversation, digest: str) -> Attachment | None
 def _store(
     actor: Member, conversation: Conversation, name: str, digest: str, document: DocumentText
 ) -> Attachment:
-    index = DocumentIndex.of(document)
     attachment = Attachment(
-        org_id=actor.org_id,
-        conversation=conversation,
-        added_by=actor,
-        name=name,
-        sha256=digest,
-        has_pages=index.has_pages,
-        page_count=len(index.pages),
-        length=index.length,
-        unread=index.unread,
+        org_id=actor.org_id, conversation=conversation, added_by=actor, name=name, sha256=digest
     )
     try:
-        attachment.save()
-        for batch in _batches(attachment, index.pages):
-            AttachmentPage.objects.bulk_create(batch)
-            let_others_write()
+        attachment.save_with(DocumentIndex.of(document))
         return _publish(actor, conversation, attachment)
     except IntegrityError:
         raise Http404(access.NOT_FOUND) from None  # The conversation was deleted meanwhile.
     finally:
         if not attachment.is_whole:
             erase(Attachment.objects.filter(id=attachment.id))
-
-
-def _batches(attachment: Attachment, pages: Sequence[str]) -> Iterator[list[AttachmentPage]]:
-    batch, size = [], 0
-    for number, text in enumerate(pages, 1):
-        batch.append(
-            AttachmentPage(org_id=attachment.org_id, attachment=attachment, number=number, text=text)
-        )
-        size += len(text)
-        if size >= BATCH or number == len(pages):
-            yield batch
-            batch, size = [], 0
 
 
 @transaction.atomic

@@ -1,1 +1,1 @@
-"""Finds the passage behind each cited sentence, and flags figures and quotations that its sources lack."""
+"""A reply's claims, what code can be sure of in them, and the passages that bear on them."""

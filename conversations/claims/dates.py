@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
-_MONTH_PREFIXES = [month[:3].lower() for month in MONTHS]
-_MONTH_NAMES = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept"])
-
+_MONTHS = "January February March April May June July August September October November December"
+_MONTH_PREFIXES = [month[:3].lower() for month in _MONTHS.split()]
+_MONTH_NAMES = {*_MONTHS.split(), *map(str.title, _MONTH_PREFIXES), "Sept"}
 _BEFORE_MAY = ("in ", "In ", "of ", "to ", "from ", "since ", "until ", "last ")
 _MONTH = rf"(?P<month>{'|'.join(sorted(_MONTH_NAMES))})\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![,.:]\d{1,3}\b)"
@@ -43,7 +39,7 @@ class Date(NamedTuple):
 def find_dates(text: str) -> Iterator[Date]:
     taken: set[int] = set()
     for form in _PATTERNS:
-        for match in form.finditer(text):
+        for match in form.finditer(text.replace("\n", " ")):
             span = range(*match.span())
             if taken.isdisjoint(span) and (readings := _read(match)):
                 taken.update(span)
@@ -61,8 +57,3 @@ def _read(match: re.Match[str]) -> tuple[Day, ...]:
     else:
         readings = [Day(year, _MONTH_PREFIXES.index(month[:3].lower()) + 1, day)]
     return tuple(reading for reading in readings if 1 <= reading.month <= 12 and reading.day <= 31)
-
-
-def partial_forms(day: Day) -> set[Day]:
-    """The date, and its forms without the year, the day or both. A source that gives it supports all."""
-    return {Day(year, day.month, number) for year in (day.year, 0) for number in (day.day, 0)}

@@ -1,96 +1,117 @@
-"""Checks a claim's dates and numbers against its sources."""
+"""What code can be sure of: a claim's numbers with their units, its dates and its quotations."""
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 
 from conversations.claims.dates import Day
-from conversations.claims.numbers import Number
-from conversations.claims.source import Comparison, IndexedSource, Sentence
+from conversations.claims.numbers import Number, Reading
+from conversations.claims.source import Comparison, IndexedSource
+from conversations.claims.units import UNITS, Unit
+from documents.quoting import find_quotation, parts_of
+from documents.words import words_of
 
 _LIST_NUMBER = re.compile(r"(?:^|\n)\W*\d\d?(?=[.)](?:\s|$))|\(\d\d?(?=\))")
-_DECADE = re.compile(r"0['’]?s\b")
-_LARGEST_COUNT = 12  # up to this, a source may list the items or spell the number instead of using digits
+_QUOTATION = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
+_INSERTION = re.compile(r"\[[^\[\]]*\]")
+_SHORTEST_QUOTATION = 4  # fewer words in quotation marks are a title or a term
+_LARGEST_COUNT = 12  # up to this, a source may list the items instead of counting them
+_MOST_OPERANDS = 6
 
 
-def date_doubt(comparison: Comparison) -> str:
-    for date in comparison.claim.dates:
-        if not any(_has_day(source, day) for source in comparison.sources for day in date.readings):
-            return f"The date {comparison.claim.text[date.start : date.end]} is not in the source."
-    return ""
+def reason_to_doubt(comparison: Comparison) -> str:
+    if not any(source.sentences_by_key for source in comparison.sources):
+        return "There is no text from the source to compare this with."
+    doubts = _foreign_doubts(comparison) if comparison.is_foreign else _doubts(comparison)
+    return next(doubts, "")
+
+
+def _doubts(comparison: Comparison) -> Iterator[str]:
+    claim, sources = comparison.claim, comparison.sources
+    for date in claim.dates:
+        if not any(_has_day(source, day) for source in sources for day in date.readings):
+            yield f"The date {claim.text[date.start : date.end]} is not in the source."
+    list_numbers = {match.end() for match in _LIST_NUMBER.finditer(claim.text)}
+    numbers = [
+        number
+        for number in claim.numbers
+        if number.end not in list_numbers and not any(d.start <= number.start < d.end for d in claim.dates)
+    ]
+    missing = [number for number in numbers if not _is_stated(number, comparison)]
+    for number in _not_worked_out(missing, [each for each in numbers if each not in missing]):
+        other = _counterpart(number, comparison)
+        if other or number.digits or number.unit or _LARGEST_COUNT < number.readings[0].value < 100:
+            has = f", which has {other}" if other else ""
+            yield f"The figure {claim.text[number.start : number.end]} is not in the source{has}."
+    for quotation in _QUOTATION.findall(claim.text):
+        for part in parts_of(_INSERTION.sub("…", quotation)):
+            passages = (passage for source in sources for passage in source.passages)
+            is_long = len(words_of(part)) >= _SHORTEST_QUOTATION
+            if is_long and not any(find_quotation(part.strip(",.;:!? "), passage) for passage in passages):
+                yield "The quotation is not in the source."
+
+
+def _foreign_doubts(comparison: Comparison) -> Iterator[str]:
+    """Compares only digits, as "billion" may be "Milliarden" in the source."""
+    stated = [other for source in comparison.sources for other in source.numbers]
+    for number in comparison.claim.numbers:
+        if number.digits and number.readings[0].value > _LARGEST_COUNT and not comparison.has(number.digits):
+            scales = (10.0**power for power in range(-9, 10))
+            if not any(number.agrees_with(other, scale=scale) for scale in scales for other in stated):
+                yield f"The figure {comparison.claim.text[number.start : number.end]} is not in the source."
 
 
 def _has_day(source: IndexedSource, day: Day) -> bool:
-    if day in source.partial_days:
-        return True
     # A report often gives the year once, and then days without it.
-    return str(day.year) in source.sentences_by_key and not source.days.isdisjoint(
-        Day(0, day.month, number) for number in ([day.day] if day.day else range(32))
-    )
-
-
-def number_doubt(comparison: Comparison) -> str:
-    claim = comparison.claim
-    for number in _stated_numbers(claim):
-        written = claim.text[number.start : number.end]
-        conflicting = _conflicting_number(number, comparison)
-        if any(number.agrees_with(other) for source in comparison.sources for other in source.numbers):
-            if conflicting and not _is_in_related_sentence(number, comparison):
-                return f"The source has {conflicting} where this has {written}."
-        elif conflicting or not _may_be_counted(number, written):
-            return f"The number {written} is not in the source."
-    return ""
-
-
-def foreign_number_doubt(comparison: Comparison) -> str:
-    """For a source in another language. Compares only digits, as "billion" may be "Milliarden" there."""
-    claim = comparison.claim
-    for number in claim.numbers:
-        written = claim.text[number.start : number.end]
-        if not written[0].isdigit() or number.values[0] <= _LARGEST_COUNT or comparison.has(written):
-            continue
-        stated = (other for source in comparison.sources for other in source.numbers)
-        if not any(number.agrees_with(other) or _digits(number) & _digits(other) for other in stated):
-            return f"The number {written} is not in the source."
-    return ""
-
-
-def _digits(number: Number) -> set[str]:
-    return {f"{value:.9e}".partition("e")[0] for value in number.values}
-
-
-def _stated_numbers(claim: Sentence) -> Iterator[Number]:
-    list_numbers = {match.end() for match in _LIST_NUMBER.finditer(claim.text)}
-    for number in claim.numbers:
-        if number.end in list_numbers or any(date.start <= number.start < date.end for date in claim.dates):
-            continue
-        is_decade = _DECADE.match(claim.text, number.end - 1)
-        yield number._replace(values=(number.values[0] + 4.5,), margin=4.5) if is_decade else number
-
-
-def _may_be_counted(number: Number, written: str) -> bool:
-    return number.is_vague or (written.isalpha() and number.values[0] <= _LARGEST_COUNT and not number.unit)
-
-
-def _is_in_related_sentence(number: Number, comparison: Comparison) -> bool:
-    """Whether a sentence that gives the number is about the same thing as the claim."""
-    before, after = comparison.claim.neighbours(number.start, number.end)
+    years = (day.year, 0) if str(day.year) in source.sentences_by_key else (day.year,)
     return any(
-        number.agrees_with(other)
-        for sentence, shared in comparison.sentences_with(comparison.claim.keys).items()
-        for other in sentence.numbers
-        if sentence in comparison.closest[:1] or shared > 2 or (sentence.keys & {before, after})
+        each.month == day.month and day.day in (each.day, 0) and (not day.year or each.year in years)
+        for each in source.days
     )
 
 
-def _conflicting_number(number: Number, comparison: Comparison) -> str:
-    """A different number that the closest source sentences have next to the same words, if any."""
-    claim = comparison.claim
-    before, after = claim.neighbours(number.start, number.end)
-    for sentence in comparison.closest:
-        for other in sentence.numbers:
-            its_before, its_after = sentence.neighbours(other.start, other.end)
-            same_sides = [before and before == its_before, after and after == its_after]
-            same_place = all(same_sides) if number.is_vague or other.is_vague else any(same_sides)
-            if same_place and not any(mine.agrees_with(other) for mine in claim.numbers):
-                return sentence.text[other.start : other.end]
-    return ""
+def _is_stated(number: Number, comparison: Comparison) -> bool:
+    matches = [
+        other
+        for source in comparison.sources
+        for other in source.numbers
+        # A table gives its scale once, as in "in millions".
+        for scale in (1, *(() if other.is_scaled else source.scales))
+        if number.agrees_with(other, scale=scale)
+        or (number.digits == other.digits and len(number.digits) > 4 and number.is_scaled > other.is_scaled)
+    ]
+    if not number.unit or any(other.unit for other in matches):
+        return bool(matches)
+    # A bare number does not outweigh the same one in another unit or currency.
+    alike = (
+        o for each in comparison.sources for o in each.numbers if number.unit.could_be_mistaken_for(o.unit)
+    )
+    return bool(matches) and not any(number.agrees_with(other, any_unit=True) for other in alike)
+
+
+def _not_worked_out(missing: list[Number], stated: list[Number]) -> list[Number]:
+    """Without the sums, differences, means and ratios of the claim's own sound figures."""
+    operands = [each.readings[0] for each in stated if each.unit and each.readings[0].value][-_MOST_OPERANDS:]
+    results = []
+    for (a, _, unit), (b, _, other_unit) in permutations(operands, 2):
+        if unit == other_unit:
+            results += [Reading(value, 0, unit) for value in (a + b, a - b, (a + b) / 2)]
+            results += [Reading(value * 100, 0, UNITS["%"][0]) for value in (a / b, abs(a - b) / b)]
+            results.append(Reading(a / b, 0, Unit("ratio")))
+    exact = [each for each in missing if len(each.digits.replace(".", "").strip("0")) > 1]  # or it is chance
+    if sound := [each for each in exact if each.agrees_with(each._replace(readings=tuple(results)))]:
+        return _not_worked_out([each for each in missing if each not in sound], stated + sound)
+    return missing
+
+
+def _counterpart(number: Number, comparison: Comparison) -> str:
+    """What the closest sentence has in its place: the same amount in another unit, or another amount."""
+    others = [
+        (not number.agrees_with(other, any_unit=True), sentence.text[other.start : other.end])
+        for sentence in comparison.closest[:1]
+        for other in sentence.numbers
+        if not any(mine.agrees_with(other) for mine in comparison.claim.numbers)
+        if number.agrees_with(other, any_unit=True)
+        or (number.unit == other.unit if number.unit else number.next_word == other.next_word != "")
+    ]
+    return min(others)[1] if len(others) == 1 or not all(differs for differs, _ in others) else ""

@@ -1,156 +1,133 @@
 """Numbers in digits or in English words, with their scale, unit and precision."""
 
-import math
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
-from conversations.claims.units import UNITS, Unit, convert
+from conversations.claims.units import UNITS, Unit
 
-
-def _word_values(words: str, start: int, step: int = 1) -> dict[str, int]:
-    return {word: start + step * index for index, word in enumerate(words.split())}
-
-
-_SMALL = _word_values(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen""",
-    0,
-) | _word_values("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
-_ORDINALS = _word_values(
-    """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
-    fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""",
-    1,
-)
-_IMPLIED = {
-    "both": 2,
-    "twice": 2,
-    "double": 2,
-    "pair": 2,
-    "couple": 2,
-    "dozen": 12,
-    "half": 50,
-    "quarter": 25,
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
+_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_SPELLED = {
+    word: max(n, (n - 18) * 10) for each in (_SMALL, _ORDINALS) for n, word in enumerate(each.split())
 }
-_SCALES = {"hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
-_SCALES |= {"trillion": 1e12}
-_SHORT_SCALES = {
-    "k": 1e3,
-    "m": 1e6,
-    "mn": 1e6,
-    "b": 1e9,
-    "bn": 1e9,
-    "tn": 1e12,
-    "万": 1e4,
-    "亿": 1e8,
-    "億": 1e8,
-}
-_SPELLED = _SMALL | _ORDINALS | _IMPLIED
-
-_WORD = "|".join(_SMALL | _SCALES)
+SCALES = {"hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
+SCALES |= {"trillion": 1e12}
+_SHORT = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12, "万": 1e4, "亿": 1e8, "億": 1e8}
+_WORD = "|".join([*_SMALL.split(), *SCALES])
 _NUMBER = re.compile(
-    rf"""(?:(?P<digits>\d{{1,3}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}){{1,5}}(?![\d])(?:[.,]\d{{1,9}})?
-                      |(?:\d{{1,30}}|(?<![^\s(])(?=\.\d))(?:[.,]\d{{1,30}}){{0,6}})(?<=\d)
-           (?:[ -]?(?P<scale>{"|".join(_SCALES)}|bn|mn)\b|(?P<short>[kmb]\b|tn\b|[万亿億]))?
-        |\b(?=[b-hl-qstz])(?P<words>(?:{_WORD})(?:(?:[ -]|(?<=dred)[ ]and[ ])(?:{_WORD})){{0,12}}
-                     |{"|".join(_ORDINALS | _IMPLIED)})\b)
-       (?=[ \u00a0-]?(?:degrees?[ ])?(?P<unit>%|per[ ]cent|°[ ]?[cf]|km/h|[a-zµμ]{{1,12}}[2²]?)(?![a-z]))?
+    rf"""(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cny|rmb|inr))\s?\(?)?
+       (?:(?P<digits>\d{{1,3}}(?:[\u00a0\u202f\u2009'’ ]\d{{3}}){{1,5}}(?![\d,.]?\d)
+                    |(?:\d{{1,30}}|(?<![^\s($])(?=\.\d))(?:[.,]\d{{1,30}}){{0,6}})(?<=\d)
+          (?:\)?[\s-]?(?P<scale>{"|".join(SCALES)}|bn|mn)\b|(?P<short>[kmb]\b|tn\b|[万亿億]))?
+         |\b(?=[b-hl-qstz])(?P<words>(?:{_WORD})(?:(?:[ -]|(?<=dred)[ ]and[ ])(?:{_WORD})){{0,12}}
+                                    |{"|".join(_ORDINALS.split())})\b)
+       (?=(?P<after>[\s-]?(?:degrees?[ ]|U\.?S\.?[ ]|(?:full|calendar|fiscal|consecutive|business)[ ])?
+          (?P<unit>[%€£]|per[ ]cent|(?:percentage|basis)[ ]points?|°[ ]?[cf]|km/h
+                  |(?:square\s)?[^\W\d]{{1,20}}2?)(?!\w)))?
     """,
     re.X | re.I,
 )
-_ROUGHLY = re.compile(
-    r"(?:about|around|roughly|approx\w*\.?|nearly|almost|some|over|under|than|least|to|estimated|~)\W{0,2}$",
-    re.I,
-)
-_RANGE_FROM = re.compile(r"(\d\d)\d\d ?[-–/] ?$")
+_ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|~)\W{0,2}$")
+_CENTURY = re.compile(r"(\d\d)\d\d ?[-–/] ?$")
+_DECADE = re.compile(r"['’]?s\b")
+
+
+class Reading(NamedTuple):
+    value: float
+    margin: float  # how far off a value can be and still round to this one
+    unit: Unit | None
 
 
 class Number(NamedTuple):
     start: int
-    end: int
-    values: tuple[float, ...]  # 1.500 has two readings
-    margin: float  # how far off a value can be and still round to this one
-    unit: Unit | None
-    is_vague: bool  # "one", "first" and "both" are more often figures of speech than counts
+    end: int  # after its unit
+    readings: tuple[Reading, ...]  # 1.500 has two, and so has 5m
+    digits: str  # empty if it is in words
+    is_scaled: bool
+    next_word: str
 
-    def agrees_with(self, stated: "Number") -> bool:
-        values = stated.values
-        if self.unit and stated.unit and self.unit != stated.unit:
-            if self.unit.measures != stated.unit.measures:
-                return False
-            converted = [convert(value, stated.unit, self.unit) for value in values]
-            return any(
-                math.isclose(mine, theirs, rel_tol=0.01, abs_tol=self.margin)
-                for mine in self.values
-                for theirs in converted
-            )
-        return any(abs(mine - theirs) <= self.margin for mine in self.values for theirs in values)
+    @property
+    def unit(self) -> Unit | None:
+        return self.readings[0].unit
+
+    def agrees_with(self, stated: "Number", *, scale: float = 1, any_unit: bool = False) -> bool:
+        """Whether `stated`, times `scale`, may be written as this."""
+        for (mine, margin, unit), (theirs, _, its) in product(self.readings, stated.readings):
+            if unit and its and unit != its and not any_unit:
+                if unit.measures != its.measures:
+                    continue
+                theirs, margin = (
+                    (theirs - its.zero) * its.size / unit.size + unit.zero,
+                    max(min(margin, mine / 20), mine / 100),
+                )
+            if abs(mine - theirs * scale) <= margin:
+                return True
+        return False
 
 
 def find_numbers(text: str) -> Iterator[Number]:
     for match in _NUMBER.finditer(text):
-        unit = UNITS.get((match["unit"] or "").casefold().replace(" ", ""))
-        if match["digits"]:
-            yield _from_digits(match, unit)
-        elif (words := match["words"].lower()).isascii():
-            value = _from_words(words)
-            is_vague = words in _IMPLIED or words in ("one", "zero", "first", "second", "third", *_SCALES)
-            yield Number(*match.span(), (value,), _margin(match, value, 1), unit, is_vague)
+        if match["words"] and not match["words"].isascii():  # Ignoring case, ſ is an s.
+            continue
+        after = "".join((match["unit"] or "").lower().split())
+        units = UNITS.get((match["currency"] or after).lower(), (None,))
+        scale_name = (match["scale"] or match["short"] or "").lower()
+        scale, before = (
+            SCALES.get(scale_name) or _SHORT.get(scale_name, 1),
+            text[max(match.start() - 16, 0) : match.start()],
+        )
+        amounts = _from_digits(match, before) if match["digits"] else [(_from_words(match["words"]), 1.0)]
+        readings = [
+            Reading(value * scale, _step(value, step, before, match[0]) * scale / 2, unit)
+            for (value, step), unit in product(amounts, units)
+        ]
+        if scale_name == "m" and not match["currency"]:  # metres, or millions
+            readings = [Reading(value, step / 2, UNITS["m"][0]) for value, step in amounts] + readings
+        end = match.end("after") if after in UNITS and not match["currency"] else match.end()
+        start = match.start() - (readings[0].value < 0)
+        yield Number(start, end, tuple(readings), match["digits"] or "", scale > 1, after)
 
 
-def _from_digits(match: re.Match[str], unit: Unit | None) -> Number:
-    digits = re.sub(r"[^\d.,]", "", match["digits"])
-    before = match.string[max(match.start() - 7, 0) : match.start()]
-    scale_name = (match["scale"] or match["short"] or "").casefold()
-    scale = _SCALES.get(scale_name) or _SHORT_SCALES.get(scale_name, 1)
-    readings = _readings(digits)
-    values = [float(reading) * scale for reading in readings]
-    if scale_name == "m" and not before.endswith(("$", "€", "£")):  # metres or millions
-        values, scale = [*(float(reading) for reading in readings), *values], 1
-        unit = UNITS["m"] if match["short"] == "m" else None
-    if len(digits) == 2 and digits.isdigit() and (century := _RANGE_FROM.search(before)):  # 1914–18
-        values.append(float(century[1] + digits))
-    if re.fullmatch(r"(?:^|.*[\s(])[-−]", before) and unit and unit.measures in ("temperature", "share"):
-        values = [-value for value in values] + (values if unit.measures == "share" else [])
-    step = scale / 10 ** len(readings[0].partition(".")[2])
-    return Number(*match.span(), tuple(values), _margin(match, values[0], step), unit, False)
-
-
-def _readings(digits: str) -> list[str]:
-    """The digits with a full stop as the decimal point, the English reading first."""
-    if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", digits):  # a date gives its year, month and day
-        return digits.split(".")[::-1]
-    readings = []
+def _from_digits(match: re.Match[str], before: str) -> list[tuple[float, float]]:
+    """Each possible value with the worth of its last digit, the English reading first."""
+    digits, amounts = re.sub(r"[^\d.,]", "", match["digits"]), []
     for group, point in (",.", ".,"):
         if re.fullmatch(
             rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d\d)*(?:[{group}]\d{{3}})+)(?:[{point}]\d+)?", digits
         ):
-            readings.append(digits.replace(group, "").replace(point, "."))
+            plain = digits.replace(group, "").replace(point, ".")
+            amounts.append((float(plain), 0.1 ** len(plain.partition(".")[2])))
+        if amounts and ("," in digits or match["scale"]):
+            break
+    if len(digits) == 2 and digits.isdigit() and (century := _CENTURY.search(before)):  # 1914–18
+        amounts.append((float(century[1] + digits), 1))
+    if digits.endswith("0") and amounts and _DECADE.match(match.string, match.end()):
+        amounts.append((amounts[0][0] + 4.5, 9))
+    if re.search(r"(?:^|[\s(])[-−]$", before) and "°" in (match["unit"] or ""):
+        amounts = [(-value, step) for value, step in amounts]
     # Anything else is a version or a list, such as 3.11.2, and only has to equal itself.
-    return list(dict.fromkeys(readings)) or ["0." + re.sub(r"\D", "00", digits)]
+    return amounts or [(float("0." + re.sub(r"\D", "00", digits)), 0)]
 
 
 def _from_words(words: str) -> float:
     total = group = 0.0
-    for word in re.findall(r"\w+", words.replace(" and ", " ")):
+    for word in re.findall(r"\w+", words.lower().replace(" and ", " ")):
         if word == "hundred":
             group = (group or 1) * 100
-        elif word in _SCALES:
-            total, group = total + (group or 1) * _SCALES[word], 0
+        elif word in SCALES:
+            total, group = total + (group or 1) * SCALES[word], 0
         else:
             group += _SPELLED[word]
     return total + group
 
 
-def _margin(match: re.Match[str], value: float, step: float) -> float:
-    """Half a unit of the last significant digit. Trailing zeros are significant except after "about"."""
-    is_year = match[0].isdigit() and 1000 < value < 2100
-    if (
-        value >= 10
-        and not is_year
-        and _ROUGHLY.search(match.string[max(match.start() - 16, 0) : match.start()])
-    ):
-        whole = str(int(value))
-        rounded_to = 10 ** (len(whole) - len(whole.rstrip("0")))
-        step = max(step, min(rounded_to, value / 5)) if value.is_integer() else step
-    return step / 2
+def _step(value: float, step: float, before: str, written: str) -> float:
+    """Trailing zeros are significant, except after a word such as "about"."""
+    is_year = written.isdigit() and 1000 < value < 2100
+    if value < 10 or is_year or not value.is_integer() or not _ROUGHLY.search(before):
+        return step
+    whole = str(int(value))
+    return min(10 ** (len(whole) - len(whole.rstrip("0"))), value / 5)

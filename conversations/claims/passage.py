@@ -1,9 +1,12 @@
-"""Picks the excerpt of a source that is shown beside a claim."""
+"""The short quotation that is kept with a claim."""
 
 from typing import NamedTuple
 
-from conversations.claims.source import Comparison, Sentence
+from conversations.claims.source import Comparison
+from documents.passages import Place
+from documents.quoting import find_quotation, parts_of
 from documents.sentences import Span
+from documents.words import WORD, stem_of
 
 MAX_PASSAGE = 300
 
@@ -11,73 +14,44 @@ MAX_PASSAGE = 300
 class Excerpt(NamedTuple):
     text: str = ""
     source: int | None = None  # an index into the comparison's sources
-    marks: tuple[Span, ...] = ()
-    # The passage that it is from, and where in that it starts.
-    passage: str = ""
-    start: int = 0
+    marks: tuple[Span, ...] = ()  # where it has the claim's words
+    place: Place | None = None
 
 
-def best_excerpt(comparison: Comparison) -> Excerpt:
-    keys = comparison.claim.keys
-    shared = comparison.sentences_with(keys)
-    best = next((s for s in (*comparison.closest, *shared) if s.passage), None)
-    if not best:
-        return Excerpt()
-    place, source = next(pair for pair in enumerate(comparison.sources) if best in pair[1].sentences)
-    chosen = _with_neighbours(best, source.sentences, keys)
-    matches = [match for sentence in chosen for match in _matches(sentence, comparison.claim)]
-    start, end = chosen[0].start, chosen[-1].end
+def closest_excerpt(comparison: Comparison) -> Excerpt:
+    candidates = (*comparison.closest, *comparison.sentences_with(comparison.keys))
+    best = next((sentence for sentence in candidates if sentence.passage), None)
+    return _excerpt(comparison, best.passage, best.start, best.end) if best else Excerpt()
+
+
+def quoted_excerpt(comparison: Comparison, quotation: str) -> Excerpt | None:
+    """In the source's own words. None unless every part of the quotation is in a source."""
+    passages = [passage for source in comparison.sources for passage in source.passages]
+    excerpts = []
+    for part in parts_of(quotation)[:10]:
+        spans = ((passage, find_quotation(part.strip("\"'“”.,;: "), passage)) for passage in passages)
+        if not (found := next(((passage, *span) for passage, span in spans if span), None)):
+            return None
+        passage, start, end = found
+        excerpts.append(_excerpt(comparison, passage, start, end + passage.startswith(".", end)))
+    return max(excerpts, key=lambda each: (len(each.marks), len(each.text)), default=None)
+
+
+def _excerpt(comparison: Comparison, passage: str, start: int, end: int) -> Excerpt:
+    words = [(m.start(), max(m.end(), m.end(1))) for m in WORD.finditer(passage, start, end)]
+    matches = [span for span in words if stem_of(passage[slice(*span)]) in comparison.keys]
     if end - start > MAX_PASSAGE:
-        start, end = _best_window(best, matches)
-    marks = _merged(
-        [(left - start, right - start) for left, right in matches if start <= left and right <= end]
-    )
-    return Excerpt(best.passage[start:end], place, marks, best.passage, start)
-
-
-def _with_neighbours(best: Sentence, sentences: list[Sentence], keys: set[str]) -> list[Sentence]:
-    """Adds the sentences after and before, if they fit and hold more of the claim."""
-    index = sentences.index(best)
-    chosen = [best]
-    for other in (*sentences[index + 1 : index + 2], *sentences[max(index - 1, 0) : index]):
-        wider = sorted([*chosen, other], key=lambda sentence: sentence.start)
-        adds = (other.keys & keys).difference(*(sentence.keys for sentence in chosen))
-        if adds and other.passage is best.passage and wider[-1].end - wider[0].start <= MAX_PASSAGE:
-            chosen = wider
-    return chosen
-
-
-def _matches(sentence: Sentence, claim: Sentence) -> list[Span]:
-    """Offsets in the sentence's passage."""
-    spans = [span for span, key in zip(sentence.spans, sentence.word_keys, strict=True) if key in claim.keys]
-    if claim.numbers:
-        spans += [(n.start, n.end) for n in sentence.numbers if any(m.agrees_with(n) for m in claim.numbers)]
-    return sorted((sentence.start + start, sentence.start + end) for start, end in spans)
-
-
-def _best_window(sentence: Sentence, matches: list[Span]) -> Span:
-    """The part of a long sentence with the most different matches, cut between words."""
-    starts = [sentence.start, *(sentence.start + start for start, _ in sentence.spans)]
-    ends = [sentence.end, *(sentence.start + end for _, end in sentence.spans)]
-
-    def distinct_matches(start: int) -> int:
-        inside = (span for span in matches if start <= span[0] and span[1] <= start + MAX_PASSAGE)
-        return len({sentence.passage[slice(*span)].casefold() for span in inside})
-
-    scores = {start: distinct_matches(start) for start in starts if start <= sentence.end - MAX_PASSAGE // 2}
-    top = max(scores.values())
-    equal = [start for start, score in scores.items() if score == top]
-    start = sentence.start if sentence.start in equal else equal[len(equal) // 2]
-    return start, max(
-        (end for end in ends if start < end <= start + MAX_PASSAGE), default=start + MAX_PASSAGE
-    )
-
-
-def _merged(spans: list[Span]) -> tuple[Span, ...]:
-    merged: list[Span] = []
-    for start, end in spans:
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return tuple(merged)
+        # The stretch with the most matches, which starts a little before one and is cut between words.
+        starts = [min(a for a, _ in words if a >= min(left - 60, end - MAX_PASSAGE)) for left, _ in matches]
+        start = max(
+            [start, *starts], key=lambda at: sum(at <= a and b <= at + MAX_PASSAGE for a, b in matches)
+        )
+        ends = [b for b in (end, *(b for _, b in words)) if start < b <= start + MAX_PASSAGE]
+        end = max(ends, default=start + MAX_PASSAGE)
+    marks: list[Span] = []
+    for left, right in ((a - start, b - start) for a, b in matches if start <= a and b <= end):
+        marks.append((marks.pop()[0] if marks and left <= marks[-1][1] else left, right))
+    index, source = next(pair for pair in enumerate(comparison.sources) if passage in pair[1].passages)
+    if (place := source.places.get(passage)) and place.start is not None:
+        place = Place(place.page, place.start + start)
+    return Excerpt(passage[start:end], index, tuple(marks), place)

@@ -1,44 +1,30 @@
 """Text prepared for comparison: a claim, and a source that many claims can cite."""
 
-from bisect import bisect
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate
 
-from conversations.claims.dates import Date, Day, find_dates, partial_forms
-from conversations.claims.numbers import Number, find_numbers
+from conversations.claims.dates import Date, Day, find_dates
+from conversations.claims.numbers import SCALES, Number, find_numbers
 from core.addresses import without_addresses
-from documents.sentences import Span, split_sentences
-from documents.words import WORD, is_stop_word, language_of, stem_of, words_of
+from documents.passages import Place
+from documents.sentences import split_sentences
+from documents.words import is_stop_word, language_of, stem_of, words_of
 
-MAX_SOURCE = 600_000  # characters of one source that are read
-MAX_CLAIM = 1_000  # characters of one claim that are judged
-_LONGEST_SENTENCE = 600
-_LANGUAGE_SAMPLE = 200
-
-
-class Place(NamedTuple):
-    """Where a passage is in its document."""
-
-    page: int  # or part
-    start: int | None  # in that page. None for a table's heading, which may be from an earlier one.
+MAX_SOURCE, MAX_CLAIM = 600_000, 1000  # the characters of each that are read
+_LONGEST_SENTENCE, _LANGUAGE_SAMPLE = 600, 200
+_SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected language difference
+_SCALE_OF_A_TABLE = re.compile(r"(?i)\b(thousand|million|billion)s\b")
 
 
 class Sentence:
     def __init__(self, text: str, passage: str = "", start: int = 0) -> None:
-        self.text = text
+        self.text, self.start, self.end = text, start, start + len(text)
         self.passage = passage  # empty for a claim and for a title, which are never quoted
-        self.start, self.end = start, start + len(text)
         self.words = words_of(text)
-        # A key is a word's stem. Stop words have none.
-        self.word_keys = ["" if is_stop_word(stem) else stem for stem in map(stem_of, self.words)]
-        self.keys = set(self.word_keys) - {""}
-
-    @cached_property
-    def spans(self) -> list[Span]:
-        """Where each of the words is."""
-        return [(match.start(), max(match.end(), match.end(1))) for match in WORD.finditer(self.text)]
+        self.keys = {stem for stem in map(stem_of, self.words) if stem and not is_stop_word(stem)}
 
     @cached_property
     def dates(self) -> list[Date]:
@@ -48,90 +34,74 @@ class Sentence:
     def numbers(self) -> list[Number]:
         return list(find_numbers(self.text))
 
-    def neighbours(self, start: int, end: int) -> tuple[str, str]:
-        """The nearest word stems before and after a span of the text, skipping stop words."""
-        before = self.word_keys[: bisect(self.spans, (start, 0))]
-        after = self.word_keys[bisect(self.spans, (end, 0)) :]
-        return next(filter(None, reversed(before)), ""), next(filter(None, after), "")
-
 
 class IndexedSource:
     def __init__(
         self, title: str, passages: Sequence[str], places: Mapping[str, Place] | None = None
     ) -> None:
-        self.title, self.places = title, places or {}
-        self._on_pages: dict[frozenset[int], IndexedSource] = {}
-        self.sentences = [*_sentences(passages), Sentence(title[:_LONGEST_SENTENCE])]
+        starts = accumulate(map(len, passages), initial=0)
+        self.passages = [
+            text[:MAX_SOURCE] for text, at in zip(passages, starts, strict=False) if at < MAX_SOURCE
+        ]
+        self.title, self.places = title[:_LONGEST_SENTENCE], places or {}
+        self.sentences = [
+            Sentence(passage[start:end], passage, start)
+            for passage in self.passages
+            for start, end in split_sentences(passage, max_length=_LONGEST_SENTENCE)
+        ]
         self.sentences_by_key: dict[str, list[Sentence]] = defaultdict(list)
-        for sentence in self.sentences:
+        for sentence in (*self.sentences, Sentence(self.title)):
             for key in sentence.keys:
                 self.sentences_by_key[key].append(sentence)
-        self.words = [word for sentence in self.sentences for word in sentence.words]
-
-    def on_pages(self, pages: frozenset[int]) -> "IndexedSource":
-        """Only its passages from these pages or, if there are none, all of it."""
-        if pages and pages not in self._on_pages:
-            places = {text: place for text, place in self.places.items() if place.page in pages}
-            self._on_pages[pages] = IndexedSource(self.title, list(places), places) if places else self
-        return self._on_pages.get(pages, self)
 
     @cached_property
     def language(self) -> str:
-        return language_of(self.words[:: len(self.words) // _LANGUAGE_SAMPLE + 1])
+        words = [word for sentence in self.sentences for word in sentence.words]
+        return language_of(words[:: len(words) // _LANGUAGE_SAMPLE + 1])
+
+    @cached_property
+    def _whole(self) -> str:
+        """A line may end between a number and its unit."""
+        return " ; ".join([*self.passages, self.title])
 
     @cached_property
     def numbers(self) -> list[Number]:
-        found = (number for sentence in self.sentences for number in sentence.numbers)
-        return list({(number.values, number.unit): number for number in found}.values())
+        return list({number.readings: number for number in find_numbers(self._whole)}.values())
+
+    @cached_property
+    def scales(self) -> set[float]:
+        return {SCALES[name.lower()] for name in _SCALE_OF_A_TABLE.findall(self._whole)}
 
     @cached_property
     def days(self) -> set[Day]:
-        return {day for sentence in self.sentences for date in sentence.dates for day in date.readings}
-
-    @cached_property
-    def partial_days(self) -> set[Day]:
-        return {form for day in self.days for form in partial_forms(day)}
-
-    @cached_property
-    def wording(self) -> str:
-        return f" {' '.join(self.words).casefold()} "
+        return {day for date in find_dates(self._whole) for day in date.readings}
 
 
 class Comparison:
-    """A claim beside the sources that it cites."""
+    """A claim beside the sources that it cites. A cell's `label` helps to find its passage."""
 
-    def __init__(self, claim: str, sources: Sequence[IndexedSource]) -> None:
-        self.claim = Sentence(without_addresses(claim[:MAX_CLAIM]))
-        self.sources = sources
-        self.closest = self._closest()
+    def __init__(self, claim: str, sources: Sequence[IndexedSource], label: str = "") -> None:
+        self.claim, self.sources = Sentence(without_addresses(claim[:MAX_CLAIM])), sources
+        self.keys = self.claim.keys | Sentence(label).keys
+        # The sentence that covers most of the claim, then those that cover most of what is left.
+        self.closest: list[Sentence] = []
+        left = self.keys
+        while len(self.closest) < 2 + min(len(sources), 4) and (counts := self.sentences_with(left)):
+            self.closest.append(max(counts, key=lambda s: (counts[s], len(s.keys & self.keys), -len(s.keys))))
+            left = left - self.closest[-1].keys
 
-    def has(self, key: str) -> bool:
-        return any(key in source.sentences_by_key for source in self.sources)
+    def has(self, word: str) -> bool:
+        return any(stem_of(word) in source.sentences_by_key for source in self.sources)
 
     def sentences_with(self, keys: Iterable[str]) -> Counter[Sentence]:
         """How many of the keys each sentence has."""
-        return Counter(
-            sentence
-            for key in sorted(keys)
-            for source in self.sources
-            for sentence in source.sentences_by_key.get(key, ())
-        )
+        indexes = [source.sentences_by_key for source in self.sources]
+        return Counter(sentence for key in sorted(keys) for each in indexes for sentence in each.get(key, ()))
 
-    def _closest(self) -> list[Sentence]:
-        """The sentence that covers most of the claim, then those that cover most of what is left."""
-        closest: list[Sentence] = []
-        left = self.claim.keys
-        while len(closest) < 2 + len(self.sources) and (counts := self.sentences_with(left)):
-            closest.append(
-                max(counts, key=lambda s: (counts[s], len(s.keys & self.claim.keys), -len(s.keys)))
-            )
-            left = left - closest[-1].keys
-        return closest
-
-
-def _sentences(passages: Sequence[str]) -> Iterator[Sentence]:
-    room = MAX_SOURCE
-    for passage in passages:
-        for start, end in split_sentences(passage[:room], max_length=_LONGEST_SENTENCE):
-            yield Sentence(passage[start:end], passage, start)
-        room = max(room - len(passage), 0)
+    @cached_property
+    def is_foreign(self) -> bool:
+        """Whether a source is in another language."""
+        words = [word for word in self.claim.words if word.islower() and not is_stop_word(stem_of(word))]
+        language, is_wordless = language_of(self.claim.words), not any(map(str.isalpha, self.claim.text))
+        is_alike = is_wordless or sum(map(self.has, words)) > _SAME_LANGUAGE * len(words)
+        return not is_alike and any(source.language != language for source in self.sources)

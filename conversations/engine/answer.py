@@ -42,6 +42,8 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     size = loaded.size + sum(len(message["content"]) for message in context.client_history)
     transcript = await compute(context.org_id, size, _read_history, run, loaded)
     context.gate.saw(loaded.exposure, (source.site for source in draft.sources.shown))
+    for text in loaded.read_removed_files:
+        context.confidential.add(text)
     if context.client_history:
         context.gate.saw(Exposure.DERIVED)
     context.searches_left = min(context.searches_left, MAX_SEARCHES - loaded.searches_made)
@@ -85,14 +87,15 @@ async def _show(run: AgentRun, text: str | None) -> None:
 
 
 async def _write_verified(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
-    text, problems = await verified_answer(run, transcript, tools)
-    if problems:
-        await compute(run.message.org_id, run.draft.cost_of_finishing(text), run.draft.hold, text, problems)
-        why = NOT_CHECKED if problems == [CHECK_FAILED] else Notice.of("held").detail
+    text, checked = await verified_answer(run, transcript, tools)
+    if checked.problems:
+        run.draft.held = checked
+        why = NOT_CHECKED if checked.problems == [CHECK_FAILED] else Notice.of("held").detail
         run.draft.notice(Notice("held", f"{why} {_who_reviews(run.reply.conversation)}"))
     else:
         await _show(run, text)
         await _show(run, None)
+        run.draft.claims, run.draft.check_status = checked.claims, checked.check_status
 
 
 def _who_reviews(conversation: Conversation) -> str:

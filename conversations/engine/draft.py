@@ -7,12 +7,14 @@ from dataclasses import asdict
 from typing import Any
 
 from agents.llm.base import TokenUsage
+from conversations.claims.check import Claim
 from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
-from conversations.engine.evidence import claims_of
+from conversations.engine.evidence import claims_of, to_stored
 from conversations.engine.gate import Exposure, Gate
 from conversations.engine.sources import Source, Sources
+from conversations.models import Check
 from core.logs import describe_error
 from core.text import storable
 from documents import citing
@@ -69,7 +71,12 @@ class Draft:
         self.feed = feed
         self.gate = gate
         self.sources = sources or Sources()
-        self.held: dict[str, Any] = {}
+        # A draft that failed verification, in place of this one's text.
+        self.held: Draft | None = None
+        # What verification found in this one.
+        self.problems: list[str] = []
+        self.claims: list[Claim] = []
+        self.check_status = Check.OFF
         self.text = ""
         self.notices: list[Notice] = []
         self.steps: list[Step] = []
@@ -89,7 +96,7 @@ class Draft:
         """In characters. Indexing a source for the claim check costs less than parsing as much Markdown."""
         sources = self.sources.shown if text else self.sources.cited
         passages = sum(len(passage) for source in sources for passage in source.passages)
-        return self.cost_of_writing(text) + len(self.text) + passages // 4
+        return self.cost_of_writing(text) + len((self.held or self).text) + passages // 4
 
     def write(self, text: str) -> None:
         text = storable(text)
@@ -141,7 +148,7 @@ class Draft:
         self.steps.append(Step(self, tool, label))
         return self.steps[-1]
 
-    def snapshot(self) -> dict[str, Any]:
+    def progress(self) -> dict[str, Any]:
         return {
             "text": self.text,
             "sources": self.sources.to_stored(),
@@ -159,22 +166,31 @@ class Draft:
             if step.data["status"] == "running":
                 step.end("stopped", f"{step.data['label']}: stopped")
             step.data["cited"] = self.sources.cited_among(step.numbers)[:5]
-        claims = self._claims()
-        html = render(self.text, self.sources.to_stored(), self.sources.addresses, claims)
-        return self.snapshot() | {"html": html, "claims": claims, "held": self.held}
+        self.claims = self.claims or self._claims()
+        fields = self.checked() | self.progress() | {"check_status": self.check_status}
+        if held := self.held:
+            more = {"text": held.text, "check_status": held.check_status, "problems": held.problems}
+            fields["held"] = held.checked() | more
+        return fields
 
-    def _claims(self) -> list[dict[str, Any]]:
+    def checked(self) -> dict[str, Any]:
+        """The fields that change with the claims' verdicts."""
+        claims, sources = to_stored(self.claims, self.sources.cited), self.sources.to_stored()
+        html = render(self.text, sources, self.sources.addresses, claims)
+        return {"claims": claims, "sources": sources, "html": html}
+
+    def _claims(self) -> list[Claim]:
         try:
-            return claims_of(self.text, self.sources.cited) if self.sources.cited else []
+            return claims_of(self.text, self.sources.cited)
         except Exception as error:
             log.error("A reply's claims could not be checked: %s", describe_error(error))
             self.step("check_claims", "").end("failed", "Could not check the claims against their sources")
             return []
 
-    def hold(self, text: str, problems: list[str]) -> None:
-        """Renders the text into `held` for a reviewer, without publishing it to readers."""
-        unpublished = Draft(Feed(), self.gate, self.sources.without_citations())
-        unpublished.write(text)
-        finished = unpublished.finish()
-        self.held = {name: finished[name] for name in ("text", "html", "sources", "claims")}
-        self.held["problems"] = problems
+    def unpublished(self, text: str) -> "Draft":
+        """The text as a finished draft of its own, which no reader sees."""
+        draft = Draft(Feed(), self.gate, self.sources.without_citations())
+        draft.write(text)
+        draft.end_part()
+        draft.claims = claims_of(draft.text, draft.sources.cited)
+        return draft

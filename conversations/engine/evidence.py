@@ -5,50 +5,67 @@ from typing import Any
 from django.conf import settings
 
 from conversations.claims.check import Claim, check_claims
-from conversations.claims.fragment import text_fragment
 from conversations.claims.source import IndexedSource
 from conversations.engine.sources import Source
+from documents.text_fragment import text_fragment
 
 FROM_EARLIER = "This source was read for an earlier reply, and what was kept of it does not say this."
-_STORED_FIELDS = (
-    "text",
-    "sources",
-    "markers",
-    "support",
-    "reason",
-    "passage",
-    "passage_source",
-    "marks",
-    "place",
-)
+REASONS = {"partial": "The source supports only a part of this.", "none": "The source does not say this."}
 
 
-def claims_of(text: str, cited: list[Source]) -> list[dict[str, Any]]:
+def indexed(source: Source) -> IndexedSource:
+    return IndexedSource(source.title, source.passages, source.places)
+
+
+def claims_of(text: str, cited: list[Source]) -> list[Claim]:
+    return check_claims(text, [indexed(source) for source in cited]) if cited else []
+
+
+def to_stored(claims: list[Claim], cited: list[Source]) -> list[dict[str, Any]]:
     """Also notes in each source which of its pages are cited."""
-    claims = []
-    indexed = [IndexedSource(source.title, source.passages, source.places) for source in cited]
-    for claim in check_claims(text, indexed):
-        sources = [cited[number - 1] for number in claim.sources]
-        stored = {name: getattr(claim, name) for name in _STORED_FIELDS} | {"link": "", "page": None}
-        if claim.support == "doubtful" and all(source.from_earlier for source in sources):
-            stored["reason"] = FROM_EARLIER
-        for number, page in claim.named_pages:
-            cited[number - 1].cite_page(page)
-        if claim.passage_source:
-            stored |= _quotation(claim, cited[claim.passage_source - 1])
-        claims.append(stored)
-    return claims
+    for source in cited:
+        source.cited_pages.clear()
+    return [_stored(claim, cited) for claim in claims]
+
+
+def reason_of(claim: Claim) -> str:
+    return claim.doubt or REASONS.get(claim.verdict or "", "")
+
+
+def _stored(claim: Claim, cited: list[Source]) -> dict[str, Any]:
+    for number, page in claim.statement.markers:
+        cited[number - 1].cite_page(page or 0)
+    reason = reason_of(claim)
+    is_from_earlier = all(cited[number - 1].from_earlier for number in claim.sources)
+    quoted = None if claim.excerpt.source is None else claim.sources[claim.excerpt.source]
+    stored = {
+        "text": claim.text,
+        "span": claim.statement.span,
+        "sources": claim.sources,
+        "markers": len(claim.statement.markers),
+        "support": "doubtful" if reason else "found",
+        "reason": FROM_EARLIER if reason and is_from_earlier else reason,
+        "verdict": claim.verdict,
+        "checked_by": "model" if claim.verdict and not claim.doubt else "figures",
+        "passage": claim.excerpt.text,
+        "passage_source": quoted,
+        "marks": claim.excerpt.marks,
+        "place": claim.excerpt.place,
+        "link": "",
+        "page": None,
+    }
+    return stored | _quotation(claim, cited[quoted - 1]) if quoted else stored
 
 
 def _quotation(claim: Claim, source: Source) -> dict[str, Any]:
-    page = claim.place.page if claim.place and source.has_pages else None
-    if page:
-        source.cite_page(page)
+    text, _, _, place = claim.excerpt
+    page = place.page if place and source.has_pages else None
+    source.cite_page(page or 0)
     if source.kind == "web" and not settings.KEEP_QUOTATIONS:
         return {"page": page, "passage": "", "marks": []}
-    if source.kind == "attachment" and claim.place:
-        shown, start = claim.place
-        mark = "" if start is None else f"&mark={start}-{start + len(claim.passage)}#mark"
-        return {"page": page, "link": f"{source.link}?page={shown}{mark}"}
+    if source.kind == "attachment" and place:
+        mark = "" if place.start is None else f"&mark={place.start}-{place.start + len(text)}#mark"
+        source.opens_at = source.opens_at or place.page
+        return {"page": page, "link": f"{source.link}?page={place.page}{mark}"}
     # A browser finds a passage by its words only in HTML.
-    return {"page": page, "link": text_fragment(source.url, claim.passage) if source.url and not page else ""}
+    return {"page": page, "link": text_fragment(source.url, text) if source.url and not page else ""}

@@ -19,8 +19,9 @@ POLL_SECONDS = 1.5
 async def follow(reply: Reply, *, after: int = 0) -> AsyncGenerator[list[Event]]:
     """Batches of the events after that id, up to `done`. A batch is empty when nothing has happened."""
     local = feeds.local.get(reply.id)
-    # A held reply's feed still ends with the status "held" after a reviewer has released or discarded it.
-    is_outdated = local and local.events and local.events[-1].data.get("status") == Status.HELD
+    # A feed's last event stays as it was after a check has ended, or a reviewer has decided.
+    last = local.events[-1].data if local and local.events else {}
+    is_outdated = last.get("status") == Status.HELD or last.get("check") not in (None, reply.check_status)
     if not reply.is_running and (local is None or is_outdated):
         yield closing_events(await in_org(reply.org_id, reply_json, reply), after=after)
         return

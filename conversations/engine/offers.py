@@ -1,16 +1,16 @@
 """What a tool has to give from one source. The transcript decides how much of it the model gets."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cached_property
 
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
-from conversations.claims.source import Place
 from conversations.engine.sources import Source
 from core.text import number_ranges
 from documents.index import DocumentIndex
-from documents.passages import DocumentPassage
+from documents.passages import DocumentPassage, Place
 from documents.selection import Selection, whole
 from documents.tables import is_row
 
@@ -75,8 +75,9 @@ class DocumentOffer(Offer):
 
     how_to_read_on = "Use `find` or `pages` for more."
 
-    def __init__(self, source: Source, selection: Selection) -> None:
+    def __init__(self, source: Source, selection: Selection, kept_at: datetime | None = None) -> None:
         super().__init__(source)
+        self.kept_at = kept_at
         self.selection = self.given = selection
         self.document, self.size = selection.document, selection.size
 
@@ -93,6 +94,7 @@ class DocumentOffer(Offer):
             "length": self.document.count(len(self.document.pages)),
             "outline": list(chosen.outline),
             "left_out": self._left_out(chosen),
+            "as_read_on": self.kept_at and f"{self.kept_at:%Y-%m-%d}",
             "unreadable": self.document.unread,
         }
         return (
@@ -118,6 +120,8 @@ class DocumentOffer(Offer):
             return f"all {self.document.count(total)}" if self.document.has_pages and total > 1 else ""
         if not pages:
             return f"none of {self.document.count(total)}"
+        if len(pages) == total:
+            return f"passages from {self.document.count(total)}"
         return f"{self.document.unit}{pluralize(pages)} {number_ranges(pages)} of {total:,}"
 
     def _labelled(self, passage: DocumentPassage) -> str:

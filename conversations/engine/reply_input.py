@@ -11,11 +11,11 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Document, Integration
-from conversations.claims.source import Place
 from conversations.engine.gate import Exposure
 from conversations.engine.sources import Source
 from conversations.engine.transcript import input_budget
 from conversations.models import Approval, Attachment, Conversation, Message, Reply, Status
+from documents.passages import Place
 from websearch.notices import Notice
 from websearch.policy import Policy, org_rules
 from websearch.sites import Rules
@@ -80,6 +80,17 @@ class ReplyInput:
             for quotation in self.passages.get((reply.id, source["number"]), ())
             if quotation
         ][:5]
+
+    @property
+    def read_removed_files(self) -> list[str]:
+        """Earlier replies that read an attachment which is now gone. They stand in for it in screening."""
+        present = {str(each.id) for each in self.attachments}
+        return [
+            reply.text
+            for exchange in self.exchanges
+            for reply in exchange.replies
+            if any(step.get("attachment", "") not in ("", *present) for step in reply.activity)
+        ]
 
     def may_cite_again(self, source: Source, reply: Reply) -> bool:
         if source.kind == "file":

@@ -11,15 +11,19 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import DatabaseError
 
+from agents.llm.endpoint import model_is_set
 from agents.llm.errors import ModelError
-from conversations.engine import leases, slots, store
+from conversations.engine import leases, slots, snapshots, store
 from conversations.engine.answer import answer
+from conversations.engine.checks import check
 from conversations.engine.context import AccessEnded, MessageContext
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
-from conversations.models import Reply, Status
+from conversations.engine.recheck import recheck
+from conversations.models import Channel, Check, Reply, Status
 from core import metrics
 from core.bus import bus
 from core.logs import describe_error, request_id
@@ -48,6 +52,8 @@ class Job:
 class Runner:
     def __init__(self) -> None:
         self.jobs: dict[UUID, Job] = {}
+        # The second readings and rechecks that are under way, with their organization and reply.
+        self._checks: dict[asyncio.Task[None], tuple[UUID, UUID]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._grace: asyncio.TimerHandle | None = None
         bus.handlers["stop"] = lambda reply: self._cancel(UUID(reply))
@@ -58,7 +64,7 @@ class Runner:
         saving = asyncio.create_task(self._save_periodically())
         try:
             async with bus.connected():
-                with leases.renewing(lambda: list(self.jobs), partial(bus.soon, self._cancel)):
+                with leases.renewing(self._leased, partial(bus.soon, self._lease_lost)):
                     try:
                         yield
                     finally:
@@ -74,6 +80,29 @@ class Runner:
     def stop(self, reply_id: UUID) -> None:
         """Stops the reply, whichever process is writing it. Thread-safe."""
         bus.broadcast("stop", reply=str(reply_id))
+
+    def recheck(self, reply: Reply) -> None:
+        """Thread-safe."""
+        bus.soon(lambda: self._start_check(reply, recheck(reply.org_id, reply.id)))
+
+    def has_room_to_check(self, org_id: UUID) -> bool:
+        """Checks hold no slot, so that they never keep a message out. They have a limit of their own."""
+        orgs = [org for org, _ in list(self._checks.values())]
+        return orgs.count(org_id) < (settings.MAX_RUNNING_REPLIES - len(orgs)) * 3
+
+    def _leased(self) -> list[UUID]:
+        return list({*list(self.jobs), *(reply_id for _, reply_id in list(self._checks.values()))})
+
+    def _start_check(self, reply: Reply, work: Coroutine[Any, Any, None]) -> None:
+        async def logged() -> None:
+            try:
+                await work
+            except Exception as error:
+                _log_failure("A reply's check could not be finished", error)
+
+        task = self._track(logged())
+        self._checks[task] = reply.org_id, reply.id
+        task.add_done_callback(self._checks.pop)
 
     def _start(self, context: MessageContext, replies: list[Reply], request: str) -> None:
         request_id.set(request)
@@ -94,6 +123,12 @@ class Runner:
         if job := self.jobs.get(reply_id):
             job.task.cancel()
 
+    def _lease_lost(self, reply_id: UUID) -> None:
+        self._cancel(reply_id)
+        for task, (_, checked) in self._checks.items():
+            if checked == reply_id and not task.cancelling():
+                task.cancel()
+
     def _judge_access(self, org_id: UUID) -> None:
         async def stop_unless_allowed(job: Job) -> None:
             if job.context.access and not await job.context.access.holds() and not job.task.done():
@@ -112,8 +147,15 @@ class Runner:
             status = await _outcome(job)
             metrics.REPLIES.labels(status.value).inc()
             metrics.REPLY_SECONDS.observe(time.monotonic() - started)
+            await _keep_pages(reply, job.draft)
             fields = await compute(reply.org_id, job.draft.cost_of_finishing(), job.draft.finish)
-            job.draft.feed.close(await _save(reply, fields | {"status": status}, job.context.is_retry))
+            may_check = status == Status.DONE and _is_for_second_reader(reply, job.draft)
+            saved = await _save(reply, fields | {"status": status}, job.context.is_retry, may_check)
+            job.draft.feed.close(saved)
+            if saved["check"] == Check.PENDING and self.has_room_to_check(reply.org_id):
+                self._start_check(reply, check(reply, job.draft))
+            elif saved["check"] == Check.PENDING:
+                await in_org(reply.org_id, store.finish_check, reply.id, {"check_status": Check.FAILED})
         except Exception as error:
             _log_failure("A reply could not be saved", error)
         finally:
@@ -129,7 +171,7 @@ class Runner:
             for reply_id, job in self.jobs.items():
                 if job.last_saved_event != job.draft.feed.last_id:
                     job.last_saved_event = job.draft.feed.last_id
-                    changed[job.context.org_id][reply_id] = job.draft.snapshot()
+                    changed[job.context.org_id][reply_id] = job.draft.progress()
             saves = (in_org(org_id, store.save_progress, drafts) for org_id, drafts in changed.items())
             for error in filter(None, await asyncio.gather(*saves, return_exceptions=True)):
                 _log_failure("Running replies could not be saved", error)
@@ -143,12 +185,14 @@ class Runner:
         for job in self.jobs.values():
             job.if_cancelled = Status.FAILED
             job.task.cancel()
+        for task in self._checks:
+            task.cancel()
 
     async def _drain(self) -> None:
         grace = self.begin_shutdown()
-        if self._tasks:
-            left = max(grace.when() - asyncio.get_running_loop().time(), 0)
-            await asyncio.wait(self._tasks, timeout=left + SAVE_SECONDS)
+        # A reply that ends meanwhile starts its check.
+        while self._tasks and (left := grace.when() + SAVE_SECONDS - asyncio.get_running_loop().time()) > 0:
+            await asyncio.wait(self._tasks, timeout=left)
         grace.cancel()
         self._grace = None
 
@@ -182,14 +226,33 @@ async def _outcome(job: Job) -> Status:
     return Status.FAILED
 
 
-async def _save(reply: Reply, fields: dict[str, Any], is_retry: bool) -> dict[str, Any]:
+def _is_for_second_reader(reply: Reply, draft: Draft) -> bool:
+    """A widget's visitor and an OpenAI client would never see its verdicts."""
+    is_seen = reply.message.conversation.channel in (Channel.APP, Channel.PLAYGROUND)
+    return bool(is_seen and draft.claims and draft.check_status == Check.OFF and model_is_set())
+
+
+async def _keep_pages(reply: Reply, draft: Draft) -> None:
+    cited = (draft.held or draft).sources.cited
+    if any(source.page for source in cited):
+        try:
+            await in_org(reply.org_id, snapshots.keep_cited, reply, cited)
+        except DatabaseError as error:
+            _log_failure("A reply's pages could not be kept", error)
+            draft.step("keep_pages", "").end("failed", "Could not keep the cited pages")
+
+
+async def _save(reply: Reply, fields: dict[str, Any], is_retry: bool, may_check: bool) -> dict[str, Any]:
+    finish = partial(
+        in_org, reply.org_id, store.finish, reply, fields, is_retry=is_retry, may_check=may_check
+    )
     # Retry for long enough to outlast a database restart.
     for wait in (0.5, 1, 2, 4, 8, 15):
         try:
-            return await in_org(reply.org_id, store.finish, reply, fields, is_retry=is_retry)
+            return await finish()
         except DatabaseError:
             await asyncio.sleep(wait)
-    return await in_org(reply.org_id, store.finish, reply, fields, is_retry=is_retry)
+    return await finish()
 
 
 def _log_failure(what: str, error: BaseException) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from conversations.claims.source import Place
 from core.addresses import parse_address
+from documents.passages import Place
+from websearch.fetch import FetchedPage
 
 Kind = Literal["web", "knowledge", "attachment", "file"]
-_STORED_FIELDS = ("url", "site", "title", "age", "kind", "document", "link")
+_STORED_FIELDS = ("url", "site", "title", "age", "kind", "document", "link", "opens_at", "snapshot")
 
 
 @dataclass(slots=True)
@@ -27,6 +28,11 @@ class Source:
     has_pages: bool = False
     places: dict[str, Place] = field(default_factory=dict)
     cited_pages: set[int] = field(default_factory=set)
+    # The first page or part that is quoted.
+    opens_at: int = 0
+    # The web page that was downloaded for this message, and what is stored about its snapshot.
+    page: FetchedPage | None = None
+    snapshot: dict[str, str] | None = None
     from_earlier: bool = False
     # The model's number for it, once it is shown.
     number: int = 0
@@ -78,6 +84,7 @@ class Sources:
             known = self.shown[number - 1]
             known.from_earlier &= source.from_earlier
             known.has_pages |= source.has_pages
+            known.snapshot = source.snapshot or known.snapshot
             for text in source.passages:
                 known.add_passage(text, source.places.get(text))
             return number

@@ -5,15 +5,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from billing import tallies
 from billing.models import Tally
-from conversations.models import Approval, Reply, Status, new_lease
+from conversations.models import Approval, Check, Reply, Status, new_lease
 from conversations.serializers import reply_json
 from documents.markdown import render
 from projects import diffs, files
 from projects.models import Project
+from websearch.models import SearchSettings
 from websearch.notices import Notice
 
 INTERRUPTED = Notice("model_error", "The server stopped before this reply was finished.")
@@ -21,7 +23,10 @@ INTERRUPTED = Notice("model_error", "The server stopped before this reply was fi
 
 def renew_leases(reply_ids: list[UUID]) -> set[UUID]:
     """Returns the ids of those that must stop."""
-    running = Reply.objects.filter(id__in=reply_ids, status=Status.RUNNING, stop_requested=False)
+    is_checked = Q(check_status=Check.PENDING) | Q(recheck_started_at__isnull=False)
+    running = Reply.objects.filter(
+        Q(status=Status.RUNNING, stop_requested=False) | is_checked, id__in=reply_ids
+    )
     if running.update(lease_until=new_lease()) == len(reply_ids):
         return set()
     return set(reply_ids).difference(running.values_list("id", flat=True))
@@ -33,7 +38,10 @@ def save_progress(drafts: dict[UUID, dict[str, Any]]) -> None:
 
 
 @transaction.atomic
-def finish(reply: Reply, fields: dict[str, Any], *, is_retry: bool) -> dict[str, Any]:
+def finish(reply: Reply, fields: dict[str, Any], *, is_retry: bool, may_check: bool) -> dict[str, Any]:
+    """The JSON's `check` is pending if the second reader is now due."""
+    if may_check and SearchSettings.objects.values_list("check_claims", flat=True).get():
+        fields = fields | {"check_status": Check.PENDING}
     if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
         return current_reply_json(reply.id)
     count_citations(reply.org_id, fields["sources"])
@@ -41,6 +49,14 @@ def finish(reply: Reply, fields: dict[str, Any], *, is_retry: bool) -> dict[str,
     if is_retry and finished.is_whole:
         replace_earlier_attempts(reply)
     return reply_json(finished)
+
+
+def finish_check(reply_id: UUID, fields: dict[str, Any]) -> None:
+    Reply.objects.filter(id=reply_id, check_status=Check.PENDING).update(**fields)
+
+
+def finish_recheck(reply_id: UUID, fields: dict[str, Any]) -> None:
+    Reply.objects.filter(id=reply_id).update(recheck_started_at=None, **fields)
 
 
 def replace_earlier_attempts(reply: Reply) -> None:
@@ -59,7 +75,14 @@ def current_reply_json(reply_id: UUID) -> dict[str, Any]:
 
 
 def fail_if_abandoned(reply: Reply) -> Reply:
-    """Fails a running reply whose lease has expired. Called on every read, so no cleanup task is needed."""
+    """Fails a reply or its check once the lease has expired. Called on every read, so no task is needed."""
+    if reply.is_being_checked and reply.lease_until < timezone.now():
+        status = Check.FAILED if reply.check_status == Check.PENDING else reply.check_status
+        same = Reply.objects.filter(
+            id=reply.id, lease_until=reply.lease_until, check_status=reply.check_status
+        )
+        same.update(check_status=status, recheck_started_at=None)
+        reply.refresh_from_db()
     if not reply.is_running:
         return reply
     reply.html = render(reply.text, reply.sources) if reply.text else ""

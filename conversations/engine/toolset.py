@@ -138,9 +138,9 @@ async def _answer_of(run: AgentRun) -> str:
     try:
         if not run.agent.hold_unsupported:
             return await final_answer(run, transcript, tools)
-        answer, problems = await verified_answer(run, transcript, tools)
+        answer, checked = await verified_answer(run, transcript, tools)
     except ModelError as error:
         raise ToolError("model_error", str(error)) from None
-    if problems:
+    if checked.problems:
         raise ToolError("held", f"{run.agent} found no answer that its sources support.")
     return answer

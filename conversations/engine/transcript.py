@@ -97,6 +97,21 @@ class Transcript:
         results = [step[1] for step in self._steps if isinstance(step, tuple)]
         return [*self.knowledge, *self.attachments, *offers_in(results)]
 
+    def other_texts(self) -> list[str]:
+        """What the model was given beside its numbered sources, without what it or another agent wrote."""
+        turns = [turn for dialogue in (*self.history, self.question) for turn in dialogue]
+        results = [step[1] for step in self._steps if isinstance(step, tuple)]
+        return [
+            self.system,
+            *(turn.text for turn in turns if isinstance(turn, UserTurn)),
+            *(
+                str(value)
+                for each in results
+                for name, value in each.items()
+                if name not in ("results", "answer")
+            ),
+        ]
+
     def followed_by(self, answer: str, request: str) -> "Transcript":
         """A copy with the model's answer and a follow-up request appended."""
         more: Dialogue = [ModelTurn(answer), UserTurn(request)]

@@ -5,7 +5,6 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent
-from documents import citing
 from orgs.models import Member, OrgOwned
 from projects.models import Project
 
@@ -80,6 +79,15 @@ class Status(models.TextChoices):
     HELD = "held"
 
 
+class Check(models.TextChoices):
+    """How far the second reader has come."""
+
+    OFF = "off"
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"
+
+
 def new_lease() -> datetime:
     return timezone.now() + LEASE
 
@@ -97,6 +105,10 @@ class Reply(OrgOwned):
     notices: "models.JSONField[JsonList]" = models.JSONField(default=list)
     activity: "models.JSONField[JsonList]" = models.JSONField(default=list)
     claims: "models.JSONField[JsonList]" = models.JSONField(default=list)
+    check_status = models.CharField(max_length=10, choices=Check, default=Check.OFF)
+    # When its pages were last read again, and when a reading that is under way began.
+    rechecked_at = models.DateTimeField(null=True)
+    recheck_started_at = models.DateTimeField(null=True)
     # While it is held: its text, html, sources and claims, and the problems that were found.
     held: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
     model = models.TextField(blank=True)
@@ -107,6 +119,7 @@ class Reply(OrgOwned):
     exposed = models.BooleanField(default=False)
     # A widget visitor's rating: 1 for helpful, -1 for not helpful.
     rating = models.SmallIntegerField(default=0)
+    # Renewed while it is written, checked or checked again.
     lease_until = models.DateTimeField(default=new_lease)
     stop_requested = models.BooleanField(default=False)
     # Retry keeps the earlier attempt for the reader, but no model sees it again.
@@ -131,8 +144,10 @@ class Reply(OrgOwned):
         return self.status == Status.DONE and (bool(self.sources) or not was_hindered)
 
     @property
-    def text_with_sources(self) -> str:
-        sources = "\n".join(
-            f"[{each['number']}] {citing.label(each)}: {citing.location(each)}" for each in self.sources
-        )
-        return f"{self.text}\n\n{sources}".strip()
+    def is_being_checked(self) -> bool:
+        return self.check_status == Check.PENDING or bool(self.recheck_started_at)
+
+    @property
+    def recheck(self) -> dict[str, Any] | None:
+        at = self.recheck_started_at or self.rechecked_at
+        return {"status": "pending" if self.recheck_started_at else "done", "at": at} if at else None

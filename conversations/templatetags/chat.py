@@ -11,7 +11,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from conversations import access, review
 from conversations.approvals import actions as approvals
+from conversations.export.markdown import with_sources
 from conversations.models import Approval, Attachment, Conversation, Reply
+from conversations.summary import check_summary, noted_claims, recheck_summary, shown_claims
 from core.addresses import typed_addresses
 from documents import citing
 from documents.markdown import link_addresses
@@ -21,6 +23,10 @@ from websearch.ages import age_as_date
 
 register = template.Library()
 register.filter(suggested_name)
+register.filter(with_sources)
+register.filter(noted_claims)
+register.filter(check_summary)
+register.filter(recheck_summary)
 
 PAGE_SIZE = 50
 SEARCH_BATCH_SIZE = 300
@@ -86,6 +92,20 @@ def attached_files(member: Member, conversation: Conversation | None) -> list[tu
 @register.filter
 def for_readers(sources: list[citing.StoredSource]) -> list[dict[str, Any]]:
     return [citing.for_readers(source) for source in sources]
+
+
+@register.filter
+def for_previews(claims: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {name: each.stored[name] for name in ("passage", "passage_source", "marks")}
+        | {"state": each.state, "finding": each.finding, "now": each.stored.get("now")}
+        for each in shown_claims(claims)
+    ]
+
+
+@register.filter
+def cites_the_web(reply: Reply) -> bool:
+    return any(source["kind"] == "web" for source in reply.sources)
 
 
 @register.filter

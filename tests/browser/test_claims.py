@@ -3,7 +3,7 @@ from aiohttp import web
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE, say
-from tests.conversations.test_verification import WRONG, checking_agent, flag
+from tests.conversations.test_verification import WRONG, checking_agent
 from tests.fakes.brave import page as result
 from tests.fakes.model import search
 from tests.fakes.server import Loopback
@@ -55,7 +55,7 @@ def test_keyboard_reaches_the_doubt_and_the_link_and_escape_closes(answered):
     page, markers, card = answered()
 
     markers.last.focus()
-    expect(card).to_contain_text("The source may not say this. The number 1901 is not in the source.")
+    expect(card).to_contain_text("Not supported. The figure 1901 is not in the source.")
     page.keyboard.press("Tab")
     expect(card.get_by_role("link")).to_be_focused()
     page.keyboard.press("Escape")
@@ -88,7 +88,7 @@ def test_link_opens_the_page_at_the_passage(answered):
 def test_author_releases_a_held_reply_from_the_inbox(org, member, model, brave, page_of):
     author = org.add("author")
     checking_agent(author, brave)
-    model.will(search(), WRONG, flag(), WRONG, flag())
+    model.will(search(), WRONG, WRONG)
     asker, reviewer = page_of(member), page_of(author)
     say(asker, "@careful how tall?")
     expect(asker.locator(".reply")).to_contain_text("This reply is held")

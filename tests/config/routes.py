@@ -7,12 +7,15 @@ import re
 import secrets
 
 from django.urls import get_resolver
+from django.utils import timezone
 
 from agents.knowledge.actions import add_text
 from agents.models import Agent, Integration
 from billing.actions import set_cap
 from conversations.actions import start_playground
+from conversations.engine import snapshots
 from conversations.models import Approval, Attachment, Conversation, Message, Reply
+from documents.index import DocumentIndex
 from gateways.models import Widget
 from orgs import invitations
 from orgs.admin_site import site
@@ -20,6 +23,7 @@ from orgs.models import Invitation
 from projects.models import File
 from tests.fakes.brave import KEY
 from websearch import actions as search_actions
+from websearch.fetch import FetchedPage
 from websearch.keys import set_org_key
 from websearch.models import KeptQuery, Kind
 
@@ -53,7 +57,19 @@ def fill_org(org):
         KeptQuery.objects.create(org=org.row, reply_id=Reply.objects.get().id, step=0, text=FOR_OWNER)
         conversation = Conversation.objects.get()
         owner.attach(conversation.id, f"{FOR_OWNER}.txt", FOR_OWNER)
+        read = FetchedPage(
+            "https://a.example/tea",
+            "a.example",
+            FOR_OWNER,
+            DocumentIndex([FOR_OWNER], has_pages=False),
+            ("a.example",),
+            timezone.now(),
+        )
+        reply = Reply.objects.get()
+        reply.sources[0]["snapshot"] = snapshots.keep(reply, read)
+        reply.save()
         return owner, {
+            "snapshot": reply.sources[0]["snapshot"]["id"],
             "attachment": Attachment.objects.get().id,
             "agent_id": agent.id,
             "document": document.id,
@@ -109,6 +125,12 @@ ROUTES = {
     ),
     "attachments/<uuid:id>/": route(id="{attachment}"),
     "c/<uuid:id>/attached/": route(id="{conversation}"),
+    "api/v1/replies/<uuid:id>/recheck/": route(id="{reply}"),
+    "api/v1/replies/<uuid:id>/export.docx": route(id="{reply}"),
+    "api/v1/snapshots/<uuid:id>/": route(id="{snapshot}"),
+    "snapshots/<uuid:id>/": route(id="{snapshot}"),
+    "replies/<uuid:id>/sources/<int:number>/": route(id="{reply}", number="1"),
+    "replies/<uuid:id>/print/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/events/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/stop/": route(id="{reply}"),

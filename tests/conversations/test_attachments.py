@@ -241,3 +241,11 @@ def test_chat_page_costs_the_same_queries_for_more_files(member, chat, count, dj
 
     with django_assert_num_queries(5):
         assert pages.get(f"/c/{chat}/attached/").text.count("data-remove") == count
+
+
+def test_what_a_reply_repeated_is_still_screened_once_the_file_is_removed(member, chat, attached, model):
+    model.will(read(pages="90"), f"It says that {SECRET}.", search(f"harbour news {SECRET}"), "Done.")
+    member.ask("@assistant what is new?", chat)
+    member.ok("DELETE", f"conversations/{chat}/attachments/{attached['id']}/")
+
+    assert codes(member.ask("@researcher is that public?", chat)) == ["query_screened"]

@@ -1,8 +1,9 @@
 import json
+from statistics import mean
 
 import pytest
 
-from benchmarks.claims import doubt_for_sentence
+from benchmarks.claims import doubt_for_sentence, outcomes
 
 TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. It is 330 metres tall."
 
@@ -38,6 +39,10 @@ TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. I
             "Granite's minerals: quartz, mica, feldspar.",
         ),
         ('She said "we will win … by a wide margin".', "“We will win this vote by a wide margin,” she said."),
+        ("Debt was $203,643 million, or $203.6 billion.", "(In millions)\nDebt $ 203,643 $ 166,371"),
+        ("Debt was $203,643 million.", "Debt $ 203,643 $ 166,371"),
+        ("Sales rose 25%, from $80 to $100, for a mean of $90.0.", "Sales were $80, and then $100."),
+        ("It costs 5 pounds.", "It costs £5."),
         ("The tower opened in 1889, see https://example.com/42.", TOWER),
     ],
 )
@@ -48,24 +53,60 @@ def test_a_fact_written_another_way_is_found(claim, source):
 @pytest.mark.parametrize(
     ("claim", "source", "reason"),
     [
-        ("The tower is 342 metres tall.", TOWER, "The number 342 is not in the source."),
-        ("The tower is 330 feet tall.", TOWER, "The number 330 is not in the source."),
-        ("The tower opened in 1890.", TOWER, "The number 1890 is not in the source."),
+        (
+            "The tower is 342 metres tall.",
+            TOWER,
+            "The figure 342 metres is not in the source, which has 330 metres.",
+        ),
+        (
+            "The tower is 330 feet tall.",
+            TOWER,
+            "The figure 330 feet is not in the source, which has 330 metres.",
+        ),
+        (
+            "It is 1,419 metres.",
+            "It is 1,149 metres.",
+            "The figure 1,419 metres is not in the source, which has 1,149 metres.",
+        ),
+        (
+            "It is 1,500 metres.",
+            "It is 1,149 metres.",
+            "The figure 1,500 metres is not in the source, which has 1,149 metres.",
+        ),
+        (
+            "It costs €16,000.",
+            "It costs $16,000.",
+            "The figure €16,000 is not in the source, which has $16,000.",
+        ),
+        (
+            "It took 14 months.",
+            "It took 14 years.",
+            "The figure 14 months is not in the source, which has 14 years.",
+        ),
+        ("The tower opened in 1890.", TOWER, "The figure 1890 is not in the source."),
         ("The tower opened on 30 March 1889.", TOWER, "The date 30 March 1889 is not in the source."),
         ("The tower opened in May 1889.", TOWER, "The date May 1889 is not in the source."),
-        ("It cost $5 billion.", "It cost $5 million.", "The number 5 billion is not in the source."),
-        ("The club has six members.", "The club has 5 members.", "The number six is not in the source."),
-        ("It needs Python 3.11.2.", "It needs Python 3.11.4.", "The number 3.11.2 is not in the source."),
-        ("It needs Python 3.12.", "It needs Python 3.11.", "The number 3.12 is not in the source."),
-        ("It freezes at 5 °C.", "It freezes at -5 °C.", "The number 5 is not in the source."),
         (
-            "The ship carried 40 passengers.",
-            "The ship carried 75 passengers. Tickets cost 40 dollars.",
-            "The source has 75 where this has 40.",
+            "It cost $5 billion.",
+            "It cost $5 million.",
+            "The figure $5 billion is not in the source, which has $5 million.",
         ),
+        (
+            "The club has six members.",
+            "The club has 5 members.",
+            "The figure six is not in the source, which has 5.",
+        ),
+        ("It needs Python 3.11.2.", "It needs Python 3.11.4.", "The figure 3.11.2 is not in the source."),
+        ("It needs Python 3.12.", "It needs Python 3.11.", "The figure 3.12 is not in the source."),
+        (
+            "It freezes at 5 °C.",
+            "It freezes at -5 °C.",
+            "The figure 5 °C is not in the source, which has -5 °C.",
+        ),
+        ("$40 and $15 make $56.", "One is $40, the other $15.", "The figure $56 is not in the source."),
         ('Eiffel called the tower "my gift to France".', TOWER, "The quotation is not in the source."),
         ("The tower is tall.", " ", "There is no text from the source to compare this with."),
-        ("这座铁塔高342米。", "这座铁塔高330米，位于巴黎。", "The number 342 is not in the source."),
+        ("这座铁塔高342米。", "这座铁塔高330米，位于巴黎。", "The figure 342 is not in the source."),
     ],
 )
 def test_a_doubt_names_its_cause(claim, source, reason):
@@ -83,7 +124,7 @@ def test_a_doubt_names_its_cause(claim, source, reason):
 )
 def test_a_claim_in_another_language_is_judged_on_its_numbers_only(claim):
     assert doubt_for_sentence(claim, [TOWER]) == ""
-    assert doubt_for_sentence(claim.replace("330", "450"), [TOWER]) == "The number 450 is not in the source."
+    assert doubt_for_sentence(claim.replace("330", "450"), [TOWER]).startswith("The figure 450")
 
 
 def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
@@ -93,11 +134,8 @@ def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
 
 
 @pytest.mark.shared_data
-def test_supported_claims_are_seldom_doubted(shared_data):
+def test_sound_claims_are_seldom_doubted_and_changed_figures_are_caught(shared_data):
     with (shared_data / "citations" / "dev.jsonl").open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+        doubted = outcomes([json.loads(line) for line in lines], shared_data, set_aside=False)
 
-    doubted = [row["supported"] for row in rows if doubt_for_sentence(row["claim"], [row["passage"]])]
-
-    assert doubted.count(True) <= 0.04 * 300
-    assert doubted.count(False) >= 3 * doubted.count(True)
+    assert mean(doubted["supported"]) <= 0.05 and mean(doubted["changed, all"]) >= 0.97

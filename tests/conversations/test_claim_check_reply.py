@@ -1,11 +1,19 @@
+from io import BytesIO
+
+import docx
 import pytest
+from django.utils.html import strip_tags
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversations.claims.check import check_claims
-from conversations.claims.fragment import text_fragment
 from conversations.claims.source import IndexedSource
-from documents.markdown import parse
+from conversations.engine.evidence import claims_of, to_stored
+from conversations.engine.sources import Source
+from conversations.export.word import as_word
+from conversations.models import Reply
+from documents.markdown import parse, render
+from documents.text_fragment import text_fragment
 
 TOWER = IndexedSource(
     "Eiffel Tower", ["Paris has many sights. The tower is 330 metres tall. Tickets sell out."]
@@ -31,7 +39,11 @@ BRIDGE = IndexedSource("Bridges", ["Tolls vary.", "The bridge opened in 1937."])
         ("> It is tall.\n\n[1]", [("It is tall.", (1,))]),
         (
             "| a | b | c |\n|-|-|-|\n| Tower | 330 m | [1] |\n| Bridge [2] | 1937 | |",
-            [("Tower | 330 m", (1,)), ("Bridge | 1937", (2,))],
+            [("Tower | 330 m", (1,)), ("Bridge", (2,))],
+        ),
+        (
+            "| Name | Height | Year |\n|-|-|-|\n| Tower | 330 m [1] | 1937 [2] |",
+            [("Tower, Height: 330 m", (1,)), ("Tower, Year: 1937", (2,))],
         ),
         ("你好。塔很高[1]。桥很老。[2]再见。", [("塔很高。", (1,)), ("桥很老。", (2,))]),
         ("Use `a[1]` or b [3].\n\n```\nc[2]\n```", []),
@@ -44,20 +56,27 @@ def test_each_cited_sentence_is_one_claim(text, expected):
 def test_the_passage_comes_from_the_source_that_says_it_with_the_matches_marked():
     [claim] = check_claims("The bridge was opening in 1937 [1][2].", [TOWER, BRIDGE])
 
-    assert (claim.support, claim.passage, claim.passage_source) == ("found", "The bridge opened in 1937.", 2)
-    assert [claim.passage[start:end] for start, end in claim.marks] == ["bridge", "opened", "1937"]
+    text, source, marks, _ = claim.excerpt
+    assert (claim.doubt, text, source) == ("", "The bridge opened in 1937.", 1)
+    assert [text[start:end] for start, end in marks] == ["bridge", "opened", "1937"]
 
 
 def test_a_source_that_is_not_cited_gives_no_support():
     [claim] = check_claims("The bridge opened in 1937 [1].", [TOWER, BRIDGE])
 
-    assert (claim.support, claim.passage, claim.passage_source) == ("doubtful", "", None)
+    assert claim.doubt and claim.excerpt.source is None
+
+
+def test_each_cell_is_judged_against_its_own_source():
+    table = "| Name | Height | Year |\n|-|-|-|\n| Tower | 330 m [1] | 1937 [1] |\n| Bridge | 330 m [2] | 1937 [2] |"
+
+    assert [bool(claim.doubt) for claim in check_claims(table, [TOWER, BRIDGE])] == [False, True, True, False]
 
 
 def test_two_sources_can_each_support_half_of_a_claim():
     [claim] = check_claims("The tower is 330 m tall [1] and the bridge opened in 1937 [2].", [TOWER, BRIDGE])
 
-    assert claim.support == "found"
+    assert claim.doubt == ""
 
 
 def test_the_title_counts_as_evidence_but_is_not_quoted():
@@ -65,7 +84,7 @@ def test_the_title_counts_as_evidence_but_is_not_quoted():
 
     [claim] = check_claims("Budget spending rose in 2024 [1].", [source])
 
-    assert (claim.support, claim.passage) == ("found", "Spending rose sharply.")
+    assert (claim.doubt, claim.excerpt.text) == ("", "Spending rose sharply.")
 
 
 def test_a_long_sentence_is_cut_between_words_around_the_match():
@@ -73,9 +92,9 @@ def test_a_long_sentence_is_cut_between_words_around_the_match():
 
     [claim] = check_claims("The bridge opened in 1937 [1].", [IndexedSource("", [page])])
 
-    assert "the bridge opened in 1937" in claim.passage
-    assert len(claim.passage) <= 300
-    assert f" {claim.passage} " in page
+    assert "the bridge opened in 1937" in claim.excerpt.text
+    assert len(claim.excerpt.text) <= 300
+    assert f" {claim.excerpt.text} " in page
 
 
 PIECES = [
@@ -128,13 +147,34 @@ def test_any_reply_gives_claims_that_hold_every_marker_and_quote_verbatim(text, 
 
     claims = check_claims(text, sources)
 
-    assert sum(claim.markers for claim in claims) == sum(token.type == "marker" for token in tokens)
+    assert sum(len(claim.statement.markers) for claim in claims) == sum(
+        token.type == "marker" for token in tokens
+    )
     for claim in claims:
-        assert len(claim.passage) <= 300
-        assert claim.passage in ([page, text][claim.passage_source - 1] if claim.passage_source else "")
-        offsets = [offset for mark in claim.marks for offset in mark]
+        quotation, source, marks, _ = claim.excerpt
+        assert len(quotation) <= 300
+        assert quotation in ("" if source is None else [page, text][claim.sources[source] - 1])
+        offsets = [offset for mark in marks for offset in mark]
         assert offsets == sorted(set(offsets))
-        assert all(0 <= offset <= len(claim.passage) for offset in offsets)
+        assert all(0 <= offset <= len(quotation) for offset in offsets)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(texts)
+def test_marking_claims_changes_no_text_and_every_reply_opens_in_word(text):
+    cited = [
+        Source(f"https://{n}.example/", f"{n}.example", text[:50], passages=["Tower 2020"]) for n in "ab"
+    ]
+    claims = claims_of(text, cited)
+    for claim in claims:
+        claim.verdict = "none"
+    stored, sources = (
+        to_stored(claims, cited),
+        [{"number": n, **s.to_stored()} for n, s in enumerate(cited, 1)],
+    )
+
+    assert strip_tags(render(text, sources, (), stored)) == strip_tags(render(text, sources))
+    assert docx.Document(BytesIO(as_word(Reply(text=text, sources=sources, claims=stored))))
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,10 @@ def test_only_the_marker_of_the_passages_source_links_to_its_text(answer):
 @pytest.mark.parametrize(
     ("claim", "reason"),
     [
-        ("The tower is 450 metres tall", "The number 450"),
+        ("The tower is 450 metres tall", "The figure 450"),
         ("It opened on 30 March 1889", "The date 30 March 1889"),
         ('Eiffel called the tower "my gift to all France"', "The quotation"),
-        ("Der Turm ist 450 Meter hoch und wurde von ihm gebaut", "The number 450"),
+        ("Der Turm ist 450 Meter hoch und wurde von ihm gebaut", "The figure 450"),
     ],
 )
 def test_claim_that_its_source_does_not_make_is_doubted_and_still_shown(answer, claim, reason):
@@ -53,7 +53,7 @@ def test_claim_that_its_source_does_not_make_is_doubted_and_still_shown(answer, 
 
     assert (reply["status"], reply["text"]) == ("done", f"{claim} [1].")
     assert reply["claims"][0]["support"] == "doubtful" and reply["claims"][0]["reason"].startswith(reason)
-    assert 'class="cite doubtful"' in reply["html"]
+    assert 'class="cite unsupported"' in reply["html"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_same_fact_in_another_form_is_found_and_never_called_verified(answer, cl
     reply = answer(f"{claim} [1].")
 
     assert reply["claims"][0]["support"] == "found"
-    assert "doubtful" not in reply["html"] and "verified" not in str(reply).lower()
+    assert "supported" not in reply["html"] and "confirmed" not in str(reply).lower()
 
 
 def test_claim_is_judged_only_by_the_sources_that_it_cites(answer):

@@ -229,7 +229,10 @@ def test_model_is_told_how_many_searches_are_left(admin, model):
         ("Tea?", {"query": "お茶の値段", "language": "klingon"}, "jp"),
         ("Wie hoch ist die Liegegebühr in Kiel?", {"query": "Liegegebühr Kiel"}, "de"),
         ("Wie hoch ist die Liegegebühr in Kiel?", {"query": "mooring fees Kiel"}, "en"),
-        ("Tea?", {"query": "LA tea price"}, "en"),
+        ("Wie hoch ist der Mindestlohn?", {"query": "Mindestlohn Höhe 2027"}, "de"),
+        ("Luz?", {"query": "precio de la luz en España"}, "es"),
+        ("Ціна?", {"query": "Скільки коштує проїзд у Києві"}, "uk"),
+        ("Who?", {"query": "Oscar de la Renta"}, "en"),
     ],
 )
 def test_search_is_made_in_its_language(admin, model, brave, question, arguments, sent):

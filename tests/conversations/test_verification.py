@@ -6,21 +6,14 @@ from aiohttp import web
 from conversations.models import Reply
 from orgs.models import Member
 from tests.fakes.brave import page
-from tests.fakes.model import Call, call, offered, search
+from tests.fakes.model import Call, call, confirm_all, search, verdicts
 from tests.people import cited, codes, eventually
 
 pytestmark = pytest.mark.every_api
 
 RIGHT = "The tower is 330 metres tall [1]."
 WRONG = "The zeppelin tower is 450 metres tall [1]."
-
-
-def flag(*claims):
-    return call("flag_claims", claims=list(claims))
-
-
-def raw_flag(arguments):
-    return Call("flag_claims", arguments)
+FULL = ("full", "The tower is 330 metres tall")
 
 
 def checking_agent(author, brave):
@@ -31,7 +24,7 @@ def checking_agent(author, brave):
 
 
 def hold(asker, model, conversation=None):
-    model.will(search(), WRONG, flag(), WRONG, flag())
+    model.will(search(), WRONG, WRONG)
     reply = asker.ask("@careful how tall is our folly?", conversation)
     assert reply["status"] == "held"
     return reply["id"]
@@ -48,39 +41,57 @@ def test_it_is_off_by_default(admin):
     assert admin.ok("POST", "agents/", handle="plain", name="Plain")["hold_unsupported"] is False
 
 
-def test_sound_reply_is_shown_only_after_the_check(author, member, model, gate):
-    model.will(["Let me look. ", search()], RIGHT, [gate, flag()])
+def test_sound_reply_is_shown_only_after_the_check_and_keeps_its_verdicts(author, member, model, gate):
+    model.will(["Let me look. ", search()], RIGHT)
+    model.judge = lambda shown: [gate, confirm_all(shown)]
     reply_id = member.send("@careful how tall?")
-    eventually(lambda: len(model.requests) == 3)
+    eventually(lambda: model.checks)
 
     assert member.ok("GET", f"replies/{reply_id}/")["text"] == ""
     gate.set()
     reply = member.wait(reply_id)
     assert (reply["status"], reply["text"], cited(reply)) == ("done", RIGHT, ["a.example/tower"])
-    assert offered(model.requests[2]) == ["flag_claims"]
-    assert "330 metres" in model.requests[2]["messages"][1]["content"]
+    assert (reply["check"], reply["claims"][0]["verdict"], len(model.checks)) == ("done", "full", 1)
 
 
 @pytest.mark.parametrize(
-    ("draft", "flags", "told"),
-    [(WRONG, [], "450"), (f"{RIGHT} A zeppelin moored there.", ["A zeppelin moored there."], "moored")],
+    ("draft", "judged", "told"),
+    [
+        (WRONG, [FULL], "450"),
+        (f"A zeppelin moored there. {RIGHT}", [FULL, ("none", "")], "moored"),
+        (f"{RIGHT} The zeppelin cost $900.", [FULL, ("full", "")], "$900"),
+        (f"{RIGHT} A zeppelin moored there.", [FULL, ("full", "A zeppelin moored")], "moored"),
+        (f"{RIGHT} A zeppelin moored there.", [FULL], "moored"),
+    ],
 )
-def test_doubtful_or_flagged_claim_is_mended_unseen(author, member, model, draft, flags, told):
-    model.will(search(), draft, flag(*flags), RIGHT, flag())
+def test_claim_that_is_not_confirmed_is_mended_unseen(author, member, model, draft, judged, told):
+    model.will(search(), draft, RIGHT)
+    model.judgements = [verdicts(*judged)]
 
     events = list(member.events(member.send("@careful how tall?")))
 
     assert (events[-1][2]["status"], events[-1][2]["text"]) == ("done", RIGHT)
-    assert told in model.requests[3]["messages"][-1]["content"]
+    assert told in model.requests[2]["messages"][-1]["content"]
     assert "zeppelin" not in str(events)
 
 
+def test_uncited_sentences_come_after_the_claims_and_may_rest_on_the_question(author, member, model):
+    model.will(search(), f"Hello! Here are 3 things. Your order 4711 is noted. {RIGHT}")
+
+    reply = member.ask("@careful about order 4711: how tall?")
+
+    shown = [(each["claim"], each["text"][:5]) for each in model.checks[0]["claims"]]
+    assert shown == [(1, "The t"), (2, "Hello"), (3, "Here "), (4, "Your ")]
+    assert (reply["status"], len(reply["claims"])) == ("done", 1)
+
+
 def test_model_gets_one_chance_and_the_asker_is_told(author, member, model):
-    model.will(search(), RIGHT, flag("tall"), RIGHT, flag("tall"))
+    model.will(search(), RIGHT, RIGHT)
+    model.judge = verdicts(("partial", "The tower"))
 
     reply = member.ask("@careful how tall?")
 
-    assert (reply["status"], codes(reply), len(model.requests)) == ("held", ["held"], 5)
+    assert (reply["status"], codes(reply), len(model.requests), len(model.checks)) == ("held", ["held"], 3, 2)
 
 
 @pytest.mark.parametrize(
@@ -89,25 +100,21 @@ def test_model_gets_one_chance_and_the_asker_is_told(author, member, model):
         "It all looks fine.",
         lambda _: web.json_response({"error": "no"}, status=400),
         call("web_search", query="tower"),
-        *map(raw_flag, ['{"claims": [', "false", '{"claims": "none"}', '{"other": []}']),
+        *(Call("judge_claims", each) for each in ('{"verdicts": [', "false", '{"verdicts": "none"}', "{}")),
     ],
 )
 def test_reply_is_held_if_the_models_check_fails(author, member, model, check):
-    model.will(search(), RIGHT, check)
+    model.will(search(), RIGHT)
+    model.judge = check
 
     reply = member.ask("@careful how tall?")
 
     assert (reply["status"], reply["text"]) == ("held", "")
 
 
-def test_blank_flag_is_no_flag(author, member, model):
-    model.will(search(), RIGHT, flag(" "))
-
-    assert member.ask("@careful how tall?")["status"] == "done"
-
-
 def test_failed_check_leaves_the_reviewer_the_doubts_about_the_held_text(org, author, member, model):
-    model.will(search(), WRONG, flag("An old flag"), WRONG.replace("450", "460"), "No call.")
+    model.will(search(), WRONG, WRONG.replace("450", "460"))
+    model.judgements = [verdicts(FULL), "No call."]
     reply_id = member.ask("@careful how tall?")["id"]
 
     with org.scope():
@@ -117,7 +124,7 @@ def test_failed_check_leaves_the_reviewer_the_doubts_about_the_held_text(org, au
 
 def test_held_text_is_in_no_event_answer_page_or_later_prompt(author, member, model, gate):
     conversation = member.conversation()
-    model.will([gate, search()], WRONG, flag(WRONG), WRONG, flag(WRONG))
+    model.will([gate, search()], WRONG, WRONG)
     reply_id = member.send("@careful how tall?", conversation)
     live = member.events(reply_id)
     gate.set()
@@ -134,9 +141,10 @@ def test_held_text_is_in_no_event_answer_page_or_later_prompt(author, member, mo
 
 
 def test_reply_stopped_during_the_check_shows_nothing(author, member, model, gate):
-    model.will(search(), WRONG, [gate, flag()])
+    model.will(search(), WRONG)
+    model.judge = [gate]
     reply_id = member.send("@careful how tall?")
-    eventually(lambda: len(model.requests) == 3)
+    eventually(lambda: model.checks)
 
     member.ok("POST", f"replies/{reply_id}/stop/")
 
@@ -147,7 +155,7 @@ def test_reply_stopped_during_the_check_shows_nothing(author, member, model, gat
 def test_helpers_unsupported_answer_never_reaches_its_caller(author, member, model):
     author.ok("POST", "agents/", handle="lead", name="Lead", helpers=["careful"])
     model.will(call("ask_agent", handle="careful", question="How tall?"))
-    model.will(search(), WRONG, flag(), WRONG, flag(), "I could not find out.")
+    model.will(search(), WRONG, WRONG, "I could not find out.")
 
     assert member.ask("@lead how tall?")["status"] == "done"
     assert model.tool_results[0]["error"] == "held" and "zeppelin" not in json.dumps(model.requests[-1])
@@ -209,7 +217,7 @@ def test_org_admin_decides_once_the_author_has_gone(org, author, member, model):
 def test_author_reads_the_reply_but_not_the_personal_question(author, member, model):
     shown = author.pages().get(f"/held/{hold(member, model)}/").text
 
-    assert "zeppelin" in shown and "The number 450" in shown and "folly" not in shown
+    assert "zeppelin" in shown and "The figure 450" in shown and "folly" not in shown
 
 
 def test_nobody_reviews_a_temporary_chat(author, member, model):

@@ -5,7 +5,7 @@ A step is what one request is answered with: an aiohttp response, or a list of p
 wait, or a `threading.Event` to wait for.
 
 `requests` has each request in the shape of chat completions, whichever API it came by. `bodies` has them as
-they were sent.
+they were sent. The second reader's requests are kept apart, in `checks`, and `judge` answers them.
 """
 
 import asyncio
@@ -39,6 +39,25 @@ def search(query="tea", **arguments):
     return call("web_search", query=query, **arguments)
 
 
+def verdicts(*each):
+    """(support, quote) for claims 1, 2 and so on."""
+    rows = [{"claim": n, "support": support, "quote": quote} for n, (support, quote) in enumerate(each, 1)]
+    return call("judge_claims", verdicts=rows)
+
+
+def confirm_all(shown):
+    """Quotes the excerpt that has most of each claim's words."""
+    excerpts = {source["source"]: source["excerpts"] for source in shown["sources"]}
+    rows = []
+    for claim in shown["claims"]:
+        texts = [text for name in claim["sources"] for text in excerpts[name]]
+        quote = max(texts, key=lambda text: sum(word in text for word in claim["text"].split()), default="")
+        rows.append(
+            {"claim": claim["claim"], "support": "full", "quote": "" if "uncited" in claim else quote}
+        )
+    return call("judge_claims", verdicts=rows)
+
+
 def refusal(status, message, headers=None, **fields):
     return web.json_response({"error": {"message": message, **fields}}, status=status, headers=headers)
 
@@ -62,6 +81,8 @@ class FakeModel(Loopback):
     def reset(self):
         self.requests, self.bodies, self.headers = [], [], []
         self.steps = []
+        # The parsed messages, the next answers, and what answers after those.
+        self.checks, self.judgements, self.judge = [], [], confirm_all
         self.otherwise = search_then_answer
         # Input, cached and output tokens for each call. None reports no usage.
         self.usage = lambda body: (len(json.dumps(body)) // 4, 0, 20)
@@ -81,13 +102,20 @@ class FakeModel(Loopback):
     async def complete(self, request):
         api, sent = model_apis.BY_PATH[request.match_info["api"]](), await request.json()
         body = api.as_chat(sent)
-        self.requests.append(body)
-        self.bodies.append(sent)
-        self.headers.append(request.headers)
+        is_check = "judge_claims" in offered(body) or '"verdicts"' in body["messages"][0]["content"]
+        if not is_check:
+            self.requests.append(body)
+            self.bodies.append(sent)
+            self.headers.append(request.headers)
         if problem := api.problem(sent, request.headers) or tool_problem(body) or self.echo_problem(body):
             return refusal(400, problem, type="invalid_request_error")
-        step = self.steps.pop(0) if self.steps else self.otherwise
-        step = step(body) if callable(step) else step
+        if is_check:
+            self.checks.append(json.loads(body["messages"][-1]["content"]) | {"body": body})
+            step = self.judgements.pop(0) if self.judgements else self.judge
+            step = step(self.checks[-1]) if callable(step) else step
+        else:
+            step = self.steps.pop(0) if self.steps else self.otherwise
+            step = step(body) if callable(step) else step
         if isinstance(step, web.StreamResponse):
             return step
         return await self.stream(request, api, body, step if isinstance(step, list) else [step])

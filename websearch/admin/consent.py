@@ -31,6 +31,16 @@ class OptionsForm(EditForm):
         help_text="Only addresses that a person typed or a search returned. Your site rules apply.",
         required=False,
     )
+    keep_pages = forms.BooleanField(
+        label="Keep the pages that replies cite",
+        help_text="So that a claim can be proved later. Turning this off does not erase those kept so far.",
+        required=False,
+    )
+    check_claims = forms.BooleanField(
+        label="Have a second reader check each claim",
+        help_text="One more model call for each reply with citations. Turned off, only figures are checked.",
+        required=False,
+    )
     keep_queries = forms.BooleanField(
         label="Keep queries",
         help_text="Shown beside each reply, to those who can read it. Turning this off erases them.",
@@ -65,6 +75,7 @@ def web_search(request: MemberRequest) -> HttpResponse:
         provider=provider,
         service=PROVIDERS[provider],
         provider_host=_host(PROVIDERS[provider].url),
+        keeps_quotations=settings.KEEP_QUOTATIONS,
         model_host=_host(settings.LLM_BASE_URL),
         has_org_key=keys.is_stored(key_name(provider)),
         is_ready=PROVIDERS[provider].is_configured_with(find_key(provider)),

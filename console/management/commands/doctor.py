@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection
 from django.template.defaultfilters import pluralize
 from django_scopes import scopes_disabled
 
-from agents.llm.endpoint import Endpoint, installation_endpoint, model_is_set
+from agents.llm.endpoint import Endpoint, check_endpoint, installation_endpoint, model_is_set
 from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
 from console.management.commands.reseal_keys import sealed_fields
@@ -37,8 +37,9 @@ class Command(base.Command):
             self.report("SECRET_KEY", check_secret_key)
         self.report("Redis", check_redis)
         model_log.setLevel(logging.ERROR)  # Each failure is printed in full.
-        for name in dict.fromkeys([settings.LLM_MODEL, *settings.LLM_MODELS]):
-            self.try_model(installation_endpoint(name), "" if name == settings.LLM_MODEL else f" ({name})")
+        endpoints = [*map(installation_endpoint, ["", *settings.LLM_MODELS]), check_endpoint()]
+        for each in dict.fromkeys(endpoints):
+            self.try_model(each, "" if each.model == settings.LLM_MODEL else f" ({each.model})")
         model_log.setLevel(logging.NOTSET)
         for service in services:
             self.report(service.name, partial(check_search, service))

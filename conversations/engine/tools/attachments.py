@@ -55,11 +55,9 @@ async def _load(run: AgentRun, attachment: Attachment) -> DocumentIndex | None:
     """None if it has just been removed."""
     loaded = run.message.attached
     if attachment.id not in loaded:
-        pages = await in_org(run.message.org_id, attachment.page_texts)
-        if len(pages) < attachment.page_count:
+        if not (document := await in_org(run.message.org_id, attachment.load)):
             return None
-        run.message.confidential.add("\n".join(pages))
-        document = DocumentIndex(pages, has_pages=attachment.has_pages, unread=attachment.unread)
+        run.message.confidential.add(document.text)
         loaded.setdefault(attachment.id, document)
     return loaded[attachment.id]
 
@@ -87,7 +85,7 @@ def _offer(run: AgentRun, attachment: Attachment, selection: Selection) -> Offer
         has_pages=attachment.has_pages,
     )
     offer = DocumentOffer(step.add_source(source), selection)
-    step.end("succeeded", _describe(offer)[0], from_web=True)
+    step.end("succeeded", _describe(offer)[0], from_web=True, attachment=source.document)
     report_when_given(step, [offer], partial(_describe, offer))
     return offer
 

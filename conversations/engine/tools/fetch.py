@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from django.template.defaultfilters import pluralize
 
 from agents.llm.base import Json
+from conversations.engine import snapshots
 from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.offers import DocumentOffer
@@ -17,7 +18,7 @@ from conversations.engine.tools.reading import FIND_AND_PAGES, Wanted, report_wh
 from conversations.engine.tools.search import reporting_refusal, search_context
 from core.addresses import MAX_URL, addresses_in, parse_address, with_scheme
 from core.text import one_line
-from core.threads import compute
+from core.threads import compute, in_org
 from websearch.fetch import MAX_URLS_PER_CALL, FetchedPage, FetchFailure, fetch, without_fragment
 
 MAX_DOWNLOADS_PER_REPLY = 15
@@ -38,7 +39,9 @@ def read_urls(arguments: Arguments) -> list[str]:
 
 async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
     wanted = Wanted.of(arguments)
-    urls, failed = await _permitted(run, read_urls(arguments))
+    urls, failed = await _permitted(
+        run, read_urls(arguments), fresh=bool(arguments.choice("fresh", ["true"]))
+    )
     step = run.draft.step("web_fetch", f"Reading {len(urls)} page{pluralize(urls)}")
     with reporting_refusal(run, step, "Could not read the web"):
         pages, unread = await fetch(search_context(run), urls, run.message.pages)
@@ -53,7 +56,9 @@ async def web_fetch(run: AgentRun, arguments: Arguments) -> Json:
             failed.append(FetchFailure(page.url, error.detail))
         else:
             run.message.gate.saw(Exposure.EXPOSED, [page.site])
-            offers.append(DocumentOffer(step.add_source(source_of(page)), selection))
+            source = step.add_source(source_of(page))
+            source.page = source.page if page.is_kept else page
+            offers.append(DocumentOffer(source, selection, kept_at=page.read_at if page.is_kept else None))
     step.end(
         "succeeded" if offers else "failed",
         _describe(offers)[0] if offers else "Could not read the page",
@@ -70,15 +75,18 @@ def source_of(page: FetchedPage) -> Source:
 
 def _describe(offers: Sequence[DocumentOffer]) -> list[str]:
     """It names no site: a reply stores only those that it cites."""
-    unread = list(dict.fromkeys(offer.document.unread for offer in offers))
+    remarks = list(dict.fromkeys(offer.document.unread for offer in offers))
+    remarks += {f"As kept on {each.kept_at:%Y-%m-%d}, with no download." for each in offers if each.kept_at}
     if len(offers) == 1:
-        return [f"Read {offers[0].extent or '1 page'}", *unread]
+        return [f"Read {offers[0].extent or '1 page'}", *remarks]
     if not any(offer.extent for offer in offers):
-        return [f"Read {len(offers)} pages", *unread]
-    return [f"Read {len(offers)} documents: {'; '.join(each.extent or 'all' for each in offers)}", *unread]
+        return [f"Read {len(offers)} pages", *remarks]
+    return [f"Read {len(offers)} documents: {'; '.join(each.extent or 'all' for each in offers)}", *remarks]
 
 
-async def _permitted(run: AgentRun, requested: list[str]) -> tuple[list[str], list[FetchFailure]]:
+async def _permitted(
+    run: AgentRun, requested: list[str], *, fresh: bool
+) -> tuple[list[str], list[FetchFailure]]:
     given = await compute(run.message.org_id, sum(map(len, run.reply.user_texts)), _given_addresses, run)
     urls: list[str] = []
     failed = []
@@ -89,13 +97,26 @@ async def _permitted(run: AgentRun, requested: list[str]) -> tuple[list[str], li
         if url is None:
             failed.append(FetchFailure(each, NOT_GIVEN))
         elif url not in urls:
-            is_new = not run.message.pages.has(url)
+            is_new = not await _is_at_hand(run, url, fresh=fresh)
             if len(urls) >= MAX_URLS_PER_CALL or (is_new and run.reply.downloads >= MAX_DOWNLOADS_PER_REPLY):
                 failed.append(FetchFailure(url, TOO_MANY))
             else:
                 urls.append(url)
                 run.reply.downloads += is_new
     return urls, failed
+
+
+async def _is_at_hand(run: AgentRun, url: str, *, fresh: bool) -> bool:
+    """A page that was cited earlier is read from its snapshot, unless the model wants it as it is now."""
+    cache, address = run.message.pages, without_fragment(url)
+    if fresh and (page := cache.get(url)) and page.is_kept:
+        cache.forget(url)
+    kept = [s.snapshot for s in run.draft.sources.shown if s.snapshot and without_fragment(s.url) == address]
+    if kept and not (fresh or cache.get(url)):
+        latest = max(kept, key=lambda snapshot: snapshot["read_at"])
+        if page := await in_org(run.message.org_id, snapshots.load, latest["id"]):
+            cache.add(replace(page, url=address))
+    return bool(cache.get(url))
 
 
 def _given_addresses(run: AgentRun) -> dict[str, str]:
@@ -111,11 +132,15 @@ def _given_addresses(run: AgentRun) -> dict[str, str]:
     return {url: url for url in urls} | {without_fragment(url): url for url in urls}
 
 
+_FRESH = {
+    "type": "boolean",
+    "description": "True downloads a page that was cited earlier, instead of reading the kept copy.",
+}
 WEB_FETCH = Tool(
     "web_fetch",
     "Read web pages and documents: addresses that a person gave you or a search returned. Of a long one you "
     "get only a part, so say what to `find`. You can consult the same address again.",
-    schema({"urls": texts(f"Up to {MAX_URLS_PER_CALL} addresses.")}, **FIND_AND_PAGES),
+    schema({"urls": texts(f"Up to {MAX_URLS_PER_CALL} addresses.")}, **FIND_AND_PAGES, fresh=_FRESH),
     web_fetch,
     Effect.READS_WEB,
 )

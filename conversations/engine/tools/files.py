@@ -9,7 +9,6 @@ from django.http import Http404
 from django.utils import timezone
 
 from agents.llm.base import Json
-from conversations.claims.source import Place
 from conversations.engine import store
 from conversations.engine.context import AgentRun, KnownFile, ToolError
 from conversations.engine.footnotes import file_with_footnotes, is_prose
@@ -21,6 +20,7 @@ from core.addresses import typed_addresses
 from core.errors import Conflict
 from core.text import storable
 from core.threads import in_org
+from documents.passages import Place
 from projects import access, files
 from projects.converted import pages_in
 from projects.line_ends import with_line_ends_of

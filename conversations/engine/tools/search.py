@@ -100,8 +100,8 @@ def search_context(run: AgentRun) -> SearchContext:
 
 def _language_if_shared(query: str, question: str) -> str:
     """Keywords seldom show their language, but the question that they were taken from does."""
-    language, words = guess_language(question), set(stems_of(query[:400]))
-    is_shared = language and len(words.intersection(stems_of(question[:1000]))) > len(words) / 2
+    language, words = guess_language(question), set(filter(str.isalpha, stems_of(query[:400])))
+    is_shared = language and len(words.intersection(stems_of(question[:1000]))) >= len(words) / 2
     return language if is_shared else ""
 
 
@@ -133,7 +133,7 @@ WEB_SEARCH = Tool(
         max_results={"type": "integer", "description": "Ask for fewer results than usual."},
         topic={"type": "string", "enum": list(get_args(Topic)), "description": "Default: general."},
         time_range={"type": "string", "enum": list(get_args(TimeRange)), "description": "Default: any time."},
-        language=text("The query's language, such as en or de."),
+        language=text("The query's language, such as en or de. Always give it."),
         only_domains=texts("Search only these sites."),
         never_domains=texts("Leave these sites out."),
     ),

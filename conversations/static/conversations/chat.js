@@ -86,6 +86,10 @@ async function handleButton(button) {
       runningReplies().map((article) => api("POST", `replies/${article.dataset.reply}/stop/`)),
     );
   }
+  if ("recheck" in button.dataset) {
+    await api("POST", `replies/${reply}/recheck/`);
+    return refreshMessage(button.closest(".exchange").dataset.message);
+  }
   if ("again" in button.dataset) {
     const sent = await api("POST", `replies/${reply}/retry/`, { agent: button.dataset.again || undefined });
     return refreshMessage(sent.id);

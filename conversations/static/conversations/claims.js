@@ -1,5 +1,6 @@
 // The passage behind a citation, shown when its marker is hovered, focused or tapped.
 import { element } from "../core/api.js";
+import "./copy.js";
 
 let preview = null;
 let hideTimer;
@@ -24,7 +25,9 @@ function buildPreview(marker) {
   const line = (className, ...content) => element("span", { className }, ...content);
   const title = marker.dataset.page ? `${source.title}, p. ${marker.dataset.page}` : source.title;
   const parts = [line("help", source.origin), element("b", {}, title)];
-  if (claim.support === "doubtful") parts.push(line("note", `The source may not say this. ${claim.reason}`));
+  const isAmiss = ["partly", "unsupported"].includes(claim.state) || claim.now === "missing";
+  const stillThere = claim.now === "present" ? " The quotation is still on the page." : "";
+  parts.push(line(isAmiss ? "note" : "help", claim.finding + stillThere));
   if (claim.passage) {
     if (claim.passage_source !== source.number) {
       parts.push(line("help", `The closest passage is in source ${claim.passage_source}:`));
@@ -34,6 +37,11 @@ function buildPreview(marker) {
   if (marker.href) {
     const link = { href: marker.href, target: "_blank", rel: "noopener noreferrer" };
     parts.push(element("a", link, "Open the page"));
+  }
+  const reply = marker.closest(".reply").dataset.reply;
+  if (source.snapshot && reply) {
+    const href = `/replies/${reply}/sources/${source.number}/?claim=${marker.dataset.claim}`;
+    parts.push(element("a", { href, target: "_blank" }, "View as read"));
   }
   return element("span", { className: "passage", id: "passage", role: "note" }, ...parts);
 }

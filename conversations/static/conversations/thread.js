@@ -1,5 +1,5 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
-import { fetchFragment, formatTimes, toast } from "../core/api.js";
+import { api, fetchFragment, formatTimes, toast } from "../core/api.js";
 import { followReply, withAutoScroll } from "./live.js";
 
 export const thread = document.getElementById("thread");
@@ -23,6 +23,9 @@ function renderExchange(exchange) {
   for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
     const live = document.getElementById(reply.id);
     if (followed.has(live)) reply.replaceWith(live);
+  }
+  for (const open of existing?.querySelectorAll(".reply > details[open]") ?? []) {
+    exchange.querySelector(`#${open.parentNode.id} > .${open.classList[0]}`)?.setAttribute("open", "");
   }
   if (existing) return existing.replaceWith(exchange);
   const later = [...thread.querySelectorAll(".exchange")].find(
@@ -75,7 +78,25 @@ export async function goTo(id) {
   target?.scrollIntoView();
 }
 
+// A check ends some seconds after its reply's stream has. Asking for the reply costs less than rendering it.
+async function followCheck(article) {
+  followed.add(article);
+  for (let wait = 700; article.isConnected; wait = Math.min(wait * 1.3, 5000)) {
+    await new Promise((resume) => setTimeout(resume, wait));
+    const reply = await api("GET", `replies/${article.dataset.reply}/`).catch((error) => error);
+    if (reply instanceof Error && (reply.status ?? 500) >= 500) continue;
+    if (reply.check === "pending" || reply.recheck?.status === "pending") continue;
+    await refreshMessage(article.closest(".exchange").dataset.message);
+    document.getElementById("announcer").textContent = document.querySelector(
+      `#${article.id} .checks summary`,
+    )?.textContent;
+    return;
+  }
+}
+
 export function followRunning() {
+  for (const reply of thread.querySelectorAll(".reply[data-checking]"))
+    if (!followed.has(reply)) followCheck(reply);
   document.getElementById("stop").hidden = !runningReplies().length;
   // Follow at most three replies at once: a browser allows about six connections to one server.
   for (const reply of runningReplies().slice(0, 3)) {

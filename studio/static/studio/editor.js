@@ -1,7 +1,7 @@
 // The agent editor: keeps the playground in step with the forms, and marks invalid web search fields.
 document.getElementById("new-chat").addEventListener("click", () => {
   document.getElementById("chat").dataset.conversation = "";
-  document.getElementById("thread").replaceChildren();
+  for (const id of ["thread", "attached", "uploads"]) document.getElementById(id).replaceChildren();
   document.getElementById("stop").hidden = true;
   document.getElementById("composer").elements.text.focus();
 });

@@ -1,14 +1,15 @@
-"""A conversation as one Markdown document."""
+"""A conversation, or one reply, as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from markdown_it import MarkdownIt
 
 from conversations.engine.store import fail_if_abandoned
 from conversations.models import Conversation, Reply
-from core.text import escape_markdown
+from conversations.summary import check_summary, noted_claims
+from core.text import escape_markdown, one_line
 from documents import citing
 from documents.markdown import parse
 
@@ -35,6 +36,21 @@ def _reply(reply: Reply) -> Iterator[str]:
     notices = [notice["detail"] for notice in reply.notices if notice["detail"] != reply.text]
     yield from (_sanitized(f"> {detail}") for detail in notices)
     yield source_list(reply.sources)
+    yield doubts(reply)
+
+
+def with_sources(reply: Reply) -> str:
+    """For the clipboard."""
+    sources = "\n".join(f"[{s['number']}] {citing.label(s)}: {citing.location(s)}" for s in reply.sources)
+    return "\n\n".join(filter(None, (reply.text, sources, doubts(reply, escape=str))))
+
+
+def doubts(reply: Reply, *, escape: Callable[[str], str] = escape_markdown) -> str:
+    if not reply.claims:
+        return ""
+    noted = noted_claims(reply.claims)
+    lines = [f"- “{escape(each.stored['text'])}” {escape(one_line(each.remark))}" for each in noted]
+    return "\n\n".join(filter(None, (check_summary(reply.claims, reply.check_status), "\n".join(lines))))
 
 
 def source_list(sources: list[dict[str, Any]]) -> str:
