@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-MAX_HEADING_ROW, MAX_PRINTED_HEADING = 1500, 300
+MAX_HEADING_ROW, MAX_PRINTED_HEADING = 2500, 300
 # After this many lines without figures, a printed table has ended.
 MAX_LINES_BETWEEN_ROWS = 4
 
@@ -21,12 +21,24 @@ class MarkedTables:
 
     def __init__(self) -> None:
         self.heading = ""
+        # A long row can be cut at the end of a part.
+        self.row_so_far = ""
 
     def headings(self, lines: Sequence[str]) -> Iterator[str]:
         """For each line, the heading row above it, or ""."""
-        for line in lines:
-            yield self.heading if is_row(line) else ""
-            self.heading = (self.heading or line.strip()[:MAX_HEADING_ROW]) if is_row(line) else ""
+        for piece in lines:
+            line, self.row_so_far = self.row_so_far + piece, ""
+            if not is_row(line):
+                self.heading = ""
+            yield self.heading
+            if is_row(line) and not line.endswith(("\n", "|")):
+                self.row_so_far = line[: MAX_HEADING_ROW + 1]
+            elif is_row(line):
+                self.heading = self.heading or _whole_cells(line.strip())
+
+
+def _whole_cells(row: str) -> str:
+    return row if len(row) <= MAX_HEADING_ROW else row[:MAX_HEADING_ROW].rpartition("|")[0] + "| …"
 
 
 def printed_headings(lines: Sequence[str]) -> list[str]:
@@ -56,6 +68,6 @@ def _last_lines(lines: Sequence[str]) -> str:
 
 def table_heading_at(text: str, offset: int) -> str:
     """The heading of the table that `offset` is in, if it is above that line."""
-    lines, place = text.split("\n"), text.count("\n", 0, offset)
+    lines, place = [f"{line}\n" for line in text.split("\n")], text.count("\n", 0, offset)
     marked = list(MarkedTables().headings(lines))
-    return marked[place] or printed_headings([f"{line}\n" for line in lines])[place]
+    return marked[place] or printed_headings(lines)[place]

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, zip_longest
 
-from core.text import one_line, storable
+from core.text import one_line, shorten, storable
+from documents.tables import MAX_HEADING_ROW
 
 # A longer text in a merged cell is written once, not in each cell that it covers.
 MAX_REPEATED = 200
+# In a table of up to this many columns, a long row is prose and is not divided.
+FEW_COLUMNS = 10
 
 # Ordinal endings, trade marks, bracketed references and signs mean the same on the line.
 _SAME_WHEN_RAISED = re.compile(r"st|nd|rd|th|er|ère|ème|TM|SM|[ºª]|\[.*\]|\W*", re.S)
@@ -74,16 +77,40 @@ def table(grid: Sequence[Sequence[str]], heading_rows: int = 1) -> str:
     filled = list(zip(*columns, strict=True))
     start = next((index for index, row in enumerate(filled) if not _is_title(row)), len(filled))
     lines = [" ".join(dict.fromkeys(row)).strip() for row in filled[:start]]
+    heading_rows = sum(map(any, rows[:heading_rows]))
     end = heading_rows if start < heading_rows < len(filled) else start + 1
+    # A row that only names a group of rows is no part of the heading.
+    end = next((index for index in range(start + 1, end) if _is_label(filled[index])), end)
     if stacks := list(zip(*filled[start:end], strict=True)):
         heading = [" ".join(filter(None, dict.fromkeys(stack))) for stack in stacks]
-        lines += [_row(heading), "|---" * len(heading) + "|", *map(_row, filled[end:])]
+        for number, (names, *body) in enumerate(_narrow_tables([heading, *filled[end:]])):
+            lines += [""] * bool(number) + [_row(names), "|---" * len(names) + "|", *map(_row, body)]
     return "\n".join(lines)
+
+
+def _narrow_tables(rows: list[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
+    """A line too long for a passage would lose its column names. Each part repeats the first column."""
+    width = len(rows[0])
+    if width <= FEW_COLUMNS or all(sum(map(len, row)) + 3 * width < MAX_HEADING_ROW for row in rows):
+        yield rows
+        return
+    starts, lengths = [1], [0] * len(rows)
+    for column in range(1, width):
+        added = [len(row[column]) + 3 for row in rows]
+        lengths = [a + b for a, b in zip(lengths, added, strict=True)]
+        if max(lengths) > MAX_HEADING_ROW - MAX_REPEATED - 10 and column > starts[-1]:
+            starts, lengths = [*starts, column], added
+    for start, end in pairwise([*starts, width]):
+        yield [[shorten(row[0], MAX_REPEATED) if start > 1 else row[0], *row[start:end]] for row in rows]
+
+
+def _is_label(row: Sequence[str]) -> bool:
+    return set(row) <= {row[0], ""}
 
 
 def _is_title(row: Sequence[str]) -> bool:
     """Also a label and its value, such as an account's number, above a wider table."""
-    return set(row) <= {row[0], ""} or (len(row) > 3 and bool(row[0]) and not any(row[2:]))
+    return _is_label(row) or (len(row) > 3 and bool(row[0]) and not any(row[2:]))
 
 
 def _row(cells: Sequence[str]) -> str:

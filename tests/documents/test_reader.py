@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import pages as benchmark
 from documents.base import MAX_BYTES, MAX_PAGES, DocumentText, UnreadableDocument
+from documents.index import DocumentIndex
 from documents.reader import read_document
 from tests.fakes.files import excel, pdf, word, zipped
 from tests.fakes.site import article
@@ -142,3 +143,35 @@ def test_a_file_that_gives_nothing_says_why(cause):
 def test_main_text_of_real_pages_matches_the_gold_text(shared_data):
     pages = benchmark.load(shared_data / "pages")
     assert mean(benchmark.f1(benchmark.main_text(page), gold) for page, gold in pages) >= 0.956
+
+
+@pytest.mark.parametrize("text", ["Price\n4,50\n5,25", "Price\n\n£4,50\n£5,25", "Name\nDoe, Jo\nRoe, Al"])
+def test_a_csv_of_one_column_is_not_split_at_its_commas(text):
+    assert read_document(text.encode(), name="a.csv").text == text
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_csvs_title_need_not_have_the_separator(gap):
+    text = read_document(f"Fees{gap}Berth,Fee\nNorth,5".encode(), name="a.csv").text
+    assert text == "Fees\n| Berth | Fee |\n|---|---|\n| North | 5 |"
+
+
+@pytest.mark.parametrize(("columns", "padding"), [(80, 0), (120, 0), (120, 40), (900, 0)])
+def test_a_row_of_a_wide_table_comes_with_the_name_of_each_of_its_columns(columns, padding):
+    rows = [["Boat", *(f"Quarterly measure {n}" for n in range(columns))]]
+    rows += [[f"B{row}", *(f"{'x' * padding}v{n}" for n in range(columns))] for row in range(20)]
+    document = read_document("\n".join(map(",".join, rows)).encode(), name="a.csv")
+    seen = 0
+    for passage in DocumentIndex.of(document).passages:
+        names, *lines = (line.strip("| ").split(" | ") for line in passage.with_table_heading.splitlines())
+        for cells in (line for line in lines if "v" in line[-1]):
+            assert cells[0].startswith("B")
+            assert [name.split()[-1] for name in names[1:]] == [cell.split("v")[1] for cell in cells[1:]]
+            seen += len(cells) - 1
+    assert seen == 20 * columns
+
+
+def test_a_row_that_is_longer_than_a_part_does_not_end_its_table():
+    text = f"Boat,Note\nTern,{'It leaks. ' * 700}\nOtter,Sound"
+    passages = DocumentIndex.of(read_document(text.encode(), name="a.csv")).passages
+    assert {each.table_heading for each in passages[1:]} == {"| Boat | Note |"}
