@@ -11,6 +11,7 @@ import trafilatura
 from core.text import storable
 from documents.base import DocumentText, PageMoved, UnreadableDocument
 from documents.formats.html_anchors import find_anchors, mark_anchors, without_marks
+from documents.formats.html_content import with_heading, with_prices
 from documents.formats.html_mending import mend
 from documents.formats.html_tables import write_tables
 from documents.formats.html_tree import LINE_BREAK, visible_text
@@ -90,6 +91,7 @@ def _main_text(tree: lxml.html.HtmlElement) -> str:
     text = visible_text(tree, skip=_NOT_CONTENT)
     if len(text) > SHORT_PAGE or _is_placeholder(without_marks(text)):
         text = trafilatura.extract(tree, include_comments=False) or ""
+    text = with_heading(with_prices(text, tree), tree)
     # trafilatura puts a dash before every list item, also one that is numbered, a heading or a table.
     text = re.sub(f"(?m)^ *- (?=#+ |{LINE_BREAK})", "", text)
     text = re.sub(r"(?m)^( *)- (?=(?:⦃\d+⦄)?(?:\d+|[a-zA-Z]|[ivxIVX]+)\. )", r"\1", text)

@@ -6,7 +6,9 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from documents.formats import mathml, notation
-from documents.formats.html_tree import as_block, number, set_text, visible_text
+from documents.formats.html_content import keep_boxes
+from documents.formats.html_styles import styles_to_tags
+from documents.formats.html_tree import IN_CONTENT, as_block, number, set_text, visible_text
 
 _INLINE_NOTATION = {
     "sup": notation.raised,
@@ -14,11 +16,6 @@ _INLINE_NOTATION = {
     "s": notation.struck,
     "del": notation.struck,
     "strike": notation.struck,
-}
-_INLINE_STYLES = {
-    "s": re.compile(r"text-decoration[^;]*line-through"),
-    "sup": re.compile(r"vertical-align:\s*super"),
-    "sub": re.compile(r"vertical-align:\s*sub"),
 }
 _DIALOGS = "//*[self::dialog or @role='dialog' or @role='alertdialog' or @aria-modal='true']"
 _CONSENT_BOX = re.compile(
@@ -28,12 +25,14 @@ _IN_A_SENTENCE = "ancestor::p or ancestor::td or ancestor::th or ancestor::dt or
 
 
 def mend(tree: HtmlElement) -> None:
+    styles_to_tags(tree)
     _remove_what_is_not_content(tree)
     _write_formulas(tree)
     _write_pictures(tree)
     _keep_controls(tree)
     _write_inline_markup(tree)
     _number_lists(tree)
+    keep_boxes(tree)
     _keep_loose_text(tree)
     _indent_listings(tree)
 
@@ -43,11 +42,17 @@ def _remove_what_is_not_content(tree: HtmlElement) -> None:
     for element in tree.xpath("//noscript[string-length(normalize-space()) > 300]"):
         element.tag = "div"
     etree.strip_elements(tree, "noscript", "template", with_tail=False)
-    boxes = [
-        box
-        for box in tree.iter("div", "section")
-        if _CONSENT_BOX.search(f"{box.get('id')} {box.get('class')}")
-    ]
+    boxes = []
+    for box in tree.iter("div", "section"):
+        if not _CONSENT_BOX.search(f"{box.get('id')} {box.get('class')}"):
+            continue
+        # A section about consent has nothing to press. trafilatura too would drop it for its name.
+        if box.xpath(f"({IN_CONTENT}) and not(.//button or .//input or .//a[@href='#' or @role='button'])"):
+            box.attrib.pop("class", None)
+            if name := box.attrib.pop("id", None):
+                box.addprevious(box.makeelement("a", {"name": name}))
+        else:
+            boxes.append(box)
     # An element that was never closed holds the page itself.
     for element in [*tree.xpath(_DIALOGS), *tree.xpath("//nav[not(.//p or .//h1)]"), *boxes]:
         if element.tag not in ("html", "body") and not element.xpath(".//main | .//article"):
@@ -110,10 +115,10 @@ def _keep_controls(tree: HtmlElement) -> None:
 
 
 def _write_inline_markup(tree: HtmlElement) -> None:
-    for element in tree.xpath("//*[@style][self::span or self::font]"):
-        for tag, style in _INLINE_STYLES.items():
-            if style.search(element.get("style")):
-                element.tag = tag
+    for twice in tree.xpath(
+        "//*[self::s or self::del or self::strike]//*[self::s or self::del or self::strike]"
+    ):
+        twice.tag = "span"
     # Innermost first, for an exponent that has an exponent.
     for element in reversed(list(tree.iter(*_INLINE_NOTATION))):
         written = _INLINE_NOTATION[element.tag](visible_text(element))
@@ -125,9 +130,7 @@ def _write_inline_markup(tree: HtmlElement) -> None:
 
 def _keep_loose_text(tree: HtmlElement) -> None:
     # Outside the main content, this would bring in more boilerplate than text.
-    for element in [
-        each for each in tree.iter("div", "form") if each.xpath("ancestor::main or ancestor::article")
-    ]:
+    for element in [each for each in tree.iter("div", "form") if each.xpath(IN_CONTENT)]:
         as_block(element)
 
 

@@ -1,9 +1,19 @@
 """Writes a page's tables as rows before trafilatura sees them: it shifts or parts their cells."""
 
+from itertools import pairwise
+
 from lxml.html import HtmlElement
 
 from documents.formats import notation
-from documents.formats.html_tree import LINE_BREAK, as_block, is_hidden, number, set_text, visible_text
+from documents.formats.html_tree import (
+    LINE_BREAK,
+    as_block,
+    is_hidden,
+    link_share,
+    number,
+    set_text,
+    visible_text,
+)
 
 MAX_COLUMN_SPAN = 100
 MAX_LINK_SHARE = 0.8
@@ -18,8 +28,7 @@ def write_tables(tree: HtmlElement) -> None:
             continue
         rows = [row for row in table.xpath(".//tr[not(parent::tfoot)]") if not is_hidden(row)]
         rows += table.xpath("tfoot/tr")
-        heading_rows = next((index for index, row in enumerate(rows) if not _is_heading(row)), 1)
-        lines = [*map(visible_text, table.iter("caption")), notation.table(_grid(rows), heading_rows)]
+        lines = [*map(visible_text, table.iter("caption")), notation.table(_grid(rows), _heading_rows(rows))]
         set_text(table, "\n".join(["", *lines, ""]).replace("\n", LINE_BREAK), "p")
         # trafilatura would drop a paragraph of the class "share-prices" as a sharing button.
         for name in ("class", "id"):
@@ -32,13 +41,18 @@ def _is_layout(table: HtmlElement) -> bool:
     if table.xpath("(./tr | ./*/tr)/th[normalize-space()]"):
         return False
     # Without headings, it takes little to show that a table only arranges the page or its menu.
-    linked = sum(len(link.text_content()) for link in table.iter("a"))
-    is_menu = linked > MAX_LINK_SHARE * len(" ".join(table.text_content().split()))
+    is_menu = link_share(table) > MAX_LINK_SHARE
     return is_menu or bool(table.xpath(".//table | .//h1 | .//h2 | .//pre | .//td/p[3] | .//td/br[6]"))
 
 
-def _is_heading(row: HtmlElement) -> bool:
-    return row.getparent().tag == "thead" or not row.xpath("td[normalize-space()]")
+def _heading_rows(rows: list[HtmlElement]) -> int:
+    if in_head := sum(row.getparent().tag == "thead" for row in rows):
+        return in_head
+    # Without a <thead>, a heading goes on only below merged cells, which the next row divides.
+    for count, (above, row) in enumerate(pairwise(rows), 1):
+        if row.xpath("td[normalize-space()]") or not above.xpath("*[@colspan > 1 or @rowspan > 1]"):
+            return count
+    return 1
 
 
 def _grid(rows: list[HtmlElement]) -> list[list[str]]:

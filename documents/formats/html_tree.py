@@ -8,6 +8,7 @@ from lxml.html import HtmlElement, defs
 
 # Stands for a line break that must survive trafilatura, which removes control and private characters.
 LINE_BREAK = "⮒"
+IN_CONTENT = "ancestor::main or ancestor::article or ancestor::*[@role='main']"
 
 _BLOCKS = defs.block_tags - {"del", "ins"} | {"br", "article", "section", "header", "footer", "main"}
 _BLOCKS |= {"aside", "nav", "figure", "figcaption", "details", "summary", "option"}
@@ -42,6 +43,15 @@ def is_hidden(element: HtmlElement) -> bool:
     )
 
 
+def is_inline(element: HtmlElement) -> bool:
+    return next(element.iter(*_CONTAINERS), None) is None
+
+
+def link_share(element: HtmlElement) -> float:
+    linked = sum(len("".join(link.text_content().split())) for link in element.iter("a"))
+    return linked / (len("".join(element.text_content().split())) or 1)
+
+
 def set_text(element: HtmlElement, text: str, tag: str = "span") -> None:
     """Replaces the content. The attributes stay, because trafilatura judges by them."""
     del element[:]
@@ -50,7 +60,7 @@ def set_text(element: HtmlElement, text: str, tag: str = "span") -> None:
 
 def as_block(element: HtmlElement) -> None:
     """Puts its first text in a paragraph, because trafilatura drops that of a <div>."""
-    inline = list(takewhile(lambda child: next(child.iter(*_CONTAINERS), None) is None, element))
+    inline = list(takewhile(is_inline, element))
     element.tag = "p" if len(inline) == len(element) else "div"
     if element.tag == "div" and (inline or (element.text or "").strip()):
         paragraph = element.makeelement("p")

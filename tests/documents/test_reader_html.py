@@ -16,6 +16,28 @@ def read(request):
 
 
 KEPT = {
+    '<p style="text-decoration:line-through">Was <b>£9</b></p>': "[struck out: Was £9]",
+    '<p>Now <span class="a line-through"><s>£9</s></span> <i class="hover:line-through">£5</i></p>': (
+        "Now [struck out: £9] £5"
+    ),
+    "<style>.fee .old, .b {text-decoration: line-through} .old.back {text-decoration: none}</style>"
+    '<p class="fee">Was <b class="old">£9</b> <b class="old back">£7</b></p><p class="old">Is £5</p>': (
+        "Was [struck out: £9] £7\nIs £5"
+    ),
+    '<table><tr><th>A<th>B<tr><td style="text-decoration:line-through">1<td style="vertical-align:sub">2'
+    '<tr class="line-through"><td>3<td>4</table>': "out: 1] | 2 |\n| [struck out: 3] | [struck out: 4] |",
+    '<p>Only $29<span class="cents">99</span></p>': "Only $29^99",
+    "<table><tr><th>Item<th>2023<tr><th colspan=2>Revenue<tr><td>A<td>1</table>": (
+        "| Item | 2023 |\n|---|---|\n| Revenue | Revenue |"
+    ),
+    "<table><thead><tr><th>Item<th>2024<tr><th colspan=2>Costs<tbody><tr><td>A<td>1</table>": "| 2024 |",
+    "<table><thead><tr><th>Plan<th>Fee<tbody><tr><th>Free<th>0<tr><th>Pro<td>9</table>": "| Plan | Fee |",
+    "<table><tr><th>Plan<th>Cap<tr><th>Free<td><tr><th>Pro<td>9</table>": "| Cap |\n|---|---|\n| Free | |",
+    '<aside class="warning">never exceed 40 mg</aside>': "never exceed 40 mg",
+    '<div class="alert message">Closed on Sundays</div>': "Closed on Sundays",
+    "<aside><p>Dogs swim free.</p></aside>": "Dogs swim free.",
+    '<section id="cookie-consent"><h2>Consent</h2><p>It lasts 13 months.</p></section>': "13 months",
+    '<div><h3>North quay</h3><p>Open 9 to 5</p><a href="/x">Map</a></div><p>End.</p>': "Open 9 to 5",
     "<p>10<sup>6</sup> litres of H<sub>2</sub>O</p>": "10^6 litres of H₂O",
     "<p>e<sup>x<sup>2</sup></sup> on the 1<sup>st</sup><sup>[4]</sup></p>": "e^(x^2) on the 1st[4]",
     '<p>10<span style="vertical-align: super">6</span></p>': "10^6",
@@ -95,3 +117,40 @@ def test_a_table_that_only_arranges_the_page_is_not_rows():
 
 def test_control_characters_do_not_stop_the_reader(read):
     assert read("<p id='a'>Tea&#1;&#x0C;&#xFFFF;<sup>2&#8</sup></p>").text.endswith("^2")
+
+
+@pytest.mark.parametrize("frame", ["main", "div"])
+@pytest.mark.parametrize(
+    "card",
+    [
+        '<div class="card"><h3>{}</h3><div class="price"><span>${}</span>/month</div><ul><li>Mail</li></ul>'
+        '<a href="/x">Buy</a></div>',
+        '<a href="/x" class="slide"><h3>{}</h3><div>${}/month</div></a>',
+        '<article class="widget"><header><h3>{}</h3></header><footer>${}/month</footer></article>',
+    ],
+)
+def test_pricing_cards_are_kept(frame, card):
+    cards = card.format("Basic", 9) + card.format("Pro", 29)
+    page = f"<html><nav>Home</nav><{frame}>{FILLER}{cards}{FILLER}</{frame}><footer>Imprint</footer>"
+    text = read_document(page.encode()).text
+    assert "### Basic\n$9/month" in text
+    assert "### Pro\n$29/month" in text
+    assert "Home" not in text
+    assert "Imprint" not in text
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        '<div id="cookie-banner"><p>Unwanted cookies.</p><button>Accept</button></div>',
+        '<aside><a href="/a">Unwanted story</a></aside>',
+        '<div id="comments"><p>Unwanted, $5</p></div>',
+    ],
+)
+def test_boilerplate_inside_the_content_stays_out(box):
+    assert "Unwanted" not in read_document(f"<html><main>{FILLER}{FILLER}{box}</main>".encode()).text
+
+
+def test_a_heading_outside_the_content_is_kept():
+    page = f"<html><title>Fees for 2031</title><h1>Fees for 2031</h1><main>{FILLER}<p>Ask us.</p></main>"
+    assert read_document(page.encode()).text.startswith("# Fees for 2031\nThe harbour")
