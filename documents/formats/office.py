@@ -4,15 +4,18 @@ import re
 
 import anydoc
 
+from core.text import one_line
 from documents.base import DocumentText, UnreadableDocument, check_page_count
 from documents.formats import office_source
+from documents.formats.office_marks import SLIDE, apply_marks
 from documents.formats.office_text import TextWriter
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
 _LOCKED = "The file is locked with a password or copy protection. Save a copy without it."
 _OLD_FORMAT = (
-    "In this old Office format, headers, footers and comments are not read, and raised text is not marked."
+    "In this old Office format, headers, footers and comments are not read, "
+    "and raised text and struck cells are not marked."
 )
 
 
@@ -23,6 +26,7 @@ def read(data: bytes) -> DocumentText:
         raise UnreadableDocument(_why_unknown(data))
     try:
         document = anydoc.to_document(source.data, kind)
+        struck = anydoc.to_document(source.struck_copy, kind) if source.struck_copy else None
     except anydoc.EncryptedError:
         raise UnreadableDocument(_LOCKED) from None
     except anydoc.ResourceLimitError:
@@ -30,13 +34,16 @@ def read(data: bytes) -> DocumentText:
     except anydoc.ConvertError:
         raise UnreadableDocument(office_source.DAMAGED) from None
 
-    writer = TextWriter(document)
+    writer = TextWriter(document, struck)
     text = writer.text()
     # anydoc names the sheets only where there are several.
     if source.first_sheet and text and not text.startswith("#"):
         text = f"## {source.first_sheet}\n\n{text}"
-    text = office_source.apply_marks("\n\n".join([*source.margins, text]))
-    before, *slides = re.split(f"(?:## )?{office_source.SLIDE}", text)
+    for sheet, margins in source.sheet_margins.items():
+        heading = f"\n## {one_line(sheet)}\n\n"
+        text = f"\n{text}".replace(heading, heading + "".join(f"{line}\n\n" for line in margins), 1)[1:]
+    text = apply_marks("\n\n".join([*source.margins, text]))
+    before, *slides = re.split(f"(?:## )?{SLIDE}", text)
     check_page_count(len(slides))
     if before.strip() and slides:
         slides[0] = before + slides[0]

@@ -1,12 +1,13 @@
 """One pass over an office file before anydoc reads it, for what anydoc would lose.
 
-Raised text, lowered text and the start of each slide are marked with Unicode noncharacters, which anydoc
-passes through. Headers and footers are collected, and what stays unread is noted.
+Formatting and the start of each slide are marked. Headers and footers are collected, and what stays unread
+is noted.
 """
 
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
 from xml.parsers import expat
@@ -15,12 +16,14 @@ from lxml import etree
 
 from core.text import one_line
 from documents.base import UnreadableDocument
-from documents.formats import notation
+from documents.formats import office_styles
+from documents.formats.css import StyleSheet
+from documents.formats.office_marks import SLIDE, attribute, parse
+from documents.formats.office_sheets import Workbook, margins_of
 
 MAX_XML_MEGABYTES = 200
 MAX_PARTS = 20_000
 DAMAGED = "The file is damaged or incomplete. Save or download it again."
-RAISED, LOWERED, END, SLIDE = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".emf", ".wmf", ".mp4", ".mov")
 _TEXT_PARTS = re.compile(
@@ -32,16 +35,13 @@ _UNREAD = [
     (r"xl/workbook\.xml", rb'state="(?:hidden|veryHidden)"', "Hidden sheets were not read."),
     (r"xl/worksheets/", rb' hidden="(?:1|true)"', "Hidden rows or columns were not read."),
     (r"xl/worksheets/", rb"</f>(?:<v ?/>|<v></v>)?</c>", "Formulas with no saved result were not read."),
+    (r"xl/styles", rb"<dxf><font>(?:<[^<>]*/>)*?<strike/>", "Cells struck out by a rule are not marked."),
     (r"xl/charts/", rb"chartSpace", "Charts were not read."),
     (r"xl/drawings/", rb"<xdr:(?:pic|txBody)>", "Pictures and text boxes were not read."),
     (r"(word|xl|ppt)/comments", rb"<(?:\w+:)?(?:comment|cm) ", "Comments were not read."),
     (r"content\.xml", rb"<office:annotation[ >]", "Comments were not read."),
     (r"word/document", rb"<w:altChunk ", "An embedded document was not read."),
 ]
-_RTF_SCRIPT = re.compile(
-    rb"(?<!\\)\\(super|sub)\b(?:\\(?!nosupersub|plain|u-?\d)[a-z]+-?\d*+|\s)*+"
-    rb"((?:[^\\{}]|\\'\w\w|\\u-?\d+)+)"
-)
 _RTF_MARGIN = re.compile(rb"(?<=\{)\\(?:header|footer)[lrf]?\b ?")
 _PAGE_NUMBER = re.compile(r"\W*+(?:page ?)?\d{0,3}(?: ?(?:of|/) ?\d{0,3})?\W*", re.I)
 _MARGINS = ("{*}hdr", "{*}ftr", "{*}header", "{*}footer", "{*}header-first", "{*}footer-first")
@@ -62,11 +62,14 @@ class OfficeSource:
     margins: dict[str, None] = field(default_factory=dict)
     unread: dict[str, None] = field(default_factory=dict)
     first_sheet: str = ""
+    sheet_margins: dict[str, list[str]] = field(default_factory=dict)
+    # The workbook with a mark in place of each struck cell, if it has any.
+    struck_copy: bytes = b""
 
 
 def prepare(data: bytes) -> OfficeSource:
     if data.startswith(b"{"):
-        return OfficeSource(_RTF_SCRIPT.sub(_mark_rtf, _RTF_MARGIN.sub(b"", data)))
+        return OfficeSource(office_styles.mark_rtf(_RTF_MARGIN.sub(b"", data)))
     if not data.startswith(b"PK"):
         return OfficeSource(data)
     try:
@@ -80,33 +83,52 @@ def prepare(data: bytes) -> OfficeSource:
         raise UnreadableDocument(DAMAGED) from None
 
 
-def apply_marks(text: str) -> str:
-    for mark, write in ((RAISED, notation.raised), (LOWERED, notation.lowered)):
-        # An editor splits one exponent into several runs at will.
-        pieces = re.split(f"((?:{mark}[^{RAISED}{LOWERED}{END}]*{END})+)", text)
-        pieces[1::2] = [write(piece.replace(mark, "").replace(END, "")) for piece in pieces[1::2]]
-        text = "".join(pieces)
-    return re.sub(f"[{RAISED}{LOWERED}{END}]", "", text)
-
-
-def _mark_rtf(match: re.Match[bytes]) -> bytes:
-    start, end = (b"{\\uc0\\u%d }" % ord(mark) for mark in (RAISED if match[1] == b"super" else LOWERED, END))
-    return match[0].removesuffix(match[2]) + start + match[2] + end
-
-
 def _prepare_zip(data: bytes) -> OfficeSource:
-    source, copy = OfficeSource(b""), BytesIO()
-    with zipfile.ZipFile(BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as target:
+    source, parts = OfficeSource(b""), _unzipped(data)
+
+    def part(name: str) -> etree._Element:
+        return parse(parts.get(name) or b"<missing/>")
+
+    styles = office_styles.styles_in(part("word/styles.xml"))
+    styles |= office_styles.styles_in(part("styles.xml"), "{*}styles")
+    css = StyleSheet("".join(parts[name].decode("latin-1") for name in parts if name.endswith(".css")))
+    workbook, struck_sheets = Workbook(part), dict[str, bytes]()
+    for name, content in parts.items():
+        for place, sign, note in _UNREAD:
+            if re.match(place, name) and re.search(sign, content):
+                source.unread[note] = None
+        if name.endswith((".xhtml", ".html", ".htm")):
+            parts[name] = office_styles.mark_xhtml(content, css)
+        elif sheet := re.fullmatch(r"xl/worksheets/([^/]+\.xml)", name):
+            source.sheet_margins[workbook.sheet_names.get(sheet[1], "")] = _telling(margins_of(content))
+            parts[name], copy = workbook.marked(content)
+            struck_sheets |= {name: copy} if copy else {}
+        elif _TEXT_PARTS.fullmatch(name):
+            parts[name] = _prepare_text(name, parse(content), styles, source)
+    source.data = _zipped(parts)
+    source.struck_copy = _zipped(parts | struck_sheets) if struck_sheets else b""
+    return source
+
+
+def _unzipped(data: bytes) -> dict[str, bytes]:
+    contents = {}
+    with zipfile.ZipFile(BytesIO(data)) as archive:
         parts = {part.filename: part for part in archive.infolist()}
         sizes = {name: part.file_size for name, part in parts.items() if not name.lower().endswith(_PICTURES)}
         _check_archive(list(parts.values()), sum(sizes.values()))
         for name in parts:
             with archive.open(name) as part:
                 # A picture's bytes are never used, and the declared size bounds the others.
-                content = part.read(sizes.get(name, 1))
-            target.writestr(name, _prepare_part(name, content, source))
-    source.data = copy.getvalue()
-    return source
+                contents[name] = part.read(sizes.get(name, 1))
+    return contents
+
+
+def _zipped(parts: dict[str, bytes]) -> bytes:
+    saved = BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return saved.getvalue()
 
 
 def _check_archive(parts: list[zipfile.ZipInfo], size: int) -> None:
@@ -121,22 +143,12 @@ def _check_archive(parts: list[zipfile.ZipInfo], size: int) -> None:
         raise UnreadableDocument("This is a zip archive. Unpack it first.")
 
 
-def _prepare_part(name: str, content: bytes, source: OfficeSource) -> bytes:
-    for place, sign, note in _UNREAD:
-        if re.match(place, name) and re.search(sign, content):
-            source.unread[note] = None
-    if name.endswith((".xhtml", ".html", ".htm")):
-        for tag, mark in ((b"sup", RAISED), (b"sub", LOWERED)):
-            content = re.sub(rb"<%b(?:\s[^<>]*)?>" % tag, rb"\g<0>&#%d;" % ord(mark), content)
-        return re.sub(rb"</su[pb]>", rb"&#%d;\g<0>" % ord(END), content)
-    if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-        expat.ParserCreate().Parse(content, True)  # anydoc would skip a damaged sheet in silence.
-    if not _TEXT_PARTS.fullmatch(name):
-        return content
-
-    root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
-    _mark_ooxml_runs(root, source)
-    _mark_opendocument_spans(root)
+def _prepare_text(
+    name: str, root: etree._Element, styles: office_styles.Styles, source: OfficeSource
+) -> bytes:
+    if office_styles.mark_ooxml(root, styles):
+        source.unread["Hidden text was not read."] = None
+    office_styles.mark_opendocument(root, styles)
     _collect_margins(root, source)
     for shapes in root.iterfind("{*}cSld/{*}spTree") if name.startswith("ppt/slides/") else ():
         shapes.insert(0, etree.fromstring(_PPTX_SLIDE_MARK))
@@ -144,36 +156,8 @@ def _prepare_part(name: str, content: bytes, source: OfficeSource) -> bytes:
         slide.insert(0, etree.fromstring(_ODP_SLIDE_MARK))
     for sheet in [*root.iterfind("{*}sheets/{*}sheet"), *root.iterfind("{*}body/{*}spreadsheet/{*}table")]:
         if not source.first_sheet and sheet.get("state", "visible") == "visible":
-            source.first_sheet = _attribute(sheet, "name")
+            source.first_sheet = attribute(sheet, "name")
     return etree.tostring(root, encoding="utf-8")
-
-
-def _mark_ooxml_runs(root: etree._Element, source: OfficeSource) -> None:
-    for look in root.findall(".//{*}r/{*}rPr"):
-        # Word and Excel name the position. PowerPoint gives an offset.
-        position, offset = _attribute(look.find("{*}vertAlign"), "val"), look.get("baseline", "0")
-        hidden = look.find("{*}vanish")
-        for text in look.itersiblings("{*}t"):
-            if hidden is not None and _attribute(hidden, "val") not in ("0", "false", "off"):
-                text.text = ""
-                source.unread["Hidden text was not read."] = None
-            elif position == "subscript" or offset.startswith("-"):
-                _wrap(text, LOWERED)
-            elif position == "superscript" or offset.strip("0%"):
-                _wrap(text, RAISED)
-
-
-def _mark_opendocument_spans(root: etree._Element) -> None:
-    marks = {}
-    for look in root.iterfind("{*}automatic-styles/{*}style/{*}text-properties"):
-        position = _attribute(look, "text-position")
-        if position and not position.startswith("0"):
-            marks[_attribute(look.getparent(), "name")] = (
-                LOWERED if position.startswith(("sub", "-")) else RAISED
-            )
-    for span in root.iter("{*}span"):
-        if mark := marks.get(_attribute(span, "style-name")):
-            _wrap(span, mark)
 
 
 def _collect_margins(root: etree._Element, source: OfficeSource) -> None:
@@ -181,18 +165,9 @@ def _collect_margins(root: etree._Element, source: OfficeSource) -> None:
         etree.strip_elements(margin, *_NOT_MARGIN_TEXT, with_tail=False)
         for gap in margin.iter("{*}tab", "{*}ptab", "{*}br", "{*}s", "{*}line-break"):
             gap.text = " "
-        for paragraph in margin.iter("{*}p"):
-            text = one_line("".join(paragraph.itertext()))
-            if not _PAGE_NUMBER.fullmatch(text):
-                source.margins[text] = None
+        lines = ("".join(paragraph.itertext()) for paragraph in margin.iter("{*}p"))
+        source.margins |= dict.fromkeys(_telling(lines))
 
 
-def _wrap(element: etree._Element, mark: str) -> None:
-    if element.text:
-        element.text = mark + element.text + END
-
-
-def _attribute(element: etree._Element | None, name: str) -> str:
-    """Whatever its namespace."""
-    attributes = () if element is None else element.items()
-    return next((value for key, value in attributes if key.rpartition("}")[2] == name), "")
+def _telling(margins: Iterable[str]) -> list[str]:
+    return [line for line in dict.fromkeys(map(one_line, margins)) if not _PAGE_NUMBER.fullmatch(line)]

@@ -5,12 +5,17 @@ from itertools import groupby
 import anydoc
 
 from documents.formats import notation
+from documents.formats.office_marks import STRUCK
 
 _NUMBER_STYLES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
 class TextWriter:
-    def __init__(self, document: anydoc.Document) -> None:
+    def __init__(self, document: anydoc.Document, struck_copy: anydoc.Document | None = None) -> None:
+        """`struck_copy` is the same workbook with a mark in place of each struck cell."""
+        self.struck_tables = (
+            each.table for each in (struck_copy.blocks if struck_copy else ()) if each.table
+        )
         self.document = document
         self.note_numbers = {note.id: number for number, note in enumerate(document.notes, 1)}
         self.pictures = 0
@@ -52,20 +57,22 @@ class TextWriter:
         return "\n".join(lines)
 
     def _table(self, table: anydoc.Table) -> str:
-        grid = table.grid
-        if table.kind == "layout" or all(len(row) == 1 for row in grid):
-            return self._blocks(
-                [block for row in grid for slot in row if slot.cell for block in slot.cell.blocks]
-            )
+        grid, struck = table.grid, _marked_cells(next(self.struck_tables, None))
+        is_layout = table.kind == "layout" or all(len(row) == 1 for row in grid)
         rows: list[list[str]] = []
-        for slots in grid:
+        for row, slots in enumerate(grid):
             rows.append([])
-            for slot in slots:
+            for column, slot in enumerate(slots):
                 if cell := slot.cell:
-                    rows[-1].append(self._blocks(cell.blocks))
+                    text = self._blocks(cell.blocks)
+                    rows[-1].append(notation.struck(text) if (row, column) in struck else text)
+                elif is_layout:
+                    rows[-1].append("")
                 else:
                     merged = rows[slot.origin_row or 0][slot.origin_col or 0]
                     rows[-1].append(merged if len(merged) <= notation.MAX_REPEATED else "")
+        if is_layout:
+            return "\n".join(text for row in rows for text in row if text.strip())
         return notation.table(rows, table.header_rows)
 
     def _inlines(self, inlines: list[anydoc.Inline]) -> str:
@@ -91,3 +98,13 @@ class TextWriter:
             case "checkbox":
                 return notation.checkbox(bool(inline.checked))
         return inline.text or ""
+
+
+def _marked_cells(table: anydoc.Table | None) -> set[tuple[int, int]]:
+    return {
+        (row, column)
+        for row, slots in enumerate(table.grid if table else ())
+        for column, slot in enumerate(slots)
+        for block in (slot.cell.blocks if slot.cell else ())
+        if any(inline.text == STRUCK for inline in block.content or ())
+    }

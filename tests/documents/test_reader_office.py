@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 from io import BytesIO
 
 import docx
@@ -8,7 +9,7 @@ from docx.oxml.ns import nsdecls
 from PIL import Image
 
 from documents.reader import read_document
-from tests.fakes.files import epub, excel, opendocument, slides, word
+from tests.fakes.files import epub, excel, opendocument, slides, word, zipped
 
 W = nsdecls("w")
 
@@ -21,6 +22,29 @@ def raised_in_word():
     paragraph.add_run(" H")
     paragraph.add_run("2").font.subscript = True
     return word(document=document)
+
+
+def shifted_in_word():
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    for text, shift in (("10", 1), ("-6", 8), (" H", 0), ("2", -2)):
+        paragraph.add_run(text)._r.get_or_add_rPr().append(parse_xml(f'<w:position {W} w:val="{shift}"/>'))
+    return word(document=document)
+
+
+def styled_in_word():
+    document = docx.Document()
+    up, power, down = (document.styles.add_style(name, 2) for name in ("Up", "Power", "Down"))
+    up.font.superscript, power.base_style, down.font.subscript = True, up, True
+    paragraph = document.add_paragraph("10")
+    for text, style in (("-6", power), (" H", None), ("2", down)):
+        paragraph.add_run(text, style)
+    return word(document=document)
+
+
+def with_part(data, name, content):
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        return zipped({each: archive.read(each) for each in archive.namelist()} | {name: content})
 
 
 def raise_in_slides(deck):
@@ -37,6 +61,19 @@ def raise_in_excel(book, sheet):
 
 
 RAISED = {
+    "docx shifted": shifted_in_word,
+    "docx styled": styled_in_word,
+    "rtf shifted": lambda: rb"{\rtf1 {\up0 10}{{\*\updnprop8000}\up8\loch -6} H{\dn2 2}\par}",
+    "epub styled": lambda: with_part(
+        epub('<p>10<span class="a">-6</span> H<span style="vertical-align: sub">2</span></p>'),
+        "a.css",
+        ".a { font-size: 0.8em; position: relative; top: -0.33em; vertical-align: baseline }",
+    ),
+    "odt styled": lambda: with_part(
+        opendocument('<text:p>10<text:span text:style-name="up">-6</text:span> H₂</text:p>'),
+        "styles.xml",
+        '<a><styles><style name="up"><text-properties text-position="super"/></style></styles></a>',
+    ),
     "docx": raised_in_word,
     "pptx": lambda: slides("10", change=raise_in_slides),
     "xlsx": lambda: excel([], change=raise_in_excel),
@@ -185,3 +222,72 @@ def test_an_opendocument_sheet_has_its_name():
 def test_a_footnote_is_not_joined_to_the_figure_before_it():
     data = rb"{\rtf1 450{\super\chftn}{\footnote Before tax.}\par}"
     assert read_document(data).text == "450[note 1]\n\n[note 1] Before tax."
+
+
+def test_a_line_that_is_shifted_as_a_whole_is_not_an_exponent():
+    assert read_document(rb"{\rtf1{\up4 Total}\par}").text == "Total"
+
+
+def test_struck_cells_are_marked_and_keep_their_format():
+    def change(book, sheet):
+        struck, bold = book.add_format({"font_strikeout": True}), book.add_format({"bold": True})
+        sheet.write("A2", "Old", struck)
+        sheet.write("B2", 0.15, book.add_format({"font_strikeout": True, "num_format": "0%"}))
+        sheet.write_rich_string("A3", "Now ", struck, "9", " 5")
+        sheet.write_rich_string("B3", "8", bold, " 4", struck)
+        sheet.write_blank("C9", None, struck)
+        book.add_worksheet("Next").write("C3", 7, struck)
+
+    assert read_document(excel([["Plan", "Rise"]], change=change)).text.endswith(
+        "| [struck out: Old] | [struck out: 15%] |\n| Now [struck out: 9] 5 | [struck out: 8] 4 |"
+        "\n\n## Next\n\n[struck out: 7]"
+    )
+
+
+def test_cells_struck_by_a_rule_are_named():
+    def change(book, sheet):
+        sheet.conditional_format(
+            "A1", {"type": "no_blanks", "format": book.add_format({"font_strikeout": 1})}
+        )
+
+    assert read_document(excel([["a"]], change=change)).unread == "Cells struck out by a rule are not marked."
+
+
+def test_a_sheets_header_and_footer_are_under_its_name():
+    def change(book, sheet):
+        sheet.set_header('&C&"Arial,Bold"&12Valid until June 2031&RPage &P of &N')
+        other = book.add_worksheet("Next")
+        other.write("A1", "Milk")
+        other.set_footer("&LR&&D &S9&S 5")
+
+    assert read_document(excel([["Tea"]], name="Fees", change=change)).text == (
+        "## Fees\n\nValid until June 2031\n\nTea\n\n## Next\n\nR&D [struck out: 9] 5\n\nMilk"
+    )
+
+
+def struck_in_opendocument():
+    cell = '<table:table-cell {} office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    span = '<text:span text:style-name="{}">{}</text:span>'
+    cells = cell.format('table:style-name="s"', 1) + cell.format("", "2 " + span.format("s", 9))
+    cells += cell.format("", "3 " + span.format("plain", 4))
+    return opendocument(
+        '<table:table><table:table-column table:number-columns-repeated="2"/><table:table-column '
+        f'table:default-cell-style-name="s"/><table:table-row>{cells}</table:table-row></table:table>',
+        kind="spreadsheet",
+        styles='<style:style style:name="s"><style:text-properties style:text-line-through-style="solid"/>'
+        '</style:style><style:style style:name="plain">'
+        '<style:text-properties style:text-line-through-type="none"/></style:style>',
+    )
+
+
+def test_struck_cells_are_marked_in_opendocument():
+    text = read_document(struck_in_opendocument()).text
+    assert "| [struck out: 1] | 2 [struck out: 9] | [struck out: 3] 4 |" in text
+
+
+def test_struck_rows_and_cells_are_marked_in_a_book():
+    struck = 'style="text-decoration: line-through"'
+    rows = f"<tr><td {struck}>1</td><td>2</td></tr><tr {struck}><td>3</td><td>4</td></tr>"
+    assert read_document(epub(f"<table>{rows}</table>")).text == (
+        "| [struck out: 1] | 2 |\n|---|---|\n| [struck out: 3] | [struck out: 4] |"
+    )
