@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import log
 
-from documents.words import characters_of, is_stop_word, is_vague, stems_of
+from documents.words import characters_of, is_stop_word, is_vague, names_in, stems_of, words_of
 
 MAX_QUESTION_LENGTH, MAX_TERMS, MAX_CHARACTERS = 4000, 24, 12
 K1, B, AVERAGE_LENGTH = 1.2, 0.75, 120
@@ -16,8 +16,10 @@ class Question:
     def __init__(self, text: str) -> None:
         self.text = "".join(_head_and_tail(text, MAX_QUESTION_LENGTH))
         stems = stems_of(self.text)
+        # In a sentence that is all capitals, they mark no name.
+        names = [] if self.text.isupper() and len(stems) > 2 else names_in(words_of(self.text))
         # The stems to search for.
-        self.terms = _head_and_tail(key_terms(stems), MAX_TERMS)
+        self.terms = _head_and_tail([*key_terms(stems), *dict.fromkeys(names)], MAX_TERMS)
         # Chinese is compared by pairs of characters, but a word may be a single one.
         grammar = {each for stem in stems if is_stop_word(stem) for each in stem}.union(self.terms)
         characters = (each for term in self.terms for each in characters_of(term) if not is_vague(each))

@@ -17,14 +17,26 @@ STEMS_VERSION = 2
 MAX_STEM_LENGTH = 7
 
 # Scripts without spaces, or with attached endings (Korean), are compared by character bigrams.
-_UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_VOWEL_SIGNS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
-WORD = re.compile(
-    rf"[^\W_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}]){{0,39}}"
-    rf"|[{_UNSPACED}](?=([{_UNSPACED}]))|(?<![{_UNSPACED}])[{_UNSPACED}]"
+_UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f"
+# A half-width kana and its voicing mark are one character.
+_CHARACTER = f"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?+"
+# What the same word is also written without: accents, soft hyphens, and Hebrew and Arabic vowel points.
+_OPTIONAL = (
+    "\u0300-\u036f\xad\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670"
 )
-# Accents, and the punctuation and spaces that a character such as ⑴ decomposes into.
-_NOT_IN_A_STEM = re.compile("[\u0300-\u036f\0-/:-@[-`{-\x7f]")
+_VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff"
+WORD = re.compile(
+    rf"[^\W_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[{_OPTIONAL}{_VOWEL_SIGNS}]){{0,39}}"
+    rf"|{_CHARACTER}(?=({_CHARACTER}))|(?<![{_UNSPACED}]){_CHARACTER}"
+)
+# Also the punctuation and spaces that a character such as ⑴ decomposes into.
+_NOT_IN_A_STEM = re.compile(f"[{_OPTIONAL}\0-/:-@[-`{{-\x7f]")
+_HYPHENATED = re.compile(r"(?<![^\W_])([^\W_]++)[-‐‑](?=([^\W_]+))")
+# "The", with any "and", "with" or "for" before it. The stemmer treats a word differently after it.
+_ARABIC_ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?:ال)?(?=...)")
+_ARABIC_PREFIX = re.compile("[وف]?[بكل]|[وف]")
+# Typed in capitals, these are a search's operators.
+_OPERATORS = ("AND", "OR", "NOT")
 _PARTICLE = re.compile("[的了吗呢吧是我你您么\u3040-\u309f]")
 _WORD_CHARACTER = re.compile("[\u3400-\u9fff\uac00-\ud7af]")
 _SHORTEST_PART = 4
@@ -62,7 +74,18 @@ def fold(word: str) -> str:
 def index_terms(text: str) -> list[str]:
     """All that a text can be found by: its stems in order, and then the words inside its words."""
     words = words_of(text)
-    return [*filter(None, map(stem_of, words)), *chain.from_iterable(map(inner_stems, words))]
+    # A hyphen may only have ended a printed line.
+    joined = [
+        stem for pair in _HYPHENATED.findall(text) if pair[0].isalpha() for stem in stems_of("".join(pair))
+    ]
+    inner = chain.from_iterable(map(inner_stems, words))
+    return [*filter(None, map(stem_of, words)), *inner, *joined, *names_in(words)]
+
+
+def names_in(words: list[str]) -> list[str]:
+    """Terms for stop words in capitals, such as "WHO" and "IT". A digit tells them from "who" and "it"."""
+    capitals = (word for word in words if len(word) > 1 and word.isupper() and word not in _OPERATORS)
+    return [f"{stem}0" for stem in map(stem_of, capitals) if stem in STOP_WORDS]
 
 
 @lru_cache(maxsize=50_000)
@@ -79,7 +102,7 @@ def stem_of(word: str) -> str:
 def _whole_stem(folded: str) -> str:
     if not folded[:1].isalpha():
         return folded
-    stem = folded
+    stem = _ARABIC_ARTICLE.sub("", folded)
     with _stemmer_lock:
         for stemmer in _STEMMERS_BY_SCRIPT.get(_script(folded[0]), _STEMMERS if folded.isalpha() else ()):
             stem = stemmer.stemWord(stem)
@@ -96,6 +119,8 @@ def inner_stems(word: str) -> tuple[str, ...]:
         return characters
     if _script(folded[0]) == "HEBREW":  # "And", "the" and "in" are letters at the front of a word.
         return tuple(stem_of(folded[start:]) for start in range(1, min(len(folded) - 2, 3)))
+    if prefix := _ARABIC_PREFIX.match(folded):  # The same in Arabic.
+        return tuple(stem_of(folded[start:]) for start in range(1, min(len(folded) - 2, prefix.end() + 1)))
     last_start = len(_whole_stem(folded)) - _SHORTEST_PART
     return tuple(stem_of(folded[start:]) for start in range(_SHORTEST_PART, last_start + 1))
 

@@ -1,6 +1,8 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from documents.index import DocumentIndex
 from documents.passages import MAX_PASSAGE_LENGTH, split_passages
 from documents.sentences import split_sentences
 from documents.words import stems_of
@@ -31,3 +33,33 @@ def test_any_text_is_split_without_loss(text):
     for parts, limit in ((passages, MAX_PASSAGE_LENGTH), (sentences, 50)):
         assert "".join("".join(parts).split()) == "".join(text.split())
         assert all(part == part.strip() and 0 < len(part) <= limit for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ("Kündigung", "Kün\xaddi\xadgung"),
+        ("الرسوم", "الرُّسُوم"),
+        ("الرسوم", "الرســوم"),
+        ("اشتراك", "والاشتراك"),
+        ("اشتراك", "الاشتراك"),
+        ("للاشتراك", "باشتراك"),
+        ("التزام", "الالتزام"),
+        ("שלום", "שָׁלוֹם"),
+        ("カタカナ", "ｶﾀｶﾅ"),
+        ("ガイド", "ｶﾞｲﾄﾞ"),
+        ("ﾊﾟﾝ", "パン"),
+        ("WHO vaccine guidance", "WHO advice"),
+        ("IT spending plans", "The IT budget"),
+    ],
+)
+def test_a_word_is_found_however_it_is_written(words, text):
+    assert DocumentIndex([text], has_pages=False).matches(words)
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [("IT spending", "Pay it now"), ("tea AND milk", "AS IS AND FINAL"), ("IS IT OPEN", "IT IS")],
+)
+def test_other_stop_words_are_not_names(words, text):
+    assert not DocumentIndex([text], has_pages=False).matches(words)
