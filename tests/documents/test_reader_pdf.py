@@ -1,5 +1,6 @@
 import pytest
 
+from documents.index import DocumentIndex
 from documents.reader import read_document
 from tests.fakes.files import drawn_pdf, pdf
 
@@ -10,7 +11,7 @@ def placed(*words):
 
 def test_pages_keep_their_numbers_whatever_the_name():
     document = read_document(pdf("Net 30 days\nNo re-\nfunds", "", "The end"), name="terms.txt")
-    assert (document.pages, document.has_pages) == (("Net 30 days\nNo refunds", "", "The end"), True)
+    assert (document.pages, document.has_pages) == (("Net 30 days\nNo re-funds", "", "The end"), True)
     assert document.unread == "Page 2 has no text; it may be a scan."
 
 
@@ -60,3 +61,32 @@ def test_g32_a_figure_keeps_its_column_where_that_is_certain(x, expected):
     heading = [("Boat", 72, 720, 12), ("Owed", 200, 720, 12), ("Paid", 300, 720, 12)]
     rows = [("Sea Otter", 72, 700, 12), ("450", 210, 700, 12), ("Tern", 72, 680, 12), ("450", x, 680, 12)]
     assert read_document(drawn_pdf(placed(*heading, *rows))).text == expected
+
+
+def test_a_hyphen_at_the_end_of_a_line_is_kept_and_the_joined_word_is_found():
+    document = read_document(pdf("Staff re-\nsign part AB-\n1200 by regu-\nlation"))
+    assert document.text == "Staff re-sign part AB-1200 by regu-lation"
+    assert DocumentIndex.of(document).matches("regulations")
+
+
+@pytest.mark.parametrize(
+    ("before", "small", "rise", "after", "expected"),
+    [
+        ("5.2%", "1", 4, "", "5.2%^1"),
+        ("2", "n", 4, ",", "2^n,"),
+        ("40m", "2", 4, "/day", "40m^2/day"),
+        ("101", "2", -2, ".", "101₂."),
+        ("", "1", 4, "5", "^1 5"),
+        ("1", "st", 4, "", "1st"),
+        ("10", "6", 0, "", "106"),
+    ],
+)
+def test_shifted_text_is_marked_anywhere_in_a_word_with_a_digit(before, small, rise, after, expected):
+    content = (
+        f"BT /F 12 Tf 72 720 Td (Is {before}) Tj /F 8 Tf {rise} Ts ({small}) Tj /F 12 Tf 0 Ts ({after}) Tj ET"
+    )
+    assert read_document(drawn_pdf(content)).text == f"Is {expected}"
+
+
+def test_text_that_runs_up_the_page_is_not_raised():
+    assert read_document(drawn_pdf("BT /F 12 Tf 0 1 -1 0 72 72 Tm (W1.5mil) Tj ET")).text == "W1.5mil"
