@@ -13,7 +13,7 @@ _PAGE_BREAK = re.compile(r"^\[p\. ([1-9][0-9]{0,3})\]\r?\n", re.M)
 _HEADING = re.compile(r"(#{1,9}) (.+)")
 _CELL_BORDER = re.compile(r"(?<= )\|(?= )")
 _TABLE_RULE = re.compile(r"\|(?:---\|)+")
-_STRUCK = re.compile(r"~~([^~\s](?:[^~]*[^~\s])?)~~")
+_STRUCK = re.compile(r"\[struck out: ((?:[^\[\]]|\[[^\[\]]*\])++)\]")
 
 
 def as_text(document: DocumentText) -> str:
@@ -66,7 +66,7 @@ def _heading(line: str, known: set[str]) -> str:
 
 
 def _row(line: str, tag: str, known: set[str]) -> str:
-    cells = (cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(line[1:-1]))
+    cells = (cell.strip().replace("¦", "|") for cell in _CELL_BORDER.split(line[1:-1]))
     return f"<tr>{''.join(f'<{tag}>{_inline(cell, known)}</{tag}>' for cell in cells)}</tr>"
 
 

@@ -1,3 +1,4 @@
+import docx
 import lxml.html
 import pytest
 
@@ -135,14 +136,18 @@ def test_document_is_still_shown_as_written_after_an_edit_and_a_move(project, ad
     assert shown(project, "b.md").text_content() == "Price is 5*3*2."
 
 
-def test_documents_headings_tables_and_struck_text_are_formatted(project, reader_gives):
-    reader_gives("## Fees\n| Item | Fee |\n|---|---|\n| a \\| b | |\nNow ~~5~~ 4")
+def test_documents_headings_tables_and_struck_text_are_formatted(project):
+    document = docx.Document()
+    document.add_heading("Fees", 2)
+    for cell, text in zip(document.add_table(2, 2)._cells, ["Item", "Fee", "a | b", ""], strict=True):
+        cell.text = text
+    document.add_paragraph("Not ~~4~~ or ").add_run("5 [net]").font.strike = True
 
-    project.upload("a.docx", word("Any"))
+    project.upload("a.docx", word(document=document))
 
     page = shown(project, "a.docx.md")
     texts = [each.text for each in page.iter("h2", "th", "td", "s")]
-    assert texts == ["Fees", "Item", "Fee", "a | b", None, "5"]
+    assert texts == ["Fees", "Item", "Fee", "a | b", None, "5 [net]"]
 
 
 def test_same_upload_twice_is_one_version(project):
