@@ -5,7 +5,7 @@ from itertools import count
 
 from gateways.models import Widget
 from tests.admin_pages import words
-from tests.fakes.model import call
+from tests.fakes.model import verdicts
 from tests.people import http
 
 SHOP = "https://shop.example"
@@ -51,8 +51,8 @@ class Published:
 
     def hold_next_reply(self, model, text="Tea cures all."):
         self.agent.change(hold_unsupported=True)
-        doubt = call("flag_claims", claims=[text])
-        model.will(text, doubt, text, doubt)
+        model.will(text, text)
+        model.judge = verdicts(("none", ""))
 
     def visitor(self, address=None):
         return Visitor(self.url, address or f"2001:db8:{next(_households):x}::1")

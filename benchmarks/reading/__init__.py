@@ -8,7 +8,7 @@ import asyncio
 from pathlib import Path
 
 from benchmarks.options import parser_for
-from benchmarks.reading import evidence, speed, vendors
+from benchmarks.reading import check_cost, evidence, speed, vendors
 from benchmarks.reading.stage import Stage
 from benchmarks.report import print_table
 
@@ -21,7 +21,7 @@ def main(argv: list[str]) -> None:
     parser = parser_for("reading", __doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the long-documents folder")
     parser.add_argument("--tuning", action="store_true", help="use the rows that were not set aside")
-    parser.add_argument("--only", choices=["evidence", "vendors", "speed"])
+    parser.add_argument("--only", choices=["evidence", "vendors", "check", "speed"])
     args = parser.parse_args(argv)
     if not (args.data / "filings.jsonl.xz").is_file():
         parser.error(f"There are no filings in {args.data}. Name the folder with --data.")
@@ -29,6 +29,8 @@ def main(argv: list[str]) -> None:
         asyncio.run(_evidence(args.data, set_aside=not args.tuning))
     if args.only in (None, "vendors"):
         asyncio.run(_vendors(args.data))
+    if args.only in (None, "check"):
+        asyncio.run(_check(args.data))
     if args.only in (None, "speed"):
         asyncio.run(_speed(args.data / LONG_PDF))
 
@@ -54,6 +56,13 @@ async def _vendors(data: Path) -> None:
                 count = await vendors.prices_given(stage, data, find=find, at_once=at_once)
                 calls = "calls at once" if at_once else "calls in turn"
                 rows.append([calls, find or "none", f"{count} of {vendors.VENDORS}"])
+    print_table(rows)
+
+
+async def _check(data: Path) -> None:
+    rows = [["claims", "tokens added by the second reader, median", "most"]]
+    async with Stage().running(LARGE_CONTEXT) as stage:
+        rows += [[str(claims), *await check_cost.added_share(stage, data, claims)] for claims in (3, 9, 15)]
     print_table(rows)
 
 

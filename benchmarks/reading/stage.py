@@ -31,6 +31,9 @@ class Stage:
         self.search_results: list[list[Json]] = []
         # Called as each request reaches the model.
         self.on_request: Callable[[], None] = lambda: None
+        # What the model answers, given its tool results, and the reply that came of it.
+        self.answer: Callable[[list[Json]], str] = lambda results: "Done."
+        self.reply: Json = {}
         self._steps: list[Sequence[Call]] = []
         self._request: Json = {}
 
@@ -45,17 +48,39 @@ class Stage:
         path = f"/api/v1/conversations/{conversation['id']}/messages/"
         sent = await call(self.http, "POST", path, {"text": text, "agent": "researcher"})
         async with self.http.get(f"/api/v1/replies/{sent['reply']}/events/") as events:
-            reply = json.loads((await events.text()).rpartition("data: ")[2])
+            self.reply = reply = json.loads((await events.text()).rpartition("data: ")[2])
         if reply["status"] != "done":
             raise SystemExit(f"A reply {reply['status']}: {reply['notices']}")
+        return self._results()
+
+    def _results(self) -> list[Json]:
         return [json.loads(each["content"]) for each in self._request["messages"] if each["role"] == "tool"]
+
+    async def checked(self) -> Json:
+        """The last reply, once its second reading has ended."""
+        while True:
+            reply: Json = await call(self.http, "GET", f"/api/v1/replies/{self.reply['id']}/")
+            if reply["check"] != "pending":
+                return reply
+            await asyncio.sleep(0.05)
 
     async def model(self, request: web.Request) -> web.Response:
         self.on_request()
-        self._request = await request.json()
+        body = await request.json()
+        if body["tools"][0]["function"]["name"] == "judge_claims":
+            return await self.judge(body)
+        self._request = body
         if not self._steps:
-            return streamed({"content": "Done."}, "stop")
+            return streamed({"content": self.answer(self._results())}, "stop")
         return streamed(calling(self._steps.pop(0), len(self._steps)), "tool_calls")
+
+    async def judge(self, body: Json) -> web.Response:
+        """Confirms every claim, with its first 25 words."""
+        verdicts = [
+            {"claim": each["claim"], "support": "full", "quote": " ".join(each["text"].split()[:25])}
+            for each in json.loads(body["messages"][-1]["content"])["claims"]
+        ]
+        return streamed(calling([("judge_claims", {"verdicts": verdicts})], 0), "tool_calls")
 
     async def site(self, request: web.Request) -> web.Response:
         self.downloads += 1

@@ -45,9 +45,12 @@ def _doubts(comparison: Comparison) -> Iterator[str]:
             yield f"The figure {claim.text[number.start : number.end]} is not in the source{has}."
     for quotation in _QUOTATION.findall(claim.text):
         for part in parts_of(_INSERTION.sub("…", quotation)):
-            passages = (passage for source in sources for passage in source.passages)
+            # A PDF's words may be broken at the ends of its lines.
+            passages = (passage.replace("-", "") for source in sources for passage in source.passages)
             is_long = len(words_of(part)) >= _SHORTEST_QUOTATION
-            if is_long and not any(find_quotation(part.strip(",.;:!? "), passage) for passage in passages):
+            if is_long and not any(
+                find_quotation(part.replace("-", "").strip(",.;:!? "), passage) for passage in passages
+            ):
                 yield "The quotation is not in the source."
 
 

@@ -102,6 +102,8 @@ def _from_digits(match: re.Match[str], before: str) -> list[tuple[float, float]]
             amounts.append((float(plain), 0.1 ** len(plain.partition(".")[2])))
         if amounts and ("," in digits or match["scale"]):
             break
+    if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", digits):  # a date gives its year, month and day
+        amounts = [(float(part), 1) for part in digits.split(".")]
     if len(digits) == 2 and digits.isdigit() and (century := _CENTURY.search(before)):  # 1914–18
         amounts.append((float(century[1] + digits), 1))
     if digits.endswith("0") and amounts and _DECADE.match(match.string, match.end()):

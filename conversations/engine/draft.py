@@ -185,6 +185,7 @@ class Draft:
         except Exception as error:
             log.error("A reply's claims could not be checked: %s", describe_error(error))
             self.step("check_claims", "").end("failed", "Could not check the claims against their sources")
+            self.check_status = Check.FAILED
             return []
 
     def unpublished(self, text: str) -> "Draft":
@@ -192,5 +193,5 @@ class Draft:
         draft = Draft(Feed(), self.gate, self.sources.without_citations())
         draft.write(text)
         draft.end_part()
-        draft.claims = claims_of(draft.text, draft.sources.cited)
+        draft.claims = draft._claims()
         return draft

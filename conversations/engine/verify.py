@@ -56,7 +56,8 @@ async def _check(run: AgentRun, transcript: Transcript, text: str) -> Draft:
     org_id, cost = run.message.org_id, run.draft.cost_of_finishing(text)
     draft = await compute(org_id, cost, run.draft.unpublished, text)
     claims = draft.claims
-    if model_is_set():  # Without a model, the answer is only quotations.
+    # Without a model, the answer is only quotations.
+    if model_is_set() and draft.check_status != Check.FAILED:
         draft.check_status = Check.FAILED
         try:
             claims = [*claims, *await compute(org_id, cost + transcript.budget, _uncited, draft, transcript)]

@@ -195,4 +195,4 @@ def test_project_takes_a_document_as_text(agent, name, data):
 
     with agent.org.scope():
         (path,) = File.objects.values_list("path", flat=True)
-    assert agent.author.ok("GET", f"projects/{project}/files/{path}")["content"].strip() == REFUNDS
+    assert agent.author.ok("GET", f"projects/{project}/files/{path}")["content"].endswith(f"{REFUNDS}\n")

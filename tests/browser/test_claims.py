@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import PHONE, say
 from tests.conversations.test_verification import WRONG, checking_agent
 from tests.fakes.brave import page as result
-from tests.fakes.model import search
+from tests.fakes.model import call, search, verdicts
 from tests.fakes.server import Loopback
 
 HEIGHT = "🗼 Today the tower is 330 metres tall, about the height of an 81-storey <building>."
@@ -120,3 +120,55 @@ def test_admin_saves_a_term_and_tests_a_query(admin, page_of):
 
     expect(page.locator("#screened code")).to_have_text("budget 2027")
     assert "Falcon" not in page.url
+
+
+def test_verdicts_arrive_live_and_what_was_opened_stays_open(org, answered, model, gate):
+    org.configure(check_claims=True)
+    model.judge = [gate, verdicts(("full", "tower is 330 metres tall"), ("none", ""))]
+    page, _, _ = answered()
+    expect(page.locator(".checks summary")).to_contain_text("so far")
+    page.get_by_text("Why this answer").click()
+
+    gate.set()
+
+    expect(page.locator(".checks summary")).to_have_text("2 claims: 1 confirmed, 1 not supported")
+    expect(page.locator(".why ol")).to_be_visible()
+    lines = page.locator(".prose .claim").evaluate_all(
+        "all => all.map(e => getComputedStyle(e).textDecorationStyle)"
+    )
+    assert (lines[0], lines[-1]) == ("solid", "wavy")
+
+
+def test_check_again_then_view_as_read(member, model, site, page_of):
+    url = site.serve("/a", f"{'Other things. ' * 150}\nThe fee is 450 euros.", "text/plain")
+    model.will(call("web_fetch", urls=[url]), "The fee is 450 euros [cite:1].")
+    page = page_of(member)
+    say(page, f"@researcher {url}")
+    expect(page.get_by_role("link", name="View as read")).to_be_visible()
+    site.serve("/a", "The fee is 500 euros.", "text/plain")
+
+    page.get_by_role("button", name="Check again").click()
+
+    expect(page.locator(".checks summary")).to_contain_text("1 no longer there")
+    page.locator(".cite").hover()
+    expect(page.locator("#passage")).to_contain_text("The fee is 500 euros.")
+    with page.context.expect_page() as opened:
+        page.locator("#passage").get_by_role("link", name="View as read").click()
+    expect(opened.value.locator("mark")).to_have_text("The fee is 450 euros.")
+
+
+def test_copy_gives_rich_text_with_the_doubts_and_word_downloads(answered):
+    page, _, _ = answered(permissions=["clipboard-read", "clipboard-write"])
+
+    page.get_by_role("button", name="Copy with sources").click()
+    expect(page.locator("#toast")).to_have_text("Copied")
+    html = page.evaluate(
+        "async () => (await (await navigator.clipboard.read())[0].getType('text/html')).text()"
+    )
+    page.locator("summary", has_text="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as Word").click()
+
+    assert (
+        "<sup>" in html and "The figure 1901" in html and download.value.suggested_filename == "answer.docx"
+    )

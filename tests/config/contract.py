@@ -1,13 +1,19 @@
 """The served OpenAPI schema as a judge of answers, and a row for each of its paths to name."""
 
 import schemathesis
+from django.utils import timezone
+from django_scopes import scope
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from conversations.engine import snapshots
+from conversations.models import Reply
+from documents.index import DocumentIndex
 from tests.fakes.mcp_server import connect
 from tests.fakes.model import search
 from tests.people import http
 from tests.projects.helpers import with_clerk, write
+from websearch.fetch import FetchedPage
 
 CHECKS = [
     not_a_server_error,
@@ -35,6 +41,17 @@ class Rows:
         model.will(search(), [write("a.md", "A [1]"), write("b.md", "B")], "Tea is a drink [1].")
         self.reply = project.ask()
         self.document = admin.ok("POST", "agents/clerk/knowledge/", title="Tea", text="Tea is hot.")["id"]
+        self.attachment = admin.attach(project.conversation, "a.txt", "Tea").json()["id"]
+        page = FetchedPage(
+            "https://a.example/",
+            "a.example",
+            "Tea",
+            DocumentIndex(["Tea"], has_pages=False),
+            ("a.example",),
+            timezone.now(),
+        )
+        with scope(org=admin.member.org_id):
+            self.snapshot = snapshots.keep(Reply.objects.get(id=self.reply["id"]), page)["id"]
 
     def parameters(self, path):
         """The real values for a path of the schema."""
@@ -43,7 +60,9 @@ class Rows:
             "approvals": self.reply["approvals"][path.endswith("reject/")],
             "conversations": self.project.conversation,
             "projects": self.project.id,
+            "snapshots": self.snapshot,
             "replies": self.reply["id"],
         }
         values = {"id": ids.get(path.split("/")[3]), "handle": "clerk", "name": "crm", "path": "notes.md"}
+        values["attachment_id"] = self.attachment
         return {name: value for name, value in values.items() if f"{{{name}}}" in path}

@@ -18,7 +18,8 @@ from tests.people import Person, http
 
 # The names that customers script against.
 PROMISED = {
-    "Settings": "enabled provider blocked_domains allowed_domains private_terms read_pages keep_queries",
+    "Settings": "enabled provider blocked_domains allowed_domains private_terms read_pages keep_queries "
+    "check_claims keep_pages",
     "Usage": "used allowance resets_at",
     "Found": "results removed",
     "Result": "url site title age passages",
@@ -30,10 +31,12 @@ PROMISED = {
     "File": "path content version from_web",
     "Conversation": "id project temporary",
     "Accepted": "id reply",
-    "Reply": "id agent status text html sources notices activity approvals claims",
-    "Source": "number url site title",
+    "Reply": "id agent status text html sources notices activity approvals claims model usage check recheck",
+    "Attachment": "id name pages",
+    "Snapshot": "url title read_at text sha256",
+    "Source": "number url site title snapshot",
     "Step": "tool status",
-    "Claim": "text sources support passage",
+    "Claim": "text sources support passage verdict checked_by page now",
     "Approval": "status path diff",
 }
 # What each write succeeds with, by operation.
@@ -76,7 +79,11 @@ def operations(schema):
 
 def judged(person, operation, parameters=None, /, **body):
     path = operation.path.format(**parameters or {}).removeprefix("/api/v1/")
-    response = person.request(operation.method.upper(), path, **body)
+    if path.endswith("attachments/") and operation.method == "post":
+        response = person.attach(parameters["id"], "b.txt", "Milk")
+        response.request.read()
+    else:
+        response = person.request(operation.method.upper(), path, **body)
     operation.Case(path_parameters=parameters).validate_response(response, checks=CHECKS[1:])
     return response
 
@@ -112,6 +119,7 @@ def test_the_promised_fields_are_there(document):
 def test_the_promised_defaults_hold(new_org):
     admin = new_org().admin
     defaults = {"enabled": False, "provider": "brave", "read_pages": True, "keep_queries": False}
+    defaults |= {"check_claims": True, "keep_pages": True}
     assert defaults.items() <= admin.ok("GET", "web-search/").items()
     agents = admin.ok("GET", "agents/")
     assert {each["handle"]: each["built_in"] for each in agents["results"]} == {
@@ -139,6 +147,8 @@ def test_every_operation_succeeds_as_the_schema_says(admin, rows, operations, mo
         parameters = held.get(name) or rows.parameters(operation.path)
         response = judged(admin, operation, parameters, **bodies.get(name, {}))
         assert response.is_success, (name, response.text)
+        if name == "recheck_reply":
+            admin.checked(response.json())
         if name == "retry_reply":
             admin.wait(response.json()["reply"])
 
@@ -161,7 +171,13 @@ def test_a_plain_member_is_refused_exactly_where_a_role_is_needed(admin, member,
         == 403
     }
     needs_a_role = {name for name, each in operations.items() if "403" in each.definition.raw["responses"]}
-    assert refused == needs_a_role - {"search", "release_reply", "discard_reply"}
+    assert refused == needs_a_role - {
+        "search",
+        "release_reply",
+        "discard_reply",
+        "recheck_reply",
+        "get_snapshot",
+    }
 
 
 def test_stale_and_repeated_writes_are_conflicts(admin, rows, operations):

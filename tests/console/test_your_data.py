@@ -100,6 +100,7 @@ def test_conversation_exports_as_markdown_with_its_sources(member, admin, brave)
     assert response.text.startswith(f"# what is tea?\n\n## {member.email}, ")
     assert response.text.endswith(
         "## @researcher\n\nTea is a drink [1].\n\n- [1] Tea \\[and\\] \\*more\\*, <https://a.example/tea>\n"
+        "\n1 claim. Only figures were checked.\n"
     )
     assert admin.request("GET", f"conversations/{chat}/export/").status_code == 404
 

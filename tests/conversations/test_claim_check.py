@@ -41,7 +41,7 @@ TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. I
         ('She said "we will win … by a wide margin".', "“We will win this vote by a wide margin,” she said."),
         ("Debt was $203,643 million, or $203.6 billion.", "(In millions)\nDebt $ 203,643 $ 166,371"),
         ("Debt was $203,643 million.", "Debt $ 203,643 $ 166,371"),
-        ("Sales rose 25%, from $80 to $100, for a mean of $90.0.", "Sales were $80, and then $100."),
+        ("Sales rose 25%, from $84 to $105, for a mean of $94.5.", "Sales were $84, and then $105."),
         ("It costs 5 pounds.", "It costs £5."),
         ("The tower opened in 1889, see https://example.com/42.", TOWER),
     ],
@@ -106,7 +106,11 @@ def test_a_fact_written_another_way_is_found(claim, source):
         ("$40 and $15 make $56.", "One is $40, the other $15.", "The figure $56 is not in the source."),
         ('Eiffel called the tower "my gift to France".', TOWER, "The quotation is not in the source."),
         ("The tower is tall.", " ", "There is no text from the source to compare this with."),
-        ("这座铁塔高342米。", "这座铁塔高330米，位于巴黎。", "The figure 342 is not in the source."),
+        (
+            "这座铁塔高342米。",
+            "这座铁塔高330米，位于巴黎。",
+            "The figure 342 is not in the source, which has 330.",
+        ),
     ],
 )
 def test_a_doubt_names_its_cause(claim, source, reason):

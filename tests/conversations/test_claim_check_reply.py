@@ -68,7 +68,7 @@ def test_a_source_that_is_not_cited_gives_no_support():
 
 
 def test_each_cell_is_judged_against_its_own_source():
-    table = "| Name | Height | Year |\n|-|-|-|\n| Tower | 330 m [1] | 1937 [1] |\n| Bridge | 330 m [2] | 1937 [2] |"
+    table = "|Name|Height|Year|\n|-|-|-|\n|Tower|330 m [1]|1937 [1]|\n|Bridge|330 m [2]|1937 [2]|"
 
     assert [bool(claim.doubt) for claim in check_claims(table, [TOWER, BRIDGE])] == [False, True, True, False]
 

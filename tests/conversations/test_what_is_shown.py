@@ -9,7 +9,7 @@ from billing.actions import set_cap
 from conversations.models import Reply
 from tests.admin_pages import words
 from tests.fakes.brave import page
-from tests.fakes.model import call, refusal, search
+from tests.fakes.model import refusal, search, verdicts
 from tests.people import http
 from tests.projects.helpers import with_clerk, write
 from websearch.ages import age_as_date
@@ -92,10 +92,9 @@ def test_f1_a_reply_brings_the_searches_that_are_left(org, member):
 
 def test_f3_held_replies_say_why_differ_in_the_inbox_and_are_marked_in_the_list(agent, model):
     agent.change(hold_unsupported=True)
-    model.will("Tea is blue.", refusal(400, "No."))
+    model.will("Tea is blue.", "Tea is cold.", "Tea is cold.")
+    model.judgements, model.judge = [refusal(400, "No.")], verdicts(("none", ""))
     unchecked = agent.ask("Colour?")
-    flag = call("flag_claims", claims=["Tea is cold"])
-    model.will("Tea is cold.", flag, "Tea is cold.", flag)
     agent.ask("Warm?")
 
     assert "could not be checked" in unchecked["notices"][0]["detail"]

@@ -4,7 +4,7 @@ from aiohttp import web
 from conversations.models import Reply
 from tests.authoring import Authored
 from tests.fakes.brave import page
-from tests.fakes.model import call, search
+from tests.fakes.model import search
 from tests.people import eventually
 from tests.visitors import FROM_THE_WEB, Published
 
@@ -74,9 +74,7 @@ def test_failed_reply_offers_a_person_and_hides_its_cause(widget, model):
 
 def test_held_reply_offers_a_person_and_shows_once_released(widget, model):
     widget.style(contact_url=CONTACT[0])
-    widget.agent.change(hold_unsupported=True)
-    doubt = call("flag_claims", claims=["Tea cures all."])
-    model.will("Tea cures all.", doubt, "Tea cures all.", doubt)
+    widget.hold_next_reply(model)
     visitor = widget.visitor()
     thread = visitor.ask()
 

@@ -143,7 +143,10 @@ def test_assistant_lists_reads_writes_and_deletes(project, model):
 
     project.ask("@assistant tidy up")
 
-    assert model.tool_results[:2] == [{"files": ["old.md"]}, {"path": "old.md", "content": "Old"}]
+    assert model.tool_results[:2] == [
+        {"files": ["old.md"]},
+        {"path": "old.md", "content": "Old", "number": 1},
+    ]
     assert project.contents() == {"new.md": "New"}
 
 

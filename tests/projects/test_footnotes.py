@@ -30,7 +30,7 @@ def test_citations_become_footnotes_that_survive_later_edits(project, model, bra
     project.start_afresh()
     brave.will(["c.example/tea", "b.example/tea"])
     # The model's numbers now mean other pages, and it leaves the notes out.
-    model.will([search(), read("a.md")], write("a.md", f"# Tea\n{first}It is hot [1][2].\n"), "Done.")
+    model.will(search(), read("a.md"), write("a.md", f"# Tea\n{first}It is hot [1][2].\n"), "Done.")
     approve()
 
     notes = note(1, "b.example") + note(2, "c.example")

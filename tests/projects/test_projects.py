@@ -110,7 +110,7 @@ def test_skills_go_with_the_agent_but_files_need_a_project(project, admin, model
     admin.ask("@clerk hello")
 
     assert [offered(each) for each in model.requests] == [
-        ["web_search", "list_files", "read_file", "write_file", "delete_file"],
+        ["web_search", "search_files", "list_files", "read_file", "write_file", "delete_file"],
         ["web_search"],
     ]
 

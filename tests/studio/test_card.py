@@ -18,7 +18,14 @@ def sites(count):
     return ", ".join(f"s{n}.example" for n in range(count))
 
 
-def test_card_is_saved_alone_with_sites_cleaned(agent):
+def test_depth_is_hidden_and_kept_where_the_provider_ignores_it(agent):
+    agent.change(depth="advanced")
+
+    assert 'name="depth"' not in send(agent) and agent.saved["depth"] == "advanced"
+
+
+def test_card_is_saved_alone_with_sites_cleaned(org, agent):
+    org.configure(provider="tavily")
     agent.change(instructions="Help.")
 
     send(

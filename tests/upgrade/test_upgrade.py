@@ -31,6 +31,10 @@ def losses(old, new, where=""):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from losses(*pair, f"{where}/{index}")
+    elif where.endswith("/export//body") and isinstance(new, str):
+        # An export now also says what the checks found.
+        lines = iter(new.splitlines())
+        yield from (f"{where} lacks {line!r}" for line in old.splitlines() if line not in lines)
     elif old != new:
         yield f"{where} was {old!r} and is {new!r}"
 
