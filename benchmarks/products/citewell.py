@@ -51,8 +51,9 @@ class Citewell:
         self.server = Server(command, env=env, cwd=CHECKOUT, health="/healthz")
 
     @asynccontextmanager
-    async def serving(self, people: int) -> AsyncIterator[None]:
+    async def serving(self, people: int, *, check_claims: bool = False) -> AsyncIterator[None]:
         enrol = [self.python, "-m", "benchmarks.products.citewell_accounts", str(people)]
+        enrol += ["--check-claims"] if check_claims else []
         self.widget, *self.tokens = (await asyncio.to_thread(output_of, enrol, env=self.server.env)).split()
         async with self.server.running():
             yield

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from django_scopes import scope
 
 
-def enrol(people: int) -> tuple[str, list[str]]:
+def enrol(people: int, *, check_claims: bool = False) -> tuple[str, list[str]]:
     from agents.actions import duplicate_agent
     from agents.models import Agent
     from billing.actions import set_plan
@@ -27,7 +27,7 @@ def enrol(people: int) -> tuple[str, list[str]]:
     operator = Member.operator(org)
     with scope(org=org.id):
         set_plan(actor=operator, plan=plan, allowance=1_000_000)
-        change_settings(actor=operator, provider="brave", enabled=True, check_claims=False)
+        change_settings(actor=operator, provider="brave", enabled=True, check_claims=check_claims)
         members = [add_member(actor=operator, email=f"p{n}@{org.slug}.example") for n in range(people)]
         author = add_member(actor=operator, email=f"author@{org.slug}.example", role="author")
         agent = duplicate_agent(actor=author, agent=Agent.objects.get(handle=Agent.RESEARCHER))
@@ -41,5 +41,5 @@ def enrol(people: int) -> tuple[str, list[str]]:
 if __name__ == "__main__":
     django.setup()
     call_command("migrate", verbosity=0)
-    widget, tokens = enrol(int(sys.argv[1]))
+    widget, tokens = enrol(int(sys.argv[1]), check_claims="--check-claims" in sys.argv)
     print(widget, *tokens, sep="\n")

@@ -61,7 +61,7 @@ async def _vendors(data: Path) -> None:
 
 async def _check(data: Path) -> None:
     rows = [["claims", "tokens added by the second reader, median", "most"]]
-    async with Stage().running(LARGE_CONTEXT) as stage:
+    async with Stage().running(LARGE_CONTEXT, check_claims=True) as stage:
         rows += [[str(claims), *await check_cost.added_share(stage, data, claims)] for claims in (3, 9, 15)]
     print_table(rows)
 

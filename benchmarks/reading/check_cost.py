@@ -5,7 +5,6 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks.driver import call
 from benchmarks.reading.evidence import PLAIN_TEXT, rows_of
 from benchmarks.reading.stage import Json, Stage, fetching
 
@@ -14,7 +13,6 @@ _SENTENCE = re.compile(r"(?<=\. )[A-Z][a-z][^.\[\]\n*_|<$]{80,220}(?=\. [A-Z])")
 
 async def added_share(stage: Stage, data: Path, claims: int) -> list[str]:
     """The pages are two papers, and the claims are sentences from what the model was given of them."""
-    await call(stage.http, "PATCH", "/api/v1/web-search/", {"check_claims": True})
     papers, random, shares = list(rows_of(data / "papers.jsonl.xz")), Random(0), []
 
     def answer(results: list[Json]) -> str:

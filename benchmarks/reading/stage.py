@@ -92,7 +92,7 @@ class Stage:
         return web.json_response({"type": "search", "web": {"results": results}})
 
     @asynccontextmanager
-    async def running(self, context_tokens: int) -> AsyncIterator["Stage"]:
+    async def running(self, context_tokens: int, *, check_claims: bool = False) -> AsyncIterator["Stage"]:
         app = web.Application(client_max_size=2**24)
         app.router.add_post("/v1/chat/completions", self.model)
         app.router.add_post("/res/v1/web/search", self.brave)
@@ -111,7 +111,7 @@ class Stage:
                     "REQUESTS_PER_MINUTE": "0",
                 }
                 async with (
-                    self.product.serving(1),
+                    self.product.serving(1, check_claims=check_claims),
                     session(self.product.server.url, self.product.tokens[0]) as self.http,
                 ):
                     yield self

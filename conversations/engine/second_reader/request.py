@@ -11,8 +11,8 @@ from conversations.claims.source import MAX_CLAIM, IndexedSource, Sentence
 from documents.tables import table_heading_at
 
 CLAIMS_PER_CALL = 25
-# In characters. A reply with few claims can afford more for each.
-EVIDENCE_PER_CLAIM, EVIDENCE_PER_REPLY = 600, 2400
+# In characters. A reply's claims share the first, within the other two for each.
+EVIDENCE_PER_REPLY, LEAST_EVIDENCE, MOST_EVIDENCE = 6000, 350, 1500
 # Words cannot find a claim's passage in another language, so the reader gets this much of the source.
 FOREIGN_EVIDENCE = 12_000
 LONGEST_TABLE_HEADING = 400
@@ -22,7 +22,7 @@ Evidence = dict[Sentence, IndexedSource]
 
 def requests_for(claims: Sequence[Claim], room: int) -> Iterator[tuple[range, str]]:
     """Each call's claims, by index, and its message. `room` is in bytes."""
-    each = min(max(EVIDENCE_PER_CLAIM, EVIDENCE_PER_REPLY // len(claims)), room // 8)
+    each = min(max(EVIDENCE_PER_REPLY // len(claims), LEAST_EVIDENCE), MOST_EVIDENCE, room // 8)
     first, size, evidence = 0, 0, Evidence()
     for index, claim in enumerate(claims):
         own = _evidence(claim, min(FOREIGN_EVIDENCE, room // 4) if claim.comparison.is_foreign else each)
