@@ -81,7 +81,9 @@ class WordFile:
 
     def _add_styles(self) -> None:
         styles = self.document.styles
-        styles["Normal"].font.name = "Calibri"
+        styles["Normal"].font.name = styles["No Spacing"].font.name = "Calibri"
+        tight = styles["No Spacing"].paragraph_format
+        tight.space_before = tight.space_after = Pt(2)
         for name, size in (("Footnote Text", 8.5), ("Code Block", 9), ("Appendix Note", 8.5)):
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
             style.base_style, style.font.size = styles["Normal"], Pt(size)
