@@ -16,6 +16,7 @@ from documents.claims import LABELS, StoredClaim, attach_claims, state_of
 NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
 _MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]( \(pp?\. ?([0-9]{1,6})[0-9–, -]{0,20}\))?")
+_TIMES = re.compile(r"(?<=[\d)])\*(?=[\d(])")
 
 # Dollar signs are more often prices or variables, so no formula has bold text or anything like a citation.
 _MATH = r"(?!\*\*| \[\d+\]|\[[Cc]ite|[【［]|\\\[\d+\\\])"
@@ -67,8 +68,19 @@ def _read_marker(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _read_times(state: StateInline, silent: bool) -> bool:
+    """In 5*3*2 the asterisks are no emphasis, which would show it as 532."""
+    if not _TIMES.match(state.src, state.pos, state.posMax):
+        return False
+    if not silent:
+        state.pending += "*"
+    state.pos += 1
+    return True
+
+
 def new_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    parser.inline.ruler.before("emphasis", "times", _read_times)
     return parser.enable(["table", "strikethrough"]).disable(["reference", "image"])
 
 

@@ -229,3 +229,17 @@ with scopes_disabled():
 """
 
     assert "['before', 'meanwhile', 'afterwards']" in installation.ok("shell", "-c", script)
+
+
+@pytest.mark.parametrize(
+    "question, text",
+    [
+        ("狗可以吗？", "本酒店允许携带猫和狗入住。"),
+        ("可以带狗吗", "本酒店允许携带猫和狗入住。"),
+        ("Urlaub", "Der Jahresurlaub beträgt 30 Tage."),
+    ],
+)
+def test_g15_g16_word_inside_other_writing_is_found(empty, question, text):
+    empty.add("A", text)
+
+    assert empty.titles(question) == ["A"]

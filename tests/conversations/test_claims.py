@@ -115,3 +115,27 @@ def test_own_knowledge_is_quoted_even_without_quotations(admin, model, settings)
     model.will("The tower is 330 metres tall [1].")
 
     assert admin.ask("@guide how tall is the tower?")["claims"][0]["passage"] == HEIGHT
+
+
+def test_g37_asterisks_between_figures_stay(answer):
+    assert "5*3*2 is <em>thirty</em>" in answer("The price 5*3*2 is *thirty*.")["html"]
+
+
+def test_g17_follow_up_is_given_the_cited_passage_again(admin, model):
+    admin.ok("POST", "agents/", handle="guide", name="Guide")
+    admin.ok(
+        "POST",
+        "agents/guide/knowledge/",
+        title="Ferry",
+        text="The ferry leaves at nine. A ticket costs 12 euros.",
+    )
+    model.will("The ferry leaves at nine [cite:1].", "12 euros [cite:1].")
+    conversation = admin.conversation()
+    admin.ask("@guide when does the ferry leave?", conversation)
+
+    reply = admin.ask("And how much is it?", conversation)
+
+    assert (
+        "12 euros" in model.requests[-1]["messages"][-1]["content"]
+        and reply["claims"][0]["support"] == "found"
+    )

@@ -216,3 +216,15 @@ def test_the_query_is_in_no_log(at_debug, mode, brave):
     assert ["error" in assistant.search("zzquery") for _ in range(2)] == [False, True]
     assert "error" in post(person, "tools/call", {"name": "web_search", "arguments": "zzquery"}).json()
     assert "DEBUG" in server.output and "zzquery" not in server.output
+
+
+def test_long_page_gives_its_start_or_what_is_asked_for(assistant, site):
+    url = site.serve(
+        "/a", "\f".join(["Tea is a drink. " * 100] * 40 + ["The fee is 450 euros."]), "text/plain"
+    )
+
+    def passages(**more):
+        return assistant.call("web_fetch", urls=[url], **more)["results"][0]["passages"]
+
+    assert len(passages()[0]) == 20_000 and "cut at 20,000 characters" in passages()[1]
+    assert passages(find="fee") == passages(pages="41") == ["[p. 41] The fee is 450 euros."]
