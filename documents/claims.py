@@ -29,7 +29,7 @@ def state_of(claim: StoredClaim) -> State:
 
 
 def plain_text(token: Token) -> str:
-    """A claim's `span` counts these characters."""
+    """A claim's `spans` count these characters."""
     if token.type == "marker":
         return MARKER
     return "\n" if token.type in ("softbreak", "hardbreak") else token.content.replace(MARKER, "\ufffd")
@@ -41,8 +41,8 @@ def attach_claims(tokens: Sequence[Token], claims: Sequence[StoredClaim]) -> Non
     owners = (index for index, claim in enumerate(claims) for _ in range(claim["markers"]))
     spans = defaultdict(list)
     for index, claim in enumerate(claims):
-        if span := claim.get("span"):  # 0.1.0 stored none.
-            spans[span[0]].append((span[1], span[2], index))
+        for block, start, end in claim.get("spans", ()):  # 0.1.0 stored none.
+            spans[block].append((start, end, index))
     for block, token in enumerate(tokens):
         if token.children:
             if block in spans:

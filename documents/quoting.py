@@ -8,19 +8,24 @@ MAX_QUOTATION = 2000
 
 _OMISSION = re.compile(r"\[?(?:…|\.\.\.)\]?")
 # A word of a script that has spaces, or any other single character.
-_PIECE = re.compile(r"(?P<word>[^\W_\u0e00-\u0e7f\u3000-\U0010ffff]+)|[^\s|*#_]")
+_LETTER = r"[^\W_\u0e00-\u0e7f\u3000-\U0010ffff]"
+_PIECE = re.compile(rf"(?P<word>{_LETTER}+)|[^\s|*#_]")
 _GAP = r"[\s|*#_]"
+# "Allowed" is not in "disallowed", nor 45 in 145 or 45.5.
+_INSIDE = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _ALIKE = {mark: f"[{marks}]" for marks in ("'\"‘’“”„«»", "-‐‑–—−") for mark in marks}
 
 
-def find_quotation(quotation: str, text: str) -> Span | None:
+def find_quotation(quotation: str, text: str, start: int = 0) -> Span | None:
     """From its first part to its last, if every part between its ellipses is there, in order."""
     spans: list[Span] = []
     for part in _OMISSION.split(quotation[:MAX_QUOTATION]):
         if pattern := _pattern(part):
-            if not (match := re.compile(pattern, re.I).search(text, spans[-1][1] if spans else 0)):
+            found = re.compile(pattern, re.I).finditer(text, spans[-1][1] if spans else start)
+            whole = (each.span() for each in found if not any(_INSIDE.match(text, at) for at in each.span()))
+            if not (span := next(whole, None)):
                 return None
-            spans.append(match.span())
+            spans.append(span)
     return (spans[0][0], spans[-1][1]) if spans else None
 
 
@@ -34,6 +39,4 @@ def _pattern(part: str) -> str:
         gap = "" if not pattern else f"{_GAP}++" if follows_word and piece["word"] else f"{_GAP}*+"
         pattern += gap + _ALIKE.get(piece[0], re.escape(piece[0]))
         follows_word = bool(piece["word"])
-    # 45 is not in 145, 450 or 45.5.
-    before = r"(?<!\d)(?<!\d[.,])" if part.lstrip()[:1].isdigit() else ""
-    return before + pattern + (r"(?![.,]?\d)" if part.rstrip()[-1:].isdigit() else "")
+    return pattern

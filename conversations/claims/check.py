@@ -25,9 +25,8 @@ class Claim:
     @classmethod
     def of(cls, statement: Statement, numbers: Sequence[int], sources: Sequence[IndexedSource]) -> "Claim":
         comparison = Comparison(statement.text, sources, statement.label)
-        return cls(
-            statement, tuple(numbers), comparison, reason_to_doubt(comparison), closest_excerpt(comparison)
-        )
+        doubt, excerpt = reason_to_doubt(comparison), closest_excerpt(comparison)
+        return cls(statement, tuple(numbers), comparison, doubt, excerpt)
 
     @property
     def text(self) -> str:
@@ -45,9 +44,7 @@ def check_claims(text: str, sources: Sequence[IndexedSource]) -> list[Claim]:
 
     def check(each: Statement) -> Claim:
         numbers = list(dict.fromkeys(number for number, _ in each.markers))
-        named = [
-            on_pages(n, frozenset(page for number, page in each.markers if number == n)) for n in numbers
-        ]
+        named = [on_pages(n, frozenset(page for of, page in each.markers if of == n)) for n in numbers]
         claim, whole = Claim.of(each, numbers, named), [sources[number - 1] for number in numbers]
         # Perhaps only the page is wrong. The excerpt then leads to the right one.
         return Claim.of(each, numbers, whole) if claim.doubt and named != whole else claim

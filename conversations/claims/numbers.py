@@ -18,7 +18,7 @@ SCALES |= {"trillion": 1e12}
 _SHORT = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12, "万": 1e4, "亿": 1e8, "億": 1e8}
 _WORD = "|".join([*_SMALL.split(), *SCALES])
 _NUMBER = re.compile(
-    rf"""(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cny|rmb|inr))\s?\(?)?
+    rf"""(?:(?P<currency>[$€£¥₹]|\b(?:usd|cad|aud|eur|gbp|chf|jpy|cny|rmb|inr))\s?\(?)?
        (?:(?P<digits>\d{{1,3}}(?:[\u00a0\u202f\u2009'’ ]\d{{3}}){{1,5}}(?![\d,.]?\d)
                     |(?:\d{{1,30}}|(?<![^\s($])(?=\.\d))(?:[.,]\d{{1,30}}){{0,6}})(?<=\d)
           (?:\)?[\s-]?(?P<scale>{"|".join(SCALES)}|bn|mn)\b|(?P<short>[kmb]\b|tn\b|[万亿億]))?
@@ -31,14 +31,17 @@ _NUMBER = re.compile(
     re.X | re.I,
 )
 _ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|~)\W{0,2}$")
+_AT_LEAST = re.compile(r"(?i)(?:over|more than|above|at least)\W{0,2}$")
+_RANGE = re.compile(rf" ?(?:[-–]|to|and) ?\W?[\d.,]+ ({'|'.join(SCALES)})")
 _CENTURY = re.compile(r"(\d\d)\d\d ?[-–/] ?$")
-_DECADE = re.compile(r"['’]?s\b")
+_DECADE, _AFTERNOON = re.compile(r"['’]?s\b"), re.compile(r"(?i)(?::\d\d)? ?p\.?m\b")
 
 
 class Reading(NamedTuple):
     value: float
     margin: float  # how far off a value can be and still round to this one
     unit: Unit | None
+    leeway: float = 0  # how much more it may be, after "over"
 
 
 class Number(NamedTuple):
@@ -55,7 +58,7 @@ class Number(NamedTuple):
 
     def agrees_with(self, stated: "Number", *, scale: float = 1, any_unit: bool = False) -> bool:
         """Whether `stated`, times `scale`, may be written as this."""
-        for (mine, margin, unit), (theirs, _, its) in product(self.readings, stated.readings):
+        for (mine, margin, unit, leeway), (theirs, _, its, _) in product(self.readings, stated.readings):
             if unit and its and unit != its and not any_unit:
                 if unit.measures != its.measures:
                     continue
@@ -63,7 +66,7 @@ class Number(NamedTuple):
                     (theirs - its.zero) * its.size / unit.size + unit.zero,
                     max(min(margin, mine / 20), mine / 100),
                 )
-            if abs(mine - theirs * scale) <= margin:
+            if -margin <= theirs * scale - mine <= margin + leeway:
                 return True
         return False
 
@@ -75,14 +78,15 @@ def find_numbers(text: str) -> Iterator[Number]:
         after = "".join((match["unit"] or "").lower().split())
         units = UNITS.get((match["currency"] or after).lower(), (None,))
         scale_name = (match["scale"] or match["short"] or "").lower()
-        scale, before = (
-            SCALES.get(scale_name) or _SHORT.get(scale_name, 1),
-            text[max(match.start() - 16, 0) : match.start()],
-        )
+        scale = SCALES.get(scale_name) or _SHORT.get(scale_name, 1)
+        before = text[max(match.start() - 16, 0) : match.start()]
         amounts = _from_digits(match, before) if match["digits"] else [(_from_words(match["words"]), 1.0)]
+        leeway = scale / 2 if _AT_LEAST.search(before) and len(f"{amounts[0][0]:f}".strip("0.")) == 1 else 0
+        # In "5 to 10 million", the scale belongs to both.
+        shared = [SCALES[to[1]]] if scale == 1 and (to := _RANGE.match(text, match.end())) else []
         readings = [
-            Reading(value * scale, _step(value, step, before, match[0]) * scale / 2, unit)
-            for (value, step), unit in product(amounts, units)
+            Reading(value * times, _step(value, step, before, match[0]) * times / 2, unit, value * leeway)
+            for (value, step), unit, times in product(amounts, units, [scale, *shared])
         ]
         if scale_name == "m" and not match["currency"]:  # metres, or millions
             readings = [Reading(value, step / 2, UNITS["m"][0]) for value, step in amounts] + readings
@@ -95,9 +99,8 @@ def _from_digits(match: re.Match[str], before: str) -> list[tuple[float, float]]
     """Each possible value with the worth of its last digit, the English reading first."""
     digits, amounts = re.sub(r"[^\d.,]", "", match["digits"]), []
     for group, point in (",.", ".,"):
-        if re.fullmatch(
-            rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d\d)*(?:[{group}]\d{{3}})+)(?:[{point}]\d+)?", digits
-        ):
+        grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d\d)*(?:[{group}]\d{{3}})+"
+        if re.fullmatch(rf"(?:\d*|{grouped})(?:[{point}]\d+)?", digits):
             plain = digits.replace(group, "").replace(point, ".")
             amounts.append((float(plain), 0.1 ** len(plain.partition(".")[2])))
         if amounts and ("," in digits or match["scale"]):
@@ -106,6 +109,8 @@ def _from_digits(match: re.Match[str], before: str) -> list[tuple[float, float]]
         amounts = [(float(part), 1) for part in digits.split(".")]
     if len(digits) == 2 and digits.isdigit() and (century := _CENTURY.search(before)):  # 1914–18
         amounts.append((float(century[1] + digits), 1))
+    if amounts and _AFTERNOON.match(match.string, match.end()):
+        amounts.append((amounts[0][0] + 12, 1))
     if digits.endswith("0") and amounts and _DECADE.match(match.string, match.end()):
         amounts.append((amounts[0][0] + 4.5, 9))
     if re.search(r"(?:^|[\s(])[-−]$", before) and "°" in (match["unit"] or ""):

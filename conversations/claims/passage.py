@@ -5,10 +5,10 @@ from typing import NamedTuple
 from conversations.claims.source import Comparison
 from documents.passages import Place
 from documents.quoting import find_quotation, parts_of
-from documents.sentences import Span
-from documents.words import WORD, stem_of
+from documents.sentences import Span, split_sentences
+from documents.words import WORD, stem_of, words_of
 
-MAX_PASSAGE = 300
+MAX_PASSAGE, SHORTEST_ALONE = 300, 5  # characters, words
 
 
 class Excerpt(NamedTuple):
@@ -26,13 +26,20 @@ def closest_excerpt(comparison: Comparison) -> Excerpt:
 
 def quoted_excerpt(comparison: Comparison, quotation: str) -> Excerpt | None:
     """In the source's own words. None unless every part of the quotation is in a source."""
-    passages = [passage for source in comparison.sources for passage in source.passages]
-    excerpts = []
-    for part in parts_of(quotation)[:10]:
-        spans = ((passage, find_quotation(part.strip("\"'“”.,;: "), passage)) for passage in passages)
-        if not (found := next(((passage, *span) for passage, span in spans if span), None)):
+    parts, excerpts = [part.strip("\"'“”.,;: ") for part in parts_of(quotation)[:10]], []
+    near = [(each.passage, each.start) for each in comparison.closest]
+    starts = near + [(passage, 0) for source in comparison.sources for passage in source.passages]
+    for part in parts:
+        spans = ((passage, find_quotation(part, passage, start)) for passage, start in starts)
+        found = next(((passage, *span) for passage, span in spans if span), None)
+        if not found or (len(words_of(part)) < 2 and not any(map(str.isdigit, part))):
             return None
         passage, start, end = found
+        if (
+            len(parts) > 1 or len(words_of(part)) < SHORTEST_ALONE
+        ):  # A scrap can mislead without its sentence.
+            around = [span for span in split_sentences(passage) if span[0] < end and start < span[1]]
+            start, end = around[0][0], around[-1][1]
         excerpts.append(_excerpt(comparison, passage, start, end + passage.startswith(".", end)))
     return max(excerpts, key=lambda each: (len(each.marks), len(each.text)), default=None)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from conversations.claims.dates import Date, Day, find_dates
+from conversations.claims.dates import Day, find_dates
 from conversations.claims.numbers import SCALES, Number, find_numbers
 from core.addresses import without_addresses
 from documents.passages import Place
@@ -16,7 +16,8 @@ from documents.words import is_stop_word, language_of, stem_of, words_of
 MAX_SOURCE, MAX_CLAIM = 600_000, 1000  # the characters of each that are read
 _LONGEST_SENTENCE, _LANGUAGE_SAMPLE = 600, 200
 _SAME_LANGUAGE = 0.75  # above this share of words in common, ignore a detected language difference
-_SCALE_OF_A_TABLE = re.compile(r"(?i)\b(thousand|million|billion)s\b")
+_SCALE_OF_A_TABLE = re.compile(r"(?i)(?:\b(?=\w+s\b)|(?:[$€£]|\bin) ?)(thousand|million|billion)s?\b")
+_UNIT_OF_A_COLUMN = re.compile(r"\((\S{1,6})\)$")
 
 
 class Sentence:
@@ -25,10 +26,6 @@ class Sentence:
         self.passage = passage  # empty for a claim and for a title, which are never quoted
         self.words = words_of(text)
         self.keys = {stem for stem in map(stem_of, self.words) if stem and not is_stop_word(stem)}
-
-    @cached_property
-    def dates(self) -> list[Date]:
-        return list(find_dates(self.text))
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -81,6 +78,8 @@ class Comparison:
     """A claim beside the sources that it cites. A cell's `label` helps to find its passage."""
 
     def __init__(self, claim: str, sources: Sequence[IndexedSource], label: str = "") -> None:
+        if (unit := _UNIT_OF_A_COLUMN.search(label)) and claim[-1:].isdigit():
+            claim = f"{claim} {unit[1]}"
         self.claim, self.sources = Sentence(without_addresses(claim[:MAX_CLAIM])), sources
         self.keys = self.claim.keys | Sentence(label).keys
         # The sentence that covers most of the claim, then those that cover most of what is left.

@@ -12,6 +12,7 @@ class Unit(NamedTuple):
         return other is not None and self.measures.split()[0] == other.measures.split()[0]
 
 
+_CURRENCIES = "cad, aud, € eur euro, £ gbp, jpy yen, cny rmb yuan, ₹ inr rupee, chf franc"
 _SIZES = {
     "length": "nm nanometer nanometre 1e-9, µm μm micrometer micron 1e-6, mm millimeter millimetre .001, "
     "cm centimeter centimetre .01, m meter metre 1, km kilometer kilometre 1000, inch inches .0254, "
@@ -28,12 +29,9 @@ _SIZES = {
     "power": "w watt 1, kw kilowatt 1e3, mw megawatt 1e6, gw gigawatt 1e9",
     "energy": "kwh 1e3, mwh 1e6, gwh 1e9, twh 1e12",
     "share": "% percent pct percentagepoint 1, basispoint bps .01",
-    "money in dollars": "$ usd cad aud dollar 1, cent .01",
-    "money in euros": "€ eur euro 1",
-    "money in sterling": "£ gbp 1",
-    "money in yen or yuan": "¥ jpy cny rmb yen yuan 1",
-    "money in rupees": "₹ inr rupee 1",
-    "money in francs": "chf franc 1",
+    "money in dollars": "usd 1, cent .01",
+    "data-rate": "kbps 1e3, mbps 1e6, gbps 1e9",
+    **{f"money in {names}": f"{names} 1" for names in _CURRENCIES.split(", ")},
 }
 _SINGLE = {
     name + plural: (Unit(measures, float(size)),)
@@ -45,6 +43,8 @@ _SINGLE = {
 # Each name with what it can mean.
 UNITS: dict[str, tuple[Unit, ...]] = {
     **_SINGLE,
+    **dict.fromkeys(["$", "dollar", "dollars"], _SINGLE["usd"] + _SINGLE["cad"] + _SINGLE["aud"]),
+    "¥": _SINGLE["yen"] + _SINGLE["yuan"],
     **dict.fromkeys(["pound", "pounds"], _SINGLE["lb"] + _SINGLE["£"]),
     **dict.fromkeys(["°c", "celsius"], (Unit("temperature"),)),
     **dict.fromkeys(["°f", "fahrenheit"], (Unit("temperature", 5 / 9, 32),)),

@@ -40,7 +40,7 @@ def _stored(claim: Claim, cited: list[Source]) -> dict[str, Any]:
     quoted = None if claim.excerpt.source is None else claim.sources[claim.excerpt.source]
     stored = {
         "text": claim.text,
-        "span": claim.statement.span,
+        "spans": claim.statement.spans,
         "sources": claim.sources,
         "markers": len(claim.statement.markers),
         "support": "doubtful" if reason else "found",

@@ -69,7 +69,7 @@ async def _read(reply: Reply, url: str) -> FetchedPage | FetchFailure:
 
 def _keep(reply: Reply, page: FetchedPage) -> dict[str, str] | None:
     is_wanted = snapshots.are_kept(reply.message.conversation, SearchSettings.objects.get())
-    return snapshots.keep(reply, page) if is_wanted else None
+    return snapshots.keep(reply, page) | {"by": "recheck"} if is_wanted else None
 
 
 def _look_for(quotations: list[str], document: DocumentIndex) -> list[dict[str, str]]:

@@ -12,7 +12,7 @@ from conversations.engine.context import AgentRun
 from conversations.engine.draft import Draft
 from conversations.engine.evidence import indexed, reason_of
 from conversations.engine.loop import final_answer
-from conversations.engine.second_reader.judging import judge
+from conversations.engine.second_reader.judging import MAX_CLAIMS, judge
 from conversations.engine.tools.base import Tool
 from conversations.engine.transcript import Transcript
 from conversations.models import Check
@@ -61,7 +61,8 @@ async def _check(run: AgentRun, transcript: Transcript, text: str) -> Draft:
         draft.check_status = Check.FAILED
         try:
             claims = [*claims, *await compute(org_id, cost + transcript.budget, _uncited, draft, transcript)]
-            if await judge(org_id, await in_org(org_id, check_endpoint), run.draft, claims):
+            endpoint = await in_org(org_id, check_endpoint)
+            if len(claims) <= MAX_CLAIMS and await judge(org_id, endpoint, run.draft, claims):
                 draft.check_status = Check.DONE
         except Exception as error:
             log.error("A reply could not be verified: %s", describe_error(error))

@@ -40,10 +40,11 @@ def _place_of(claim: StoredClaim, snapshot: Snapshot) -> str:
         claim.get("place") or (0, 0),
     )
     pages = snapshot.pages.order_by("number").values_list("number", "text")
-    for number, text in chain(pages.filter(number=own_page), pages.iterator(chunk_size=50)):
-        skipped = start if number == own_page and start and text.startswith(claim["passage"], start) else 0
-        if span := find_quotation(quotation, text[skipped:]):
-            return f"?page={number}&mark={skipped + span[0]}-{skipped + span[1]}#mark"
+    at_own_place = ((number, text, start or 0) for number, text in pages.filter(number=own_page))
+    anywhere = ((number, text, 0) for number, text in pages.iterator(chunk_size=50))
+    for number, text, at in chain(at_own_place, anywhere):
+        if span := find_quotation(quotation, text, at):
+            return f"?page={number}&mark={span[0]}-{span[1]}#mark"
     return "?missing"
 
 

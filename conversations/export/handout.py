@@ -14,7 +14,7 @@ class Reference:
     url: str
     # What follows the title and address.
     details: str
-    sha256: str
+    hash_line: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +63,17 @@ class Handout:
     def reference(self, number: int, page: int | None = None, *, with_hash: bool = False) -> Reference:
         source = self.reply.sources[number - 1]
         snapshot = source.get("snapshot") or {}
-        read_at = datetime.fromisoformat(snapshot["read_at"]) if snapshot else self.reply.created_at
-        # Without a snapshot, it is not known that more than a search result was seen.
-        verb = "read" if snapshot or not source["site"] else "retrieved"
+        kept_on = _day(datetime.fromisoformat(snapshot["read_at"])) if snapshot else ""
+        is_later = "by" in snapshot
+        # Without a snapshot from that time, it is not known that more than a search result was seen.
+        when = f"read {kept_on}" if snapshot and not is_later else f"retrieved {_day(self.reply.created_at)}"
         details = (
             "" if source["url"] else citing.location(source),
             citing.pages(source, page),
-            f"{verb} {_day(read_at)}",
+            when,
         )
-        digest = snapshot.get("sha256", "") if with_hash else ""
+        copy = f"the page as read later, on {kept_on}" if is_later else "the page as read"
+        digest = f"SHA-256 of {copy}: {snapshot['sha256']}" if snapshot and with_hash else ""
         return Reference(source["title"], source["url"], ", ".join(filter(None, details)), digest)
 
 

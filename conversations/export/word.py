@@ -11,7 +11,15 @@ from docx.text.run import Run
 from markdown_it.tree import SyntaxTreeNode
 
 from conversations.export.handout import Handout, Reference
-from conversations.export.word_parts import WordFile, add_link, add_text, element, is_right_to_left, set_up
+from conversations.export.word_parts import (
+    WordFile,
+    add_link,
+    add_text,
+    element,
+    has_right_to_left,
+    is_right_to_left,
+    set_up,
+)
 from conversations.models import Reply
 from core.text import one_line
 from documents import citing
@@ -39,13 +47,15 @@ def as_word(reply: Reply) -> bytes:
 class _Writer:
     def __init__(self, reply: Reply) -> None:
         self.reply, self.handout, self.file = reply, Handout(reply), WordFile()
-        self.document = self.file.document
+        self.document, self.is_mirrored = self.file.document, is_right_to_left(reply.text)
         self.runs_of_claim: defaultdict[int | None, list[Run]] = defaultdict(list)
         # Blocks go in before this one: python-docx would search the whole body for the place.
         self.end: Paragraph = self.document.add_paragraph()
 
     def new_paragraph(self, style: str, text: str) -> Paragraph:
-        return set_up(self.end.insert_paragraph_before(), style, right_to_left=is_right_to_left(text))
+        # In an Arabic answer, a line may start with a name in Latin letters.
+        is_mirrored = is_right_to_left(text) or (self.is_mirrored and has_right_to_left(text))
+        return set_up(self.end.insert_paragraph_before(), style, right_to_left=is_mirrored)
 
     def paragraph(self, text: str, style: str = "") -> Paragraph:
         paragraph = self.new_paragraph(style, text)
@@ -130,8 +140,7 @@ class _Writer:
     def comments(self) -> None:
         for claim in self.handout.noted:
             if runs := self.runs_of_claim[claim.index]:
-                comment = self.document.add_comment(runs, author="Citewell", initials="C")
-                add_text(comment.paragraphs[0], claim.remark)
+                add_text(self.file.add_comment(runs[0], runs[-1]), claim.remark)
 
     def appendix(self) -> None:
         if not self.reply.claims:
@@ -139,8 +148,8 @@ class _Writer:
         self.paragraph(
             "Appendix: the evidence for each claim", "Heading1"
         ).paragraph_format.page_break_before = True
-        for line in self.handout.summary:
-            self.paragraph(line)
+        for summary in self.handout.summary:
+            self.paragraph(summary)
         id = self.file.new_list(0, 1)
         for entry in self.handout.entries:
             claim = entry.claim
@@ -165,4 +174,4 @@ def _add_reference(paragraph: Paragraph, reference: Reference) -> None:
     if reference.url:
         add_link(paragraph, reference.url)
     add_text(paragraph, f"{', ' if reference.url else ''}{reference.details}.")
-    add_text(paragraph, f"\nSHA-256 of the text as read: {reference.sha256}" if reference.sha256 else "")
+    add_text(paragraph, reference.hash_line and f"\n{reference.hash_line}")

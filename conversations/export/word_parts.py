@@ -1,6 +1,7 @@
 """What python-docx has no call for: footnotes, links, lists that count afresh, and right-to-left text."""
 
 import re
+from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 from unicodedata import bidirectional
@@ -37,6 +38,10 @@ def is_right_to_left(text: str) -> bool:
     return next((each for each in map(bidirectional, text) if each in ("L", "R", "AL")), "L") != "L"
 
 
+def has_right_to_left(text: str) -> bool:
+    return bool(_RIGHT_TO_LEFT_RUN.search(text))
+
+
 def set_up(paragraph: Paragraph, style: str = "", *, right_to_left: bool = False) -> Paragraph:
     """`style` is an id: python-docx searches all styles for a name, each time."""
     paragraph._p.style = style or None
@@ -69,6 +74,7 @@ class WordFile:
         self._add_styles()
         properties, section = self.document.core_properties, self.document.sections[0]
         properties.author = properties.comments = ""
+        properties.created = properties.modified = datetime.now(UTC)
         section.page_width, section.page_height = Cm(21), Cm(29.7)
         section.left_margin = section.right_margin = Cm(2.5)
         root = parse_xml(f"<w:footnotes {nsdecls('w', 'r')}>{_SEPARATORS}</w:footnotes>")
@@ -77,7 +83,9 @@ class WordFile:
             PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, root, main.package
         )
         main.relate_to(self._footnotes, RELATIONSHIP_TYPE.FOOTNOTES)
-        self._footnote_ids, self._list_ids = count(1), count(100)
+        separators = element("footnotePr", element("footnote", id=-1), element("footnote", id=0))
+        self.document.settings.element.find(qn("w:compat")).addprevious(separators)
+        self._footnote_ids, self._comment_ids, self._list_ids = count(1), count(1), count(100)
 
     def _add_styles(self) -> None:
         styles = self.document.styles
@@ -88,7 +96,7 @@ class WordFile:
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
             style.base_style, style.font.size = styles["Normal"], Pt(size)
             style.paragraph_format.space_after = Pt(2 if name == "Footnote Text" else 8)
-        for name in ("Footnote Reference", "Hyperlink", "Code"):
+        for name in ("Footnote Reference", "Comment Reference", "Hyperlink", "Code"):
             styles.add_style(name, WD_STYLE_TYPE.CHARACTER)
         styles["Footnote Reference"].font.superscript = True
         styles["Hyperlink"].font.color.rgb = RGBColor(0x0F, 0x6F, 0x68)
@@ -105,6 +113,14 @@ class WordFile:
         note.add_run(" ")
         self._footnotes.element.append(element("footnote", note._p, id=id))
         return reference, note
+
+    def add_comment(self, first: Run, last: Run) -> Paragraph:
+        """python-docx's own call reads every earlier comment each time."""
+        id, comments = next(self._comment_ids), self.document.part._comments_part
+        note = Paragraph(element("p"), comments)
+        comments.element.append(element("comment", note._p, id=id, author="Citewell", initials="C"))
+        first.mark_comment_range(last, id)
+        return note
 
     def new_list(self, depth: int, start: int | None) -> int:
         """The id of a list that counts from `start`, or has bullets."""

@@ -20,6 +20,7 @@ MAX_LINKS = 3
 
 # The renderer escapes all text, so this matches only the markers that it made.
 _MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>(?:<span class="cited-page">[^<]*</span>)?')
+_CLAIM = re.compile(r'<span class="claim [a-z]+">(.*?)</span>', re.S)
 _NOT_LOOKUP_FAILURES = ("query_screened", "reply_limit", "model_error", "held")
 
 
@@ -36,7 +37,7 @@ class VisitorReply:
 
 
 def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
-    html = _MARKER.sub("", reply.html)
+    html = _MARKER.sub("", _CLAIM.sub(r"\1", reply.html))
     if not strip_tags(html).strip():
         html = ""
     uses = Counter(number for claim in reply.claims for number in claim["sources"])

@@ -40,7 +40,16 @@ TOWER = "The tower was designed by Gustave Eiffel and opened on 31 March 1889. I
         ),
         ('She said "we will win … by a wide margin".', "“We will win this vote by a wide margin,” she said."),
         ("Debt was $203,643 million, or $203.6 billion.", "(In millions)\nDebt $ 203,643 $ 166,371"),
-        ("Debt was $203,643 million.", "Debt $ 203,643 $ 166,371"),
+        ("Debt was $5,308 million.", "($ million)\nDebt 5,308 5,853"),
+        ("It costs $5–10 million.", "It costs between $5 million and $10 million."),
+        (
+            "It has more than 1,000 berths and over 2 million visitors.",
+            "It has 1,149 berths and 2.7 million visitors.",
+        ),
+        ("It is one of the largest ports.", "It is among the largest ports, with 40 of the berths."),
+        ("Jan Koum cut CO2 during COVID-19.", "Koum cut carbon dioxide during the pandemic."),
+        ("It opened on 1 January 2024.", "IT OPENED ON 1 JANUARY 2024."),
+        ("It closes at 17:00.", "It closes at 5 pm."),
         ("Sales rose 25%, from $84 to $105, for a mean of $94.5.", "Sales were $84, and then $105."),
         ("It costs 5 pounds.", "It costs £5."),
         ("The tower opened in 1889, see https://example.com/42.", TOWER),
@@ -109,7 +118,7 @@ def test_a_fact_written_another_way_is_found(claim, source):
         (
             "这座铁塔高342米。",
             "这座铁塔高330米，位于巴黎。",
-            "The figure 342 is not in the source, which has 330.",
+            "The figure 342 is not in the source.",
         ),
     ],
 )
@@ -135,6 +144,21 @@ def test_a_source_in_another_language_may_write_its_numbers_its_own_way():
     source = "Die Stadt hat seit dem 15.03.2020 rund 3,7 Millionen Einwohner."
 
     assert doubt_for_sentence("The city has had 3.7 million residents since March 15, 2020.", [source]) == ""
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("It costs $16,000 million.", "It costs $16,000."),
+        ("Der Turm ist 3300 Meter hoch und aus Eisen.", TOWER),
+        ("The tower is 450 metres tall.", f"{TOWER} Tickets: 450 a day."),
+        ("It costs CAD 20.", "It costs USD 20."),
+        ("It runs at 10 Gbps.", "It runs at 10 Mbps."),
+        ("It has over 5,000 berths.", "It has 1,149 berths."),
+    ],
+)
+def test_a_figure_that_only_looks_alike_is_doubted(claim, source):
+    assert doubt_for_sentence(claim, [source])
 
 
 @pytest.mark.shared_data

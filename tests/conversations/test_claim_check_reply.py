@@ -39,7 +39,7 @@ BRIDGE = IndexedSource("Bridges", ["Tolls vary.", "The bridge opened in 1937."])
         ("> It is tall.\n\n[1]", [("It is tall.", (1,))]),
         (
             "| a | b | c |\n|-|-|-|\n| Tower | 330 m | [1] |\n| Bridge [2] | 1937 | |",
-            [("Tower | 330 m", (1,)), ("Bridge", (2,))],
+            [("Tower | 330 m", (1,)), ("Bridge | 1937", (2,))],
         ),
         (
             "| Name | Height | Year |\n|-|-|-|\n| Tower | 330 m [1] | 1937 [2] |",
@@ -190,3 +190,9 @@ def test_marking_claims_changes_no_text_and_every_reply_opens_in_word(text):
 )
 def test_the_link_opens_the_page_at_the_passage(url, passage, ending):
     assert text_fragment(url, passage) == f"https://a.example/{ending}"
+
+
+def test_a_columns_unit_counts_for_its_cells():
+    table = "|Name|Height (ft)|Height (m)|\n|-|-|-|\n|Tower|330 [1]|330 [1]|"
+
+    assert [bool(claim.doubt) for claim in check_claims(table, [TOWER])] == [True, False]

@@ -60,9 +60,7 @@ def test_reader_sees_one_line_and_each_sentence_marked(answer, member):
     assert "Why this answer" in member.page_of(reply)
 
 
-@pytest.mark.parametrize(
-    "quote", ["opened on 31 march  1889", "“opened on 31 March 1889.”", "It was … opened on 31 March 1889"]
-)
+@pytest.mark.parametrize("quote", ["opened on 31 march  1889", "“opened on 31 March 1889.”"])
 def test_quotation_in_the_sources_own_words_becomes_the_passage(answer, quote):
     (claim,) = answer("It opened in March 1889 [1].", ("full", quote))["claims"]
 
@@ -77,10 +75,11 @@ def test_quotation_in_the_sources_own_words_becomes_the_passage(answer, quote):
         "…",
         "The tower is 33",
         "flows through Paris",
-        "Tickets are sold online",
+        "tower",
+        "ower is 330 metres",
     ],
 )
-def test_quotation_that_is_invented_elsewhere_or_beside_the_point_confirms_nothing(answer, member, quote):
+def test_quotation_that_is_invented_elsewhere_or_a_scrap_confirms_nothing(answer, member, quote):
     reply = answer("The tower is made of gold [1].", ("full", quote))
 
     assert outcomes(reply) == [(None, "found", "figures")] and "confirmed" not in reply["html"]
@@ -200,3 +199,22 @@ def test_next_agent_does_not_wait_for_the_check(answer, member, model, gate):
         return [(each["status"], each["check"]) for each in message["replies"]]
 
     eventually(lambda: states() == [("done", "pending")] * 2)
+
+
+@pytest.mark.parametrize("quote", ["31 March", "It was … opened on 31 March 1889"])
+def test_short_or_stitched_quotation_is_kept_with_its_sentence(answer, quote):
+    assert answer("It opened in March 1889 [1].", ("full", quote))["claims"][0]["passage"] == OPENING
+
+
+def test_paraphrase_that_shares_no_word_can_be_confirmed(answer):
+    assert (
+        answer("Visitors pay over the internet [1].", ("full", "Tickets are sold online"))["claims"][0][
+            "verdict"
+        ]
+        == "full"
+    )
+
+
+@pytest.mark.parametrize("row", ["| Tower [1] | 999 m | |", "| Tower | 999 m | [1] |"])
+def test_marker_that_cites_its_row_has_the_row_checked_and_marked(answer, row):
+    assert '<span class="claim unsupported">999 m</span>' in answer(f"|a|b|c|\n|-|-|-|\n{row}")["html"]

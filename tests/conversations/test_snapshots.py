@@ -204,6 +204,7 @@ def test_search_result_gets_its_first_snapshot_when_checked_again(member, model,
     again = recheck(member, member.ask())
 
     assert {claim["now"] for claim in again["claims"]} == {"present"}
+    assert "as read later" in member.pages().get(f"/replies/{again['id']}/print/").text
     assert snapshot_of(member, again).json()["text"] == RULES
 
 

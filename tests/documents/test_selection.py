@@ -50,6 +50,7 @@ def test_every_passage_is_the_documents_own_text_at_its_place(pages, has_pages, 
         ("5.50 a day", False),
         ("It costs €45.50", False),
         ("a day … It costs", False),
+        ("osts $45.50", False),
         ("", False),
     ],
 )

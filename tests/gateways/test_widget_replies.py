@@ -167,3 +167,9 @@ def test_longer_chat_costs_no_more_queries(widget, queries):
         costs.append(len(queries))
 
     assert costs == [5, 5, 5]
+
+
+def test_visitor_sees_no_marks_of_the_claim_check(widget, model):
+    model.will(search(), "Tea costs 999 euros [1].")
+
+    assert "Tea costs 999 euros.</p>" in widget.visitor().ask().html and model.checks == []

@@ -96,9 +96,6 @@ def _reported(turn: ModelTurn) -> Iterator[dict[str, Any]]:
 
 def _settle(claim: Claim, support: Verdict, quote: str) -> None:
     excerpt = quoted_excerpt(claim.comparison, quote) if support != "none" else None
-    # A page's orders to the reader are in the source too, but have nothing to do with the claim.
-    if excerpt and not (excerpt.marks or claim.comparison.is_foreign):
-        excerpt = None
     is_no_claim = not (claim.statement.markers or quote.strip())
     if support != "full" or ((excerpt or is_no_claim) and not claim.doubt):
         claim.verdict = support
