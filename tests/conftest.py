@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from hypothesis import settings as hypothesis
 
+from conversations.engine.runner import runner
 from tests.authoring import Authored
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import FakeModel
@@ -86,7 +87,9 @@ def model(fakes, settings, api):
     settings.LLM_API = api
     fakes["model"].reset()
     settings.LLM_BASE_URL, settings.LLM_MODEL = f"{fakes['model'].url}/v1", "fake"
-    return fakes["model"]
+    yield fakes["model"]
+    # A second reading outlasts its reply, and must not reach the next test's model.
+    eventually(lambda: not runner._checks)
 
 
 @pytest.fixture

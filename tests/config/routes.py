@@ -35,7 +35,7 @@ def fill_org(org):
     """Fills the organization, and returns the values that ROUTES can name in {braces}."""
     org.row.name = FOR_MEMBERS
     org.row.save()
-    org.configure(enabled=True)
+    org.configure(enabled=True, check_claims=False)
     owner = org.add("admin", f"{FOR_ADMINS}-{secrets.token_hex(4)}@example.com")
     owner.ok("POST", "agents/", handle=FOR_MEMBERS, name=FOR_MEMBERS)
     owner.ask(f"@researcher {FOR_OWNER}")

@@ -31,7 +31,7 @@ DATA = "/admin/data/"
 def fill(org, model, crm):
     """Something of every kind. What is personal or secret has "zeppelin" in it."""
     admin = org.admin
-    org.configure(enabled=True, keep_queries=True, blocked_domains=["spam.example"])
+    org.configure(enabled=True, check_claims=False, keep_queries=True, blocked_domains=["spam.example"])
     admin.ok("POST", "integrations/", name="crm", url=f"{crm.url}?key=zeppelin", token="zeppelin")
     with org.scope():
         keys.store(actor=admin.member, name="brave", label="Brave key", secret=f"{KEY}-zeppelin")
