@@ -127,7 +127,9 @@ def test_copy_includes_the_sources(member, page_of):
     button(page, "Copy with sources").click()
 
     expect(page.locator("#toast")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()").endswith("https://a.example/tea")
+    assert page.evaluate("navigator.clipboard.readText()").endswith(
+        "https://a.example/tea\n\n1 claim. Only figures were checked."
+    )
 
 
 def test_conversation_is_searched_for_renamed_and_deleted(member, page_of):

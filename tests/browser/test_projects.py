@@ -114,7 +114,8 @@ def test_reply_is_saved_as_a_file(admin, page_of):
     button(page, "Save as file").click()
     button(page, "Save").click()
 
-    expect(page.locator("#entries")).to_contain_text("what-is-tea.md from the web")
+    expect(page).to_have_url(re.compile("/file/what-is-tea.md$"))
+    expect(page.locator("#main")).to_contain_text("from the web")
 
 
 def test_integration_from_the_admins_form_to_an_approved_call(admin, page_of, model, crm):
