@@ -42,7 +42,8 @@ class OpenAIPerson(RestPerson):
                 if line.startswith(b"data: {"):
                     chunk = json.loads(line.removeprefix(b"data: "))
                     choice = chunk.get("choices", [{"delta": {}}])[0]
-                    on_text(choice["delta"].get("content", ""))
+                    text = choice["delta"].get("content", "")
+                    on_text("" if text.startswith("\n\nSources:") else text)
         if not choice.get("finish_reason"):
             raise ConnectionError
         return chunk["id"].removeprefix("chatcmpl-")
