@@ -72,8 +72,8 @@ async def pdfs(stage: Stage) -> None:
 
 
 async def word_files(stage: Stage) -> None:
-    """upload a Word file with 32 MB of XML eight times"""
-    data = await asyncio.to_thread(files.word, 32 * 2**20)
+    """upload a Word file with 16 MB of XML eight times"""
+    data = await asyncio.to_thread(files.word, 16 * 2**20)
     async with _new_agent(stage.client) as path:
         for number in range(stage.scaled(8)):
             await _upload(stage.client, path, f"{number}.docx", data)
