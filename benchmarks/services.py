@@ -43,19 +43,28 @@ class Service:
     def paused(self) -> Iterator[None]:
         """Its sockets stay open, and nothing answers on them."""
         parent = psutil.Process(self.process.pid)
-        parent.suspend()
+        _suspend(parent)
         children = parent.children()
         try:
             for child in children:
-                child.suspend()
+                _suspend(child)
             yield
         finally:
             for process in (*children, parent):
-                process.resume()
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def connections(self) -> int:
         """Without the one that asks."""
         return self.count(self.url) - 1
+
+
+def _suspend(process: psutil.Process) -> None:
+    """The signal takes effect later. Until then PostgreSQL may finish forking a child that answers."""
+    with suppress(psutil.NoSuchProcess):
+        process.suspend()
+        while process.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
+            time.sleep(0.001)
 
 
 @contextmanager
