@@ -56,7 +56,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "snapshots", snapshots.values()
     # While its site is blocked, a snapshot's text is shown to nobody.
     rules = org_rules()
-    blocked = [id for id, hosts in snapshots.values_list("id", "hosts") if not all(map(rules.allows, hosts))]
+    blocked = [id for id, hosts in snapshots.values_list("id", "hosts") if not rules.allows_all(hosts)]
     yield (
         "snapshot_pages",
         SnapshotPage.objects.filter(document__in=snapshots).exclude(document__in=blocked).values(),

@@ -19,6 +19,15 @@ SHORTLIST_SIZE = 150
 _PAGE_FRAGMENT = re.compile(r"(?:^|&)page=([0-9]{1,6})")
 
 
+def unit_of(has_pages: bool) -> str:
+    return "page" if has_pages else "part"
+
+
+def counted(number: int, unit: str) -> str:
+    """Such as "160 pages"."""
+    return f"{number:,} {unit}" + ("" if number == 1 else "s")
+
+
 class DocumentIndex:
     def __init__(
         self,
@@ -44,11 +53,10 @@ class DocumentIndex:
 
     @property
     def unit(self) -> str:
-        return "page" if self.has_pages else "part"
+        return unit_of(self.has_pages)
 
     def count(self, number: int) -> str:
-        """Such as "160 pages"."""
-        return f"{number:,} {self.unit}" + ("" if number == 1 else "s")
+        return counted(number, self.unit)
 
     @cached_property
     def passages(self) -> list[DocumentPassage]:

@@ -77,7 +77,7 @@ class PageCache:
                 self.add(self._pages[address])
             page = self._pages[address]
         # Another agent, with other site lists, may have downloaded it.
-        if not all(map(rules.allows, page.hosts)):
+        if not rules.allows_all(page.hosts):
             raise UnreadableDocument("The address is excluded by the site rules.")
         return replace(page, url=f"{without_fragment(page.url)}#{fragment}") if fragment else page
 

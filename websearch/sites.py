@@ -122,6 +122,9 @@ class Rules:
             matching_site(host, each) for each in self.allow_lists
         )
 
+    def allows_all(self, hosts: Iterable[str]) -> bool:
+        return all(map(self.allows, hosts))
+
     def common_sites(self) -> tuple[str, ...]:
         """The intersection of the allow lists. It ignores blocks, which must not leak to the provider."""
         candidates = frozenset().union(*self.allow_lists)

@@ -39,8 +39,9 @@ class Date(NamedTuple):
 
 def find_dates(text: str, *, is_claim: bool = False) -> Iterator[Date]:
     taken: set[int] = set()
+    text = text.replace("\n", " ")
     for form in _PATTERNS:
-        for match in form.finditer(text.replace("\n", " ")):
+        for match in form.finditer(text):
             span = range(*match.span())
             if taken.isdisjoint(span) and (readings := _read(match, is_claim)):
                 taken.update(span)

@@ -35,9 +35,8 @@ def quoted_excerpt(comparison: Comparison, quotation: str) -> Excerpt | None:
         if not found or (len(words_of(part)) < 2 and not any(map(str.isdigit, part))):
             return None
         passage, start, end = found
-        if (
-            len(parts) > 1 or len(words_of(part)) < SHORTEST_ALONE
-        ):  # A scrap can mislead without its sentence.
+        # A scrap can mislead without its sentence.
+        if len(parts) > 1 or len(words_of(part)) < SHORTEST_ALONE:
             around = [span for span in split_sentences(passage) if span[0] < end and start < span[1]]
             start, end = around[0][0], around[-1][1]
         excerpts.append(_excerpt(comparison, passage, start, end + passage.startswith(".", end)))

@@ -87,9 +87,7 @@ class DocumentOffer(Offer):
     def as_json(self, limit: int | None) -> Json:
         chosen = self._within(limit)
         is_plain = chosen.is_whole and not self.document.has_pages
-        passages = (
-            ["".join(self.document.pages)] if is_plain else map(self._labelled, chosen.in_reading_order())
-        )
+        passages = [self.document.text] if is_plain else map(self._labelled, chosen.in_reading_order())
         notes = {
             "length": self.document.count(len(self.document.pages)),
             "outline": list(chosen.outline),

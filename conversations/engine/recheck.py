@@ -14,7 +14,6 @@ from core.threads import compute, in_org
 from documents.index import DocumentIndex
 from documents.quoting import find_quotation, parts_of
 from websearch.fetch import MAX_URLS_PER_CALL, FetchedPage, FetchFailure, PageCache, fetch
-from websearch.models import SearchSettings
 from websearch.notices import SearchRefused
 from websearch.search import SearchContext
 from websearch.sites import Rules
@@ -68,8 +67,7 @@ async def _read(reply: Reply, url: str) -> FetchedPage | FetchFailure:
 
 
 def _keep(reply: Reply, page: FetchedPage) -> dict[str, str] | None:
-    is_wanted = snapshots.are_kept(reply.message.conversation, SearchSettings.objects.get())
-    return snapshots.keep(reply, page) | {"by": "recheck"} if is_wanted else None
+    return snapshots.keep(reply, page) | {"by": "recheck"} if snapshots.are_kept(reply) else None
 
 
 def _look_for(quotations: list[str], document: DocumentIndex) -> list[dict[str, str]]:

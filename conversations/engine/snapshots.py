@@ -5,13 +5,14 @@ from hashlib import sha256
 from django.conf import settings
 
 from conversations.engine.sources import Source
-from conversations.models import Conversation, Reply, Snapshot
+from conversations.models import Reply, Snapshot
 from websearch.fetch import FetchedPage
 from websearch.models import SearchSettings
 
 
-def are_kept(conversation: Conversation, options: SearchSettings) -> bool:
-    return settings.KEEP_QUOTATIONS and options.keep_pages and not conversation.temporary
+def are_kept(reply: Reply) -> bool:
+    options = SearchSettings.objects.get()
+    return settings.KEEP_QUOTATIONS and options.keep_pages and not reply.message.conversation.temporary
 
 
 def keep(reply: Reply, page: FetchedPage) -> dict[str, str]:
@@ -33,7 +34,7 @@ def keep(reply: Reply, page: FetchedPage) -> dict[str, str]:
 def keep_cited(reply: Reply, cited: list[Source]) -> None:
     """A page that was downloaded again gets a new snapshot. The earlier reply keeps its own."""
     kept: dict[object, dict[str, str]] = {}
-    is_wanted = are_kept(reply.message.conversation, SearchSettings.objects.get())
+    is_wanted = are_kept(reply)
     for source in cited:
         if source.page:
             if is_wanted and source.page.document not in kept:

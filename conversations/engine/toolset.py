@@ -32,7 +32,7 @@ MAX_ANSWER = 20_000
 async def prepare_tools(run: AgentRun, transcript: Transcript, quoted: Sequence[str] = ()) -> dict[str, Tool]:
     """Adds the agent's tools, its best knowledge and the attachments to the transcript.
 
-    `quoted` is what the last reply cited of such documents.
+    `quoted` is what the last reply cited of that knowledge.
     """
     tools = _own_tools(run)
     tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
@@ -40,7 +40,7 @@ async def prepare_tools(run: AgentRun, transcript: Transcript, quoted: Sequence[
     transcript.tools = [tool.definition for tool in by_name.values()]
     if run.profile.has_knowledge:
         transcript.knowledge = await look_up(run, run.question, quoted)
-    await attachments.add_to_transcript(run, transcript, run.question)
+    await attachments.add_to_transcript(run, transcript)
     await compute(run.message.org_id, transcript.cost_of_fitting(), transcript.prompt)
     return by_name
 

@@ -32,6 +32,6 @@ def snapshot(member: Member, snapshot_id: UUID) -> Snapshot:
     found = Snapshot.objects.filter(id=snapshot_id).first()
     if not (found and _readable(member).filter(id=found.reply_id).exclude(status=Status.HELD).exists()):
         raise Http404(access.NOT_FOUND)
-    if not all(map(org_rules().allows, found.hosts)):
+    if not org_rules().allows_all(found.hosts):
         raise PermissionDenied(BLOCKED)
     return found

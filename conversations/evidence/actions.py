@@ -12,7 +12,7 @@ def start_recheck(*, actor: Member, reply: Reply) -> None:
     """Does nothing if one is under way. Raises SearchRefused if pages may not be read."""
     if reply.is_running:
         raise Conflict("This reply is still being written.")
-    if not any(source["kind"] == "web" for source in reply.sources):
+    if not reply.cites_the_web:
         raise Conflict("This reply cites no web page.")
     rules_if_enabled()
     if not runner.has_room_to_check(reply.org_id):

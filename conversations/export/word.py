@@ -15,6 +15,7 @@ from conversations.export.word_parts import (
     WordFile,
     add_link,
     add_text,
+    add_to_list,
     element,
     has_right_to_left,
     is_right_to_left,
@@ -71,7 +72,7 @@ class _Writer:
                 name = f"Heading{node.tag[1]}" if node.type == "heading" else style
                 paragraph = self.new_paragraph(name, node.children[0].content)
                 if list_id and node is nodes[0]:
-                    paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = list_id
+                    add_to_list(paragraph, list_id)
                 elif depth:
                     paragraph.paragraph_format.left_indent = Cm(0.7 * depth)
                 self.inline(paragraph, node.children[0].children)
@@ -154,7 +155,7 @@ class _Writer:
         for entry in self.handout.entries:
             claim = entry.claim
             first = self.paragraph(claim.stored["text"], "NoSpacing")
-            first._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = id
+            add_to_list(first, id)
             lines = [first, self.paragraph(claim.finding, "NoSpacing")]
             for run in lines[-1].runs:
                 run.bold = True

@@ -50,6 +50,10 @@ def set_up(paragraph: Paragraph, style: str = "", *, right_to_left: bool = False
     return paragraph
 
 
+def add_to_list(paragraph: Paragraph, list_id: int) -> None:
+    paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = list_id
+
+
 def add_text(paragraph: Paragraph, text: str, style: str = "") -> list[Run]:
     """Word orders right-to-left text correctly only in runs that are marked so."""
     runs = []

@@ -144,6 +144,10 @@ class Reply(OrgOwned):
         return self.status == Status.DONE and (bool(self.sources) or not was_hindered)
 
     @property
+    def cites_the_web(self) -> bool:
+        return any(source["kind"] == "web" for source in self.sources)
+
+    @property
     def is_being_checked(self) -> bool:
         return self.check_status == Check.PENDING or bool(self.recheck_started_at)
 

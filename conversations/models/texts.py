@@ -6,7 +6,7 @@ from typing import Any
 from django.db import models
 
 from core.erasing import let_others_write
-from documents.index import DocumentIndex
+from documents.index import DocumentIndex, counted, unit_of
 from orgs.models import OrgOwned
 
 # Characters written in one transaction, which then takes about 20 ms.
@@ -31,11 +31,11 @@ class PagedText(OrgOwned):
 
     @property
     def unit(self) -> str:
-        return "page" if self.has_pages else "part"
+        return unit_of(self.has_pages)
 
     @property
     def extent(self) -> str:
-        return f"{self.page_count:,} {self.unit}" + ("" if self.page_count == 1 else "s")
+        return counted(self.page_count, self.unit)
 
     def save_with(self, document: DocumentIndex) -> None:
         """Call it outside a transaction."""

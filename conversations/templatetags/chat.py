@@ -104,11 +104,6 @@ def for_previews(claims: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 @register.filter
-def cites_the_web(reply: Reply) -> bool:
-    return any(source["kind"] == "web" for source in reply.sources)
-
-
-@register.filter
 def as_of(age: str, then: datetime) -> str:
     return age_as_date(age, then.date())
 

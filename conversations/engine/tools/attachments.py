@@ -19,7 +19,7 @@ from documents.selection import SHORT, Selection
 LISTED = "(From Citewell: these files are attached to the conversation. Read them with read_attachment.)"
 
 
-async def add_to_transcript(run: AgentRun, transcript: Transcript, words: str) -> None:
+async def add_to_transcript(run: AgentRun, transcript: Transcript) -> None:
     """A short file is simply given, and a long one is named. A helper is given none unasked."""
     can_ask = model_is_set() and run.profile.endpoint.calls_tools
     listed = []
@@ -28,10 +28,10 @@ async def add_to_transcript(run: AgentRun, transcript: Transcript, words: str) -
             listed.append(f"- {attachment.name} ({attachment.extent})")
         elif document := await _load(run, attachment):
             if model_is_set():
-                selection = await Wanted().select(run.message.org_id, document, question=words)
+                selection = await Wanted().select(run.message.org_id, document, question=run.question)
             else:
-                matches = await compute(run.message.org_id, document.length, document.matches, words)
-                selection = Selection(document, matches[:1], words)
+                matches = await compute(run.message.org_id, document.length, document.matches, run.question)
+                selection = Selection(document, matches[:1], run.question)
             if selection.passages:
                 transcript.attachments.append(_offer(run, attachment, selection))
     transcript.attachment_list = "\n".join([LISTED, *listed]) if listed else ""
