@@ -149,6 +149,7 @@ INSTALLED_APPS = [
     "console",
     "studio",
     "gateways",
+    "research",
     "conversations",
     "projects",
     "agents",

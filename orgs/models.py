@@ -177,6 +177,15 @@ class StoredKey(OrgOwned):
         constraints = [models.UniqueConstraint(fields=["org", "name"], name="one_key_a_name")]
 
 
+class Notification(OrgOwned):
+    """A line in a member's Inbox. It says that something happened, and never what was written."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    text = models.CharField(max_length=200)
+    link = models.CharField(max_length=200)
+    is_read = models.BooleanField(default=False)
+
+
 class Receipt(models.Model):
     """The outcome of a recent request, encrypted. See orgs/receipts.py."""
 

@@ -47,6 +47,11 @@ class SettingsSerializer(serializers.ModelSerializer):
             "keep_queries",
             "keep_pages",
             "check_claims",
+            "studies",
+            "watches",
+            "max_steps",
+            "max_rows",
+            "max_columns",
             "private_terms",
         ]
 

@@ -1,7 +1,15 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from orgs.models import OrgOwned
 from websearch.providers import PROVIDERS, SearchService
+
+MAX_STEPS, MAX_ROWS, MAX_COLUMNS = 12, 50, 12
+
+
+def _limit(most: int) -> "models.PositiveSmallIntegerField[int, int]":
+    validators = [MinValueValidator(1), MaxValueValidator(most)]
+    return models.PositiveSmallIntegerField(default=most, validators=validators)
 
 
 def provider_choices() -> list[tuple[str, str]]:
@@ -16,6 +24,11 @@ class SearchSettings(OrgOwned):
     keep_queries = models.BooleanField(default=False)
     keep_pages = models.BooleanField(default=True)
     check_claims = models.BooleanField(default=True)
+    studies = models.BooleanField(default=True)
+    watches = models.BooleanField(default=True)
+    max_steps = _limit(MAX_STEPS)
+    max_rows = _limit(MAX_ROWS)
+    max_columns = _limit(MAX_COLUMNS)
     private_terms: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
     agreed_by = models.CharField(max_length=254, blank=True)
     agreed_at = models.DateTimeField(null=True, blank=True)

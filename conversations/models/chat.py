@@ -52,6 +52,9 @@ class Conversation(OrgOwned):
     def get_absolute_url(self) -> str:
         return f"/c/{self.id}/"
 
+    def thread(self) -> "models.QuerySet[Message]":
+        return self.messages.exclude(kind=Message.Kind.STEP)
+
     def attached(self) -> "models.QuerySet[Any]":
         found = self.attachments.filter(is_whole=True).order_by("created_at")
         return found if self.has_attachments else found.none()
@@ -60,9 +63,17 @@ class Conversation(OrgOwned):
 class Message(OrgOwned):
     """A person's message or, with `is_report`, the outcome of an integration call that they approved."""
 
+    class Kind(models.TextChoices):
+        ORDINARY = ""
+        # The question of a report or a table. Its reply is the study's result.
+        STUDY = "study"
+        # Sent for the person by a study or a watch. It is in no thread and no history.
+        STEP = "step"
+
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
     author = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
     text = models.TextField()
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.ORDINARY, blank=True)
     is_report = models.BooleanField(default=False)
     # Its author had chosen "No agent", which then stays their choice in this conversation.
     no_agent_chosen = models.BooleanField(default=False)

@@ -1,0 +1,1 @@
+"""Reports, tables and watches: many ordinary replies under one plan."""
