@@ -10,6 +10,8 @@ from conversations.approvals import api as approvals
 from conversations.attachments import api as attachments
 from conversations.evidence import api as evidence
 from projects import api as projects
+from research.studies import api as studies
+from research.watches import api as watches
 from websearch import api as websearch
 
 urlpatterns = [
@@ -29,6 +31,16 @@ urlpatterns = [
     path("replies/<uuid:id>/recheck/", evidence.RecheckView.as_view()),
     path("replies/<uuid:id>/export.docx", evidence.WordView.as_view()),
     path("snapshots/<uuid:id>/", evidence.SnapshotView.as_view()),
+    path("studies/", studies.StudiesView.as_view()),
+    path("studies/<uuid:id>/", studies.StudyView.as_view()),
+    path("studies/<uuid:id>/start/", studies.StartView.as_view()),
+    path("studies/<uuid:id>/stop/", studies.StopView.as_view()),
+    path("studies/<uuid:id>/finish/", studies.FinishView.as_view()),
+    path("studies/<uuid:id>/steps/<int:number>/retry/", studies.RetryView.as_view()),
+    path("studies/<uuid:id>/export.xlsx", studies.ExcelView.as_view()),
+    path("watches/", watches.WatchesView.as_view()),
+    path("watches/<uuid:id>/", watches.WatchView.as_view()),
+    path("watches/<uuid:id>/run/", watches.RunView.as_view()),
     path("web-search/", websearch.SettingsView.as_view()),
     path("search/", websearch.SearchView.as_view()),
     path("usage/", billing.UsageView.as_view()),

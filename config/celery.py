@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from celery import Celery
+from celery.signals import task_postrun
 from django.conf import settings
+from django.db import connections
 from django.utils.module_loading import import_string
 
 from core.background import run_in_background
@@ -19,6 +21,12 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.autodiscover_tasks(["agents.knowledge"])
 app.set_default()
+
+
+@task_postrun.connect
+def release_connection(**kwargs: object) -> None:
+    """Celery leaves it open: see CELERY_DB_REUSE_MAX."""
+    connections.close_all()
 
 
 @contextmanager

@@ -41,6 +41,7 @@ SEARXNG_URL = env.url("SEARXNG_URL")
 OUTBOUND_PRIVATE_HOSTS = env.hosts_with_ports("OUTBOUND_PRIVATE_HOSTS")
 KEEP_QUOTATIONS = env.flag("KEEP_QUOTATIONS", True)
 MAX_RUNNING_REPLIES = env.number("MAX_RUNNING_REPLIES", 400)
+MAX_RUNNING_STEPS = env.number("MAX_RUNNING_STEPS", 24, least=1)
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
 # The company's network
@@ -122,10 +123,13 @@ CELERY_TASK_IGNORE_RESULT = True
 # A paused Redis must not hold the request that queues a task.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Or Celery closes the connection pool around each task, while a study's steps are using it.
+CELERY_DB_REUSE_MAX = 2**62
 # Each is safe to run twice, late, or in several processes at once.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     task: {"task": task, "schedule": seconds}
     for task, seconds in {
+        "research.tasks.advance": 15,
         "billing.tasks.close_months": 60,
         "billing.tasks.warn_admins": 60,
         "agents.knowledge.tasks.resume_indexing": 300,

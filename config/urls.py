@@ -18,6 +18,7 @@ urlpatterns = [
     path("readyz", probes.readyz),
     path("metrics", probes.prometheus),
     path("", include("conversations.urls")),
+    path("", include("research.urls")),
     path("", include("projects.urls")),
     path("", include("studio.urls")),
     path("account/", views.account, name="account"),

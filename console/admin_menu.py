@@ -12,6 +12,7 @@ ORG_MENU = {
         ("Allowed sites", "check_circle", "websearch_allowedsite_changelist", True),
         ("Test an address", "travel_explore", "test_address", False),
         ("Private terms", "visibility_off", "private_terms", False),
+        ("Reports and watches", "lab_profile", "research", False),
         ("Agents", "smart_toy", "agents_agent_changelist", True),
         ("Integrations", "cable", "agents_integration_changelist", True),
     ],

@@ -26,6 +26,7 @@ from conversations.models import (
 from gateways.models import Widget
 from orgs.models import AuditEvent, Member, Organization
 from projects.models import File, FileVersion, Project, ProjectMember
+from research.models import Step, Study, Watch
 from websearch.models import SearchSettings, SiteRule
 from websearch.policy import org_rules
 
@@ -49,6 +50,12 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "messages", Message.objects.filter(conversation__in=shared).values()
     yield "replies", Reply.objects.filter(message__conversation__in=shared).values()
     yield "approvals", Approval.objects.filter(reply__message__conversation__in=shared).values()
+    yield "studies", Study.objects.filter(conversation__in=shared).values()
+    yield "watches", Watch.objects.filter(conversation__in=shared).values()
+    yield (
+        "steps",
+        Step.objects.filter(Q(study__conversation__in=shared) | Q(watch__conversation__in=shared)).values(),
+    )
     attachments = Attachment.objects.filter(conversation__in=shared, is_whole=True)
     yield "attachments", attachments.values()
     yield "attachment_pages", AttachmentPage.objects.filter(document__in=attachments).values()

@@ -99,7 +99,7 @@ def last_agent(conversation: Conversation) -> str:
         return conversation.agent.handle
     if not conversation.title:
         return ""
-    replies = Reply.objects.filter(message__conversation=conversation).order_by("-created_at")
+    replies = Reply.objects.filter(message__in=conversation.thread()).order_by("-created_at")
     return replies.values_list("agent__handle", flat=True).first() or ""
 
 

@@ -103,6 +103,8 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
     conversation = reply.message.conversation
     if conversation.channel == Channel.API:
         raise Conflict("Its history is the client's, so send the request again from there.")
+    if reply.message.kind:
+        raise Conflict("This reply is part of a study or a watch, so run it again from there.")
 
     def lock_message() -> Message:
         message = Message.objects.select_for_update().get(id=reply.message_id)
@@ -120,7 +122,7 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
         return message
 
     handle = agent or (reply.agent.handle if reply.agent else reply.handle)
-    [answering] = _agents_to_answer(conversation, "", handle)
+    answering = agent_in(conversation, handle)
     context = MessageContext(actor.org_id, actor, is_retry=True)
     _, [new_reply] = start_replies(context, [answering], lock_message)
     return new_reply
@@ -143,7 +145,7 @@ def start_replies(
             if context.asker:
                 require = partial(access.require_still_open, context.asker, message.conversation.project_id)
                 context.access = Access(context.org_id, require)
-            _update_conversation(message)
+            note_message(message)
             if message._state.adding:
                 message.save()
             replies = _create_replies(message, agents)
@@ -167,6 +169,11 @@ def valid_text(text: str, *, limit: int = MAX_MESSAGE) -> str:
             {"text": f"A message can have {limit:,} characters. This one has {len(text):,}."}
         )
     return text
+
+
+def agent_in(conversation: Conversation, handle: str) -> Agent:
+    [agent] = _agents_to_answer(conversation, "", handle)
+    return agent
 
 
 def _agents_to_answer(conversation: Conversation, text: str, agent: str | None) -> list[Agent]:
@@ -207,16 +214,16 @@ def _reject_misspelt_agent(conversation: Conversation, handle: str) -> None:
         raise ValidationError({"text": problem})
 
 
-def _title(text: str) -> str:
+def title_for(text: str) -> str:
     line = one_line(text[:400].partition("```")[0]) or one_line(text[:400].replace("`", ""))
     return shorten(re.sub(rf"(?i)^(?:@{HANDLE}[,:]? )+", "", line), 70)
 
 
-def _update_conversation(message: Message) -> None:
+def note_message(message: Message) -> None:
     changes = {}
     if not message.conversation.title:
         # Never empty: an empty title marks a conversation that has no messages yet.
-        changes["title"] = message.conversation.title = _title(message.text) or "…"
+        changes["title"] = message.conversation.title = title_for(message.text) or "…"
     live.changed(message.conversation, message.id, **changes)
 
 

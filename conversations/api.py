@@ -169,7 +169,7 @@ class MessagesView(ConversationBaseView):
 
         Oldest first.
         """
-        return self.respond_with_page(access.with_replies(self.conversation.messages.all()))
+        return self.respond_with_page(access.with_replies(self.conversation.thread()))
 
     def paginate_queryset(self, queryset: Any) -> Any:
         return access.with_abandoned_failed(super().paginate_queryset(queryset) or [])

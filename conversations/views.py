@@ -1,5 +1,6 @@
 """The chat pages. They only read: their scripts write through the API."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -12,11 +13,11 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
 from agents.llm.endpoint import model_is_set
-from agents.models import Agent
+from agents.models import Agent, Skill
 from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
-from conversations.models import MAX_MESSAGE, Approval, Conversation, Message, Reply
+from conversations.models import MAX_MESSAGE, Approval, Channel, Conversation, Message, Reply
 from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.paging import page_of, parse_int
@@ -50,7 +51,7 @@ def chat_context(
     project = conversation.project if conversation else project
     policy = Policy.current()
     search_off = policy.disabled_notice()
-    agents = list(access.agents(conversation, project).values("handle", "name"))
+    agents = list(access.agents(conversation, project).values("handle", "name", "skills"))
     handles = [agent["handle"] for agent in agents]
     # Where the last agent has gone, fall back to the one that does not search.
     last = _own_choice(request.member, conversation)
@@ -59,7 +60,7 @@ def chat_context(
     return {
         "conversation": conversation,
         "project": project,
-        **(_latest(conversation.messages.all()) if conversation else {}),
+        **(_latest(conversation.thread()) if conversation else {}),
         "agents": agents,
         "usual_agent": usual,
         "may_manage": conversation and access.may_manage(request.member, conversation),
@@ -68,6 +69,8 @@ def chat_context(
         "max_message": MAX_MESSAGE,
         "max_megabytes": MAX_MEGABYTES,
         "search_off": search_off,
+        "offers_studies": policy.settings.studies and not search_off and any(map(_can_search, agents)),
+        "offers_watches": _offers_watches(conversation, policy),
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
         "suggestions": SUGGESTED_QUESTIONS,
@@ -78,12 +81,21 @@ def chat_context(
     }
 
 
+def _can_search(agent: Mapping[str, Any]) -> bool:
+    return Skill.WEB_SEARCH in agent["skills"]
+
+
+def _offers_watches(conversation: Conversation | None, policy: Policy) -> bool:
+    is_kept = conversation and conversation.channel == Channel.APP and not conversation.temporary
+    return bool(is_kept and policy.settings.watches)
+
+
 def _own_choice(member: Member, conversation: Conversation | None) -> str | None:
     """The handle that this person last asked here, whatever others have done since. None is "No agent"."""
     if not conversation:
         return ""
     if conversation.project_id:
-        own = conversation.messages.filter(author=member, is_report=False).order_by("-created_at")
+        own = conversation.thread().filter(author=member, is_report=False).order_by("-created_at")
         for no_agent, handle in own.values_list("no_agent_chosen", "replies__agent__handle")[:1]:
             return None if no_agent else handle or Agent.ASSISTANT
     return access.last_agent(conversation)
@@ -97,7 +109,7 @@ def _usage_if_capped(member: Member, subscription: Subscription) -> Usage | None
 def message(request: MemberRequest, id: UUID) -> HttpResponse:
     """One message with its replies or, with ?earlier, the page of messages before it."""
     found = access.message(request.member, id)
-    others = found.conversation.messages
+    others = found.conversation.thread()
     shown = (
         others.filter(created_at__lt=found.created_at) if "earlier" in request.GET else others.filter(id=id)
     )
@@ -107,7 +119,7 @@ def message(request: MemberRequest, id: UUID) -> HttpResponse:
 @member_page
 def latest_messages(request: MemberRequest, id: UUID) -> HttpResponse:
     conversation = access.conversation(request.member, id)
-    return _render_messages(request, conversation, conversation.messages.all())
+    return _render_messages(request, conversation, conversation.thread())
 
 
 @member_page
@@ -120,12 +132,14 @@ def _render_messages(
     request: MemberRequest, conversation: Conversation, shown: QuerySet[Message]
 ) -> HttpResponse:
     has_researcher = access.agents(conversation).filter(handle=Agent.RESEARCHER).exists()
+    policy = Policy.current()
     context = {
         **_latest(shown),
+        "offers_watches": _offers_watches(conversation, policy),
         "conversation": conversation,
         "has_researcher": has_researcher,
         "is_update": True,
-        "usage": _usage_if_capped(request.member, Subscription.current()),
+        "usage": _usage_if_capped(request.member, policy.subscription),
     }
     return render(request, "conversations/messages.html", context)
 

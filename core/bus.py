@@ -22,7 +22,7 @@ EVERYONE = "all"
 
 class Bus:
     def __init__(self) -> None:
-        self.name = secrets.token_hex(8)
+        self.name = ""
         self.handlers: dict[str, Callable[..., None]] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._outbox: asyncio.Queue[tuple[str, str]] | None = None
@@ -53,7 +53,8 @@ class Bus:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        self._loop = asyncio.get_running_loop()
+        # Named here: the processes of a Celery worker are forks, and would share one name.
+        self._loop, self.name = asyncio.get_running_loop(), secrets.token_hex(8)
         if not settings.REDIS_URL:
             yield
             return

@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from conversations.approvals import actions
-from core.paging import page_of
+from core.paging import PER_PAGE, page_of
+from orgs import notifications
 from orgs.auth import MemberRequest, member_page
 
 
@@ -14,9 +15,10 @@ from orgs.auth import MemberRequest, member_page
 def inbox(request: MemberRequest) -> HttpResponse:
     waiting = actions.waiting_for(request.member).select_related("reply__message__conversation__project")
     summaries = waiting.defer("content", "diff", "reply__html", "reply__text", "reply__message__text")
-    return render(
-        request, "conversations/inbox.html", {"page": page_of(request, summaries.order_by("-created_at"))}
-    )
+    news = list(notifications.latest(request.member)[:PER_PAGE])
+    notifications.mark_read(request.member)
+    context = {"page": page_of(request, summaries.order_by("-created_at")), "notifications": news}
+    return render(request, "conversations/inbox.html", context)
 
 
 @member_page

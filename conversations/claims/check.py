@@ -21,6 +21,7 @@ class Claim:
     doubt: str  # about its figures
     excerpt: Excerpt
     verdict: Verdict | None = None  # the second reader's
+    keeps_excerpt: bool = False  # whatever the second reader quotes
 
     @classmethod
     def of(cls, statement: Statement, numbers: Sequence[int], sources: Sequence[IndexedSource]) -> "Claim":

@@ -29,14 +29,19 @@ NOT_CHECKED = "This reply is held, because it could not be checked against its s
 
 async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_first: bool) -> None:
     """Raises ModelError if the reply fails."""
-    loaded = await in_org(context.org_id, reply_input.load, reply, is_first=is_first)
-    if off := loaded.profile.search_off:
-        draft.notice(off)
-        draft.write(off.detail)
-        return
+    assignment = context.assignment
+    if assignment:
+        loaded = await in_org(context.org_id, reply_input.load_alone, reply, assignment.draws_on)
+        user_texts = list(assignment.typed)
+    else:
+        loaded = await in_org(context.org_id, reply_input.load, reply, is_first=is_first)
+        if off := loaded.profile.search_off:
+            draft.notice(off)
+            draft.write(off.detail)
+            return
+        user_texts = [each.message.text for each in loaded.exchanges if not each.message.is_report]
+        user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
 
-    user_texts = [exchange.message.text for exchange in loaded.exchanges if not exchange.message.is_report]
-    user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
     shared = ReplyContext(reply.id, loaded.conversation, draft, user_texts, loaded.attachments)
     run = AgentRun(context, shared, loaded.profile, _subject(loaded.exchanges[-1].message.text))
     size = loaded.size + sum(len(message["content"]) for message in context.client_history)
@@ -50,9 +55,10 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     seconds = WORKING_SECONDS + run.profile.endpoint.timeout_seconds
     try:
         async with asyncio.timeout(seconds):
-            tools = await prepare_tools(run, transcript, loaded.last_quoted)
-            write = _write_verified if run.agent.hold_unsupported else _write
-            await write(run, transcript, tools)
+            if assignment:
+                await assignment.write(run, transcript, loaded)
+            else:
+                await write_answer(run, transcript, await prepare_tools(run, transcript, loaded.last_quoted))
     except TimeoutError:
         raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
     if not (draft.text or draft.held):
@@ -73,7 +79,10 @@ def _read_history(run: AgentRun, loaded: reply_input.ReplyInput) -> Transcript:
     return transcript
 
 
-async def _write(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
+async def write_answer(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
+    if run.agent.hold_unsupported:
+        await show_or_hold(run, *await verified_answer(run, transcript, tools))
+        return
     async with aclosing(run_steps(run, transcript, tools)) as parts:
         async for part in parts:
             await _show(run, part if isinstance(part, str) else None)
@@ -86,15 +95,18 @@ async def _show(run: AgentRun, text: str | None) -> None:
     await compute(run.message.org_id, draft.cost_of_writing(text or ""), work)
 
 
-async def _write_verified(run: AgentRun, transcript: Transcript, tools: dict[str, Tool]) -> None:
-    text, checked = await verified_answer(run, transcript, tools)
+async def show_whole(run: AgentRun, text: str) -> None:
+    await _show(run, text)
+    await _show(run, None)
+
+
+async def show_or_hold(run: AgentRun, text: str, checked: Draft) -> None:
     if checked.problems:
         run.draft.held = checked
         why = NOT_CHECKED if checked.problems == [CHECK_FAILED] else Notice.of("held").detail
         run.draft.notice(Notice("held", f"{why} {_who_reviews(run.reply.conversation)}"))
     else:
-        await _show(run, text)
-        await _show(run, None)
+        await show_whole(run, text)
         run.draft.claims, run.draft.check_status = checked.claims, checked.check_status
 
 

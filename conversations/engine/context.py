@@ -1,6 +1,6 @@
 """The state that tools work with: per message, per reply and per agent run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
@@ -10,8 +10,9 @@ from agents.models import MAX_SEARCHES, Agent
 from billing.allowance import DailyLimit
 from conversations.engine.draft import Draft
 from conversations.engine.gate import Gate
-from conversations.engine.reply_input import AgentProfile
-from conversations.models import Attachment, Conversation
+from conversations.engine.reply_input import AgentProfile, ReplyInput
+from conversations.engine.transcript import Transcript
+from conversations.models import Attachment, Conversation, Reply
 from core.clock import time_zone_of_request
 from documents.index import DocumentIndex
 from orgs.access import Access
@@ -42,6 +43,17 @@ class Visitor:
     searches: DailyLimit
 
 
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """What a study or a watch asks of an agent. It gets no history, and no file or integration tool."""
+
+    write: Callable[["AgentRun", Transcript, ReplyInput], Awaitable[None]]
+    # What the person wrote. A model may have written the message, so its addresses do not count as typed.
+    typed: Sequence[str] = field(default=(), repr=False)
+    # The replies whose text or sources it uses.
+    draws_on: Sequence[Reply] = ()
+
+
 @dataclass(slots=True)
 class MessageContext:
     """State shared by every reply and helper agent that answers one message."""
@@ -57,6 +69,7 @@ class MessageContext:
     # The asker's access to the conversation. None for a visitor.
     access: Access | None = None
     visitor: Visitor | None = None
+    assignment: Assignment | None = None
     # Earlier messages that an API client sent with its request. Their origin is unknown, so untrusted.
     client_history: list[dict[str, Any]] = field(default_factory=list, repr=False)
     confidential: ConfidentialTexts = field(default_factory=ConfidentialTexts, repr=False)
@@ -104,6 +117,8 @@ class AgentRun:
     question: str = field(repr=False)
     caller: "AgentRun | None" = None
     searches: int = 0
+    # Set by a tool that has received the whole answer, which spares a last model call.
+    is_finished: bool = False
 
     @property
     def agent(self) -> Agent:

@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -77,6 +78,9 @@ class Draft:
         self.problems: list[str] = []
         self.claims: list[Claim] = []
         self.check_status = Check.OFF
+        self.needs_second_reader = True
+        # A table's cells come with their own quotations, so it replaces this.
+        self.find_claims: Callable[[str, list[Source]], list[Claim]] = claims_of
         self.text = ""
         self.notices: list[Notice] = []
         self.steps: list[Step] = []
@@ -181,7 +185,7 @@ class Draft:
 
     def _claims(self) -> list[Claim]:
         try:
-            return claims_of(self.text, self.sources.cited)
+            return self.find_claims(self.text, self.sources.cited)
         except Exception as error:
             log.error("A reply's claims could not be checked: %s", describe_error(error))
             self.step("check_claims", "").end("failed", "Could not check the claims against their sources")
@@ -191,6 +195,7 @@ class Draft:
     def unpublished(self, text: str) -> "Draft":
         """The text as a finished draft of its own, which no reader sees."""
         draft = Draft(Feed(), self.gate, self.sources.without_citations())
+        draft.find_claims = self.find_claims
         draft.write(text)
         draft.end_part()
         draft.claims = draft._claims()

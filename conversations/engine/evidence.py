@@ -7,6 +7,8 @@ from django.conf import settings
 from conversations.claims.check import Claim, check_claims
 from conversations.claims.source import IndexedSource
 from conversations.engine.sources import Source
+from documents.claims import StoredClaim
+from documents.passages import Place
 from documents.text_fragment import text_fragment
 
 FROM_EARLIER = "This source was read for an earlier reply, and what was kept of it does not say this."
@@ -26,6 +28,10 @@ def to_stored(claims: list[Claim], cited: list[Source]) -> list[dict[str, Any]]:
     for source in cited:
         source.cited_pages.clear()
     return [_stored(claim, cited) for claim in claims]
+
+
+def place_of(stored: StoredClaim) -> Place | None:
+    return Place(*stored["place"]) if stored.get("place") else None
 
 
 def reason_of(claim: Claim) -> str:

@@ -54,6 +54,8 @@ async def run_steps(
         if not (turn.calls and steps_left):
             return
         results = await run_calls(run, tools, turn.calls)
+        if run.is_finished:
+            return
         if steps_left == 1:
             results[-1] = results[-1] | {"next": LAST_STEP}
         await compute(

@@ -10,7 +10,7 @@ from agents.llm.base import Json
 from conversations.engine.sources import Source
 from core.text import number_ranges
 from documents.index import DocumentIndex
-from documents.passages import DocumentPassage, Place
+from documents.passages import DocumentPassage
 from documents.selection import Selection, whole
 from documents.tables import is_row
 
@@ -104,9 +104,7 @@ class DocumentOffer(Offer):
     def give(self, limit: int | None) -> None:
         self.given = self._within(limit)
         for passage in self.given.in_reading_order():
-            self.source.add_passage(passage.text, Place(passage.page, passage.start))
-            if passage.table_heading:
-                self.source.add_passage(passage.table_heading, Place(passage.page, None))
+            self.source.add_document_passage(passage)
         self.was_shortened = self.given is not self.selection
         self.on_given()
 

@@ -1,6 +1,7 @@
 """The instructions and the history that an agent is given. Nothing here enforces anything."""
 
 import re
+from collections.abc import Iterable, Mapping
 from datetime import tzinfo
 
 from django.utils import timezone
@@ -37,8 +38,9 @@ USING_KNOWLEDGE = (
 )
 
 
-def instructions(profile: AgentProfile, zone: tzinfo) -> str:
+def instructions(profile: AgentProfile, zone: tzinfo, *, has_tools: bool = True) -> str:
     agent, today = profile.agent, timezone.localdate(timezone=zone)
+    skills = agent.skills if has_tools else []
     guardrails = f"Your guardrails, which also cover whatever you find or read:\n{agent.guardrails}"
     searches = (
         f"You have at most {agent.max_searches} searches for a message; each result says how many are left. "
@@ -48,9 +50,9 @@ def instructions(profile: AgentProfile, zone: tzinfo) -> str:
         f"You are {agent.name} (@{agent.handle}).",
         agent.instructions,
         guardrails if agent.guardrails else "",
-        USING_KNOWLEDGE if profile.has_knowledge else "",
-        SEARCH_INSTRUCTIONS if {Skill.WEB_SEARCH, Skill.WEB_FETCH}.intersection(agent.skills) else "",
-        searches if Skill.WEB_SEARCH in agent.skills else "",
+        USING_KNOWLEDGE if profile.has_knowledge and has_tools else "",
+        SEARCH_INSTRUCTIONS if {Skill.WEB_SEARCH, Skill.WEB_FETCH}.intersection(skills) else "",
+        searches if Skill.WEB_SEARCH in skills else "",
         CITATION_INSTRUCTIONS,
         # Last, so that the prompt cache still covers everything before it when the date changes.
         f"Today is {today:%A}, {today:%Y-%m-%d} ({zone}).",
@@ -108,28 +110,37 @@ def _user_turn(message: Message, conversation: Conversation) -> UserTurn:
 
 
 def _earlier_reply(reply: Reply, loaded: ReplyInput, sources: Sources) -> ModelTurn:
-    numbers, addresses = {}, []
+    numbers = {}
     for each in reply.sources:
         source = Source.from_stored(each)
         if loaded.may_cite_again(source, reply):
             for quotation, place in loaded.passages.get((reply.id, each["number"]), {}).items():
                 source.add_passage(quotation, place)
-            numbers[each["number"]] = number = sources.show(source)
-            addresses.append(f"[cite:{number}] {_name(source)}")
+            numbers[each["number"]] = sources.show(source)
 
-    def renumbered(marker: re.Match[str]) -> str:
+    text = renumbered(reply, numbers)
+    if reply.agent_id != loaded.profile.agent.id:
+        text = f"(@{reply.handle} answered:)\n\n{text}"
+    if numbers:
+        text += f"\n\n{source_lines(sources, numbers.values())}"
+    for approval in reply.approvals.all():
+        text += f"\n\n(Held for approval, and now {approval.status}: {approval.verb} {approval})"
+    return ModelTurn(text)
+
+
+def renumbered(reply: Reply, numbers: Mapping[int, int]) -> str:
+    """Its text as a model is shown it. A marker whose source has no new number is dropped."""
+
+    def replace(marker: re.Match[str]) -> str:
         number = numbers.get(int(marker["plain"]))
         return f"{marker['space']}[cite:{number}]" if number else ""
 
     markers = [marker for marker, _ in stored_markers(reply.text)] if reply.sources else []
-    text = substitute(reply.text, markers, renumbered)
-    if reply.agent_id != loaded.profile.agent.id:
-        text = f"(@{reply.handle} answered:)\n\n{text}"
-    if addresses:
-        text += "\n\n" + "\n".join(addresses)
-    for approval in reply.approvals.all():
-        text += f"\n\n(Held for approval, and now {approval.status}: {approval.verb} {approval})"
-    return ModelTurn(text)
+    return substitute(reply.text, markers, replace)
+
+
+def source_lines(sources: Sources, numbers: Iterable[int]) -> str:
+    return "\n".join(f"[cite:{number}] {_name(sources.shown[number - 1])}" for number in numbers)
 
 
 def _name(source: Source) -> str:

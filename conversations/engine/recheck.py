@@ -21,8 +21,8 @@ from websearch.sites import Rules
 WAIT_SECONDS = 0.5
 
 
-async def recheck(org_id: UUID, reply_id: UUID) -> None:
-    """For a reply whose `recheck_started_at` has been set."""
+async def recheck(org_id: UUID, reply_id: UUID, pages: PageCache | None = None) -> None:
+    """`pages` are those that have just been read, and need no second download."""
     fields: dict[str, Any] = {}
     try:
         # The second reader, perhaps in another process, may yet choose other quotations.
@@ -31,7 +31,11 @@ async def recheck(org_id: UUID, reply_id: UUID) -> None:
         if reply:
             turns = asyncio.Semaphore(MAX_URLS_PER_CALL)
             await asyncio.gather(
-                *(_recheck(reply, each, turns) for each in reply.sources if each["kind"] == "web")
+                *(
+                    _recheck(reply, each, turns, pages or PageCache())
+                    for each in reply.sources
+                    if each["kind"] == "web"
+                )
             )
             fields = {"claims": reply.claims, "sources": reply.sources, "rechecked_at": timezone.now()}
     finally:
@@ -43,10 +47,10 @@ def _load(reply_id: UUID) -> Reply | None:
     return store.fail_if_abandoned(reply) if reply else None
 
 
-async def _recheck(reply: Reply, source: dict[str, Any], turns: asyncio.Semaphore) -> None:
+async def _recheck(reply: Reply, source: dict[str, Any], turns: asyncio.Semaphore, pages: PageCache) -> None:
     claims = [each for each in reply.claims if each["passage"] and each["passage_source"] == source["number"]]
     async with turns:
-        page = await _read(reply, source["url"])
+        page = await _read(reply, source["url"], pages)
         if isinstance(page, FetchFailure):
             outcomes = [{"now": "unreachable", "now_detail": page.reason} for _ in claims]
         else:
@@ -57,10 +61,10 @@ async def _recheck(reply: Reply, source: dict[str, Any], turns: asyncio.Semaphor
         claim |= outcome
 
 
-async def _read(reply: Reply, url: str) -> FetchedPage | FetchFailure:
+async def _read(reply: Reply, url: str, cache: PageCache) -> FetchedPage | FetchFailure:
     caller = SearchContext(reply.org_id, rules=reply.agent.rules if reply.agent else Rules())
     try:
-        pages, failures = await fetch(caller, [url], PageCache())
+        pages, failures = await fetch(caller, [url], cache)
     except SearchRefused as refused:
         return FetchFailure(url, refused.notice.detail)
     return pages[0] if pages else failures[0]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -11,6 +11,7 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Document, Integration
+from conversations.engine.evidence import place_of
 from conversations.engine.gate import Exposure
 from conversations.engine.sources import Source
 from conversations.engine.transcript import input_budget
@@ -61,6 +62,8 @@ class ReplyInput:
     # By reply and source number, the quotations that were kept. For checking a claim that is repeated.
     passages: Quotations = field(default_factory=dict)
     attachments: Sequence[Attachment] = ()
+    # Replies outside the history that it draws on.
+    findings: Sequence[Reply] = ()
 
     @property
     def size(self) -> int:
@@ -87,8 +90,7 @@ class ReplyInput:
         present = {str(each.id) for each in self.attachments}
         return [
             reply.text
-            for exchange in self.exchanges
-            for reply in exchange.replies
+            for reply in [*self.findings, *(reply for each in self.exchanges for reply in each.replies)]
             if any(step.get("attachment", "") not in ("", *present) for step in reply.activity)
         ]
 
@@ -131,7 +133,7 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
             conversation, profile, [Exchange(question, [])], rules=rules, attachments=attachments
         )
 
-    before = conversation.messages.filter(created_at__lt=question.created_at).order_by("-created_at")
+    before = conversation.thread().filter(created_at__lt=question.created_at).order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
     exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}
@@ -155,6 +157,17 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
         documents=_citable_documents(answered),
         passages=_kept_passages(list(exchanges.values()), input_budget(profile.endpoint.context_tokens)),
         attachments=attachments,
+    )
+
+
+def load_alone(reply: Reply, findings: Sequence[Reply]) -> ReplyInput:
+    """Without the conversation's history."""
+    return replace(
+        load(reply, is_first=True),
+        exposure=Exposure.DERIVED if findings else Exposure.CLEAN,
+        rules=org_rules(),
+        documents=_citable_documents(findings),
+        findings=findings,
     )
 
 
@@ -190,12 +203,11 @@ def _kept_passages(exchanges: list[Exchange], room: int) -> Quotations:
     passages: Quotations = defaultdict(dict)
     for reply_id, claims in Reply.objects.filter(id__in=ids).values_list("id", "claims"):
         for claim in claims:
-            place = Place(*claim["place"]) if claim.get("place") else None
-            passages[reply_id, claim["passage_source"]][claim["passage"]] = place
+            passages[reply_id, claim["passage_source"]][claim["passage"]] = place_of(claim)
     return passages
 
 
-def _citable_documents(replies: list[Reply]) -> dict[str, datetime]:
+def _citable_documents(replies: Sequence[Reply]) -> dict[str, datetime]:
     cited = (source for reply in replies for source in reply.sources)
     ids = {source["document"] for source in cited if source["kind"] == "knowledge" and source.get("document")}
     if not ids:

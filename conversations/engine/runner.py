@@ -77,6 +77,16 @@ class Runner:
         """Starts writing one message's replies, one after another. Thread-safe."""
         bus.soon(self._start, context, replies, request_id.get())
 
+    async def run(self, context: MessageContext, reply: Reply) -> None:
+        """Writes an assignment's reply, which takes none of chat's slots. Returns once it is checked."""
+        await asyncio.wait(self._start(context, [reply], ""))
+        if checks := [task for task, (_, checked) in self._checks.items() if checked == reply.id]:
+            await asyncio.wait(checks)
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._grace is not None
+
     def stop(self, reply_id: UUID) -> None:
         """Stops the reply, whichever process is writing it. Thread-safe."""
         bus.broadcast("stop", reply=str(reply_id))
@@ -104,7 +114,7 @@ class Runner:
         self._checks[task] = reply.org_id, reply.id
         task.add_done_callback(self._checks.pop)
 
-    def _start(self, context: MessageContext, replies: list[Reply], request: str) -> None:
+    def _start(self, context: MessageContext, replies: list[Reply], request: str) -> list[asyncio.Task[None]]:
         request_id.set(request)
         earlier: list[asyncio.Task[None]] = []
         for reply in replies:
@@ -112,6 +122,7 @@ class Runner:
             task = asyncio.create_task(_answer_after(list(earlier), context, reply, draft))
             self.jobs[reply.id] = Job(context, draft, task)
             earlier.append(self._track(self._run_and_save(reply)))
+        return earlier
 
     def _track(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(coroutine)
@@ -161,7 +172,8 @@ class Runner:
         finally:
             del self.jobs[reply.id]
             metrics.RUNNING.dec()
-            slots.release(reply.org_id)
+            if not job.context.assignment:
+                slots.release(reply.org_id)
             feeds.retire(reply.id)
 
     async def _save_periodically(self) -> None:
@@ -229,7 +241,8 @@ async def _outcome(job: Job) -> Status:
 def _is_for_second_reader(reply: Reply, draft: Draft) -> bool:
     """A widget's visitor and an OpenAI client would never see its verdicts."""
     is_seen = reply.message.conversation.channel in (Channel.APP, Channel.PLAYGROUND)
-    return bool(is_seen and draft.claims and draft.check_status == Check.OFF and model_is_set())
+    is_due = draft.claims and draft.needs_second_reader and draft.check_status == Check.OFF
+    return bool(is_seen and is_due and model_is_set())
 
 
 async def _keep_pages(reply: Reply, draft: Draft) -> None:

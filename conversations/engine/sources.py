@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from core.addresses import parse_address
-from documents.passages import Place
+from documents.passages import DocumentPassage, Place
 from websearch.fetch import FetchedPage
 
 Kind = Literal["web", "knowledge", "attachment", "file"]
@@ -21,7 +21,8 @@ class Source:
     # What a model was given of it, which is all that a claim is checked against.
     passages: list[str] = field(default_factory=list)
     kind: Kind = "web"
-    # The id of any other kind, which has no site and often no address.
+    # The id of any other kind, which has no site and often no address. A page has one only where a
+    # study's steps read different texts at its address.
     document: str = ""
     # The page of Citewell that shows it.
     link: str = ""
@@ -51,6 +52,11 @@ class Source:
             self.passages.append(text)
         if place:
             self.places.setdefault(text, place)
+
+    def add_document_passage(self, passage: DocumentPassage) -> None:
+        self.add_passage(passage.text, Place(passage.page, passage.start))
+        if passage.table_heading:
+            self.add_passage(passage.table_heading, Place(passage.page, None))
 
     def was_given(self, page: int) -> bool:
         return self.has_pages and any(place.page == page for place in self.places.values())

@@ -29,17 +29,25 @@ MAX_HELPER_CALLS = 10
 MAX_ANSWER = 20_000
 
 
-async def prepare_tools(run: AgentRun, transcript: Transcript, quoted: Sequence[str] = ()) -> dict[str, Tool]:
+async def prepare_tools(
+    run: AgentRun, transcript: Transcript, quoted: Sequence[str] = (), *, more: Sequence[Tool] = ()
+) -> dict[str, Tool]:
     """Adds the agent's tools, its best knowledge and the attachments to the transcript.
 
     `quoted` is what the last reply cited of that knowledge.
     """
-    tools = _own_tools(run)
-    tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
-    by_name = {tool.name: tool for tool in tools}
-    transcript.tools = [tool.definition for tool in by_name.values()]
+    tools = [*_own_tools(run), *more]
+    if not run.message.assignment:
+        tools += _integration_tools(run, count=MAX_TOOLS - len(tools), size=transcript.budget // 2)
     if run.profile.has_knowledge:
         transcript.knowledge = await look_up(run, run.question, quoted)
+    return await offer_tools(run, transcript, tools)
+
+
+async def offer_tools(run: AgentRun, transcript: Transcript, tools: Sequence[Tool]) -> dict[str, Tool]:
+    """Adds these tools and the attachments."""
+    by_name = {tool.name: tool for tool in tools}
+    transcript.tools = [tool.definition for tool in by_name.values()]
     await attachments.add_to_transcript(run, transcript)
     await compute(run.message.org_id, transcript.cost_of_fitting(), transcript.prompt)
     return by_name
@@ -55,7 +63,7 @@ def _own_tools(run: AgentRun) -> list[Tool]:
         tools.append(SEARCH_KNOWLEDGE)
     if run.reply.attachments:
         tools.append(attachments.READ_ATTACHMENT)
-    if Skill.FILES in skills and run.reply.conversation.project_id:
+    if Skill.FILES in skills and run.reply.conversation.project_id and not run.message.assignment:
         tools += [SEARCH_FILES, *FILE_TOOLS]
     if helpers := _helpers(run):
         tools.append(_ask_agent_tool(helpers))

@@ -187,11 +187,11 @@ def first_kept(sizes: list[int], room: int) -> int:
 def _latest(history: list[Dialogue], room: int) -> list[Turn]:
     sizes = [_size(dialogue) for dialogue in history]
     if history and sizes[-1] > room:
-        return list(_cut(history[-1], room))  # A follow-up such as "Make that shorter" needs it.
+        return list(cut_to_fit(history[-1], room))  # A follow-up such as "Make that shorter" needs it.
     return [turn for dialogue in history[first_kept(sizes, room) :] for turn in dialogue]
 
 
-def _cut(exchange: Dialogue, room: int) -> Dialogue:
+def cut_to_fit(exchange: Dialogue, room: int) -> Dialogue:
     """Truncates each message to an equal share of the room. Long ones get what short ones do not use."""
     if room < SHORTEST_CUT_MESSAGE * len(exchange):
         return []

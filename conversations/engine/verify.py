@@ -38,21 +38,21 @@ async def verified_answer(run: AgentRun, transcript: Transcript, tools: dict[str
     if not text:
         return text, run.draft.unpublished("")
     with run.draft.step("verify", "Checking the answer against its sources") as checking:
-        checked = await _check(run, transcript, text)
+        checked = await verify(run, transcript, text)
         if checked.problems and checked.check_status != Check.FAILED:
             request = REVISE.format(problems="\n".join(f"- {each}" for each in checked.problems))
             try:
                 text = (
                     await final_answer(run, transcript.followed_by(text, request), tools, max_steps=1) or text
                 )
-                checked = await _check(run, transcript, text)
+                checked = await verify(run, transcript, text)
             except ModelError:
                 checked.problems.insert(0, CHECK_FAILED)
         checking.end("failed" if checked.problems else "succeeded", "Checked the answer against its sources")
     return text, checked
 
 
-async def _check(run: AgentRun, transcript: Transcript, text: str) -> Draft:
+async def verify(run: AgentRun, transcript: Transcript, text: str) -> Draft:
     org_id, cost = run.message.org_id, run.draft.cost_of_finishing(text)
     draft = await compute(org_id, cost, run.draft.unpublished, text)
     claims = draft.claims

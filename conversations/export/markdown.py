@@ -20,7 +20,7 @@ def as_markdown(conversation: Conversation) -> str:
     parts = [f"# {escape_markdown(str(conversation))}"]
     if names := ", ".join(escape_markdown(each.name) for each in conversation.attached()):
         parts.append(f"Attached: {names}")
-    messages = conversation.messages.select_related("author__user").prefetch_related("replies")
+    messages = conversation.thread().select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
         parts.append(_sanitized(message.text))

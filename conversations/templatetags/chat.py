@@ -17,6 +17,7 @@ from conversations.summary import check_summary, noted_claims, recheck_summary, 
 from core.addresses import typed_addresses
 from documents import citing
 from documents.markdown import link_addresses
+from orgs import notifications
 from orgs.models import Member
 from projects.paths import suggested_name
 from websearch.ages import age_as_date
@@ -51,7 +52,8 @@ def with_links(text: str) -> SafeString:
 
 @register.simple_tag
 def inbox_count(member: Member) -> int:
-    return approvals.count_waiting(member) + review.waiting_for(member).count()
+    to_decide = approvals.count_waiting(member) + review.waiting_for(member).count()
+    return to_decide + notifications.unread(member).count()
 
 
 @register.inclusion_tag("conversations/approvals.html")

@@ -20,7 +20,9 @@ from gateways.models import Widget
 from orgs import invitations
 from orgs.admin_site import site
 from orgs.models import Invitation
+from orgs.notifications import notify
 from projects.models import File
+from research.models import Study, Watch
 from tests.fakes.brave import KEY
 from websearch import actions as search_actions
 from websearch.fetch import FetchedPage
@@ -68,7 +70,21 @@ def fill_org(org):
         reply = Reply.objects.get()
         reply.sources[0]["snapshot"] = snapshots.keep(reply, read)
         reply.save()
+        own = {
+            "org": org.row,
+            "owner": actor,
+            "conversation": conversation,
+            "time_zone": "UTC",
+            "agent": reply.agent,
+        }
+        plan = {"items": [FOR_OWNER], "columns": [FOR_OWNER], "started_at": timezone.now()}
+        study = Study.objects.create(**own, **plan, message=reply.message, kind="table", status="stopped")
+        study.steps.create(org=org.row, role="item", number=1, status="stopped")
+        watch = Watch.objects.create(**own, reply=reply, every="day", at="09:00", since="2027-01-01")
+        notify(actor, FOR_OWNER, "/")
         return owner, {
+            "study": study.id,
+            "watch": watch.id,
             "snapshot": reply.sources[0]["snapshot"]["id"],
             "attachment": Attachment.objects.get().id,
             "agent_id": agent.id,
@@ -136,6 +152,22 @@ ROUTES = {
     "api/v1/replies/<uuid:id>/stop/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/retry/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/save/": route(A_FILE, id="{reply}"),
+    "api/v1/studies/": route({"kind": "report", "question": "why", "conversation": "{conversation}"}),
+    **{
+        f"api/v1/studies/<uuid:id>/{action}": route({"rows": ["taken"]}, id="{study}", number="1")
+        for action in ("", "start/", "stop/", "finish/", "steps/<int:number>/retry/", "export.xlsx")
+    },
+    **{
+        f"studies/<uuid:id>/{page}": route(id="{study}", number="1")
+        for page in ("", "card/", "steps/<int:number>/")
+    },
+    "api/v1/watches/": route({"reply": "{reply}", "every": "day"}),
+    "api/v1/watches/<uuid:id>/": route({"every": "week"}, id="{watch}"),
+    "api/v1/watches/<uuid:id>/run/": route(id="{watch}"),
+    "watches/": route(),
+    "watches/<uuid:id>/": route(id="{watch}"),
+    "replies/<uuid:id>/watch/": route(id="{reply}"),
+    "admin/research/": route({"max_steps": 1, "max_rows": 1, "max_columns": 1, "org": "{org}"}),
     "api/v1/web-search/": route({"enabled": False, "blocked_domains": [], "org": "{org}"}),
     "api/v1/search/": route({"query": "tea"}),
     "api/v1/usage/": route({"allowance": 1}),

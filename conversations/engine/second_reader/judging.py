@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Any, get_args
 from uuid import UUID
 
-from agents.llm.base import CallObserver, ModelTurn, Prompt, ToolCall, ToolDefinition, UserTurn
-from agents.llm.client import ModelClient
+from agents.llm.base import CallObserver, Json, ToolDefinition
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import ModelError
+from agents.llm.reports import ask_for, how_to_answer
 from conversations.claims.check import Claim, Verdict
 from conversations.claims.passage import quoted_excerpt
 from conversations.engine.second_reader.request import requests_for
@@ -34,8 +34,7 @@ UNCITED = (
     " An uncited sentence that states no fact, such as a greeting, a question, advice or an admission that "
     "something is not known, is full with an empty quote."
 )
-BY_TOOL = " Answer only by calling judge_claims, once."
-BY_TEXT = ' Answer only with JSON: {"verdicts": [{"claim": 1, "support": "full", "quote": "..."}]}'
+EXAMPLE = '{"verdicts": [{"claim": 1, "support": "full", "quote": "..."}]}'
 _VERDICT = {
     "claim": {"type": "integer"},
     "support": {"type": "string", "enum": list(get_args(Verdict))},
@@ -55,7 +54,7 @@ async def judge(org_id: UUID, endpoint: Endpoint, observer: CallObserver, claims
     if not claims:
         return True
     system = INSTRUCTIONS + ("" if all(claim.statement.markers for claim in claims) else UNCITED)
-    system += BY_TOOL if endpoint.calls_tools else BY_TEXT
+    system += f" {how_to_answer(endpoint, JUDGE_CLAIMS.name, EXAMPLE)}"
     # The answer quotes, so it needs room too.
     room = input_budget(endpoint.context_tokens) * 2 // 3 - len(system)
     cost = sum(len(source.sentences) for claim in claims for source in claim.comparison.sources)
@@ -63,11 +62,10 @@ async def judge(org_id: UUID, endpoint: Endpoint, observer: CallObserver, claims
     turns = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def ask(batch: range, message: str) -> bool:
-        prompt = Prompt(system, [UserTurn(message)], [JUDGE_CLAIMS] if endpoint.calls_tools else [])
         with suppress(ModelError):
-            async with turns, aclosing(ModelClient(endpoint, observer).stream(prompt)) as parts:
-                [turn] = [part async for part in parts if isinstance(part, ModelTurn)]
-            return await compute(org_id, cost, _apply, turn, claims, batch)
+            async with turns:
+                reports = await ask_for(JUDGE_CLAIMS, endpoint, observer, system, message)
+            return await compute(org_id, cost, _apply, reports, claims, batch)
         return False
 
     async with asyncio.TaskGroup() as group:
@@ -75,9 +73,9 @@ async def judge(org_id: UUID, endpoint: Endpoint, observer: CallObserver, claims
     return all(call.result() for call in calls)
 
 
-def _apply(turn: ModelTurn, claims: Sequence[Claim], batch: range) -> bool:
+def _apply(reports: list[Json], claims: Sequence[Claim], batch: range) -> bool:
     verdicts: dict[int, tuple[Any, str]] = {}
-    for each in _reported(turn):
+    for each in _reported(reports):
         number, support = str(each.get("claim"))[:9], str(each.get("support")).lower()
         if number.isdecimal() and int(number) - 1 in batch and support in get_args(Verdict):
             verdicts.setdefault(int(number) - 1, (support, str(each.get("quote") or "")))
@@ -86,11 +84,8 @@ def _apply(turn: ModelTurn, claims: Sequence[Claim], batch: range) -> bool:
     return bool(verdicts)
 
 
-def _reported(turn: ModelTurn) -> Iterator[dict[str, Any]]:
-    """A model that cannot call tools writes the arguments as its text."""
-    written = ToolCall("", JUDGE_CLAIMS.name, turn.text[turn.text.find("{") : turn.text.rfind("}") + 1])
-    for call in turn.calls or [written]:
-        verdicts = (call.parsed_arguments() or {}).get("verdicts") if call.name == JUDGE_CLAIMS.name else None
+def _reported(reports: list[Json]) -> Iterator[Json]:
+    for verdicts in (each.get("verdicts") for each in reports):
         yield from (each for each in verdicts if isinstance(each, dict)) if isinstance(verdicts, list) else ()
 
 
@@ -99,5 +94,5 @@ def _settle(claim: Claim, support: Verdict, quote: str) -> None:
     is_no_claim = not (claim.statement.markers or quote.strip())
     if support != "full" or ((excerpt or is_no_claim) and not claim.doubt):
         claim.verdict = support
-    if excerpt and not claim.doubt:
+    if excerpt and not (claim.doubt or claim.keeps_excerpt):
         claim.excerpt = excerpt

@@ -1,7 +1,7 @@
 """Reading web pages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from conversations.engine.sources import Source
 from conversations.engine.tools.base import Arguments, Tool, schema, texts
 from conversations.engine.tools.reading import FIND_AND_PAGES, Wanted, report_when_given
 from conversations.engine.tools.search import reporting_refusal, search_context
-from core.addresses import MAX_URL, addresses_in, parse_address, with_scheme
+from core.addresses import MAX_URL, Address, addresses_in, parse_address, with_scheme
 from core.text import one_line
 from core.threads import compute, in_org
 from websearch.fetch import MAX_URLS_PER_CALL, FetchedPage, FetchFailure, fetch, without_fragment
@@ -121,15 +121,20 @@ async def _is_at_hand(run: AgentRun, url: str, *, fresh: bool) -> bool:
 
 def _given_addresses(run: AgentRun) -> dict[str, str]:
     """The URLs that may be fetched, by themselves and without fragment. Any other could leak data."""
-    urls = sorted(run.draft.sources.addresses)
-    for message in run.reply.user_texts:
+    urls = [*sorted(run.draft.sources.addresses), *(each.url for each in written_in(run.reply.user_texts))]
+    # Without its fragment, an address stands for the one that was typed last.
+    return {url: url for url in urls} | {without_fragment(url): url for url in urls}
+
+
+def written_in(texts: Iterable[str]) -> Iterator[Address]:
+    """Whatever a person may have meant as an address."""
+    for message in texts:
         for text in dict.fromkeys((_CHANGE_OF_SCRIPT.sub(" ", message), message)):
             # People often leave out the https://.
             bare = dict.fromkeys(_BARE_ADDRESS.findall(text))
-            completed = (f"{scheme}://{word}" for word in bare for scheme in ("http", "https"))
-            urls += [address.url for address in addresses_in([*completed, text])]
-    # Without its fragment, an address stands for the one that was typed last.
-    return {url: url for url in urls} | {without_fragment(url): url for url in urls}
+            yield from addresses_in(
+                [*(f"{scheme}://{word}" for word in bare for scheme in ("http", "https")), text]
+            )
 
 
 _FRESH = {

@@ -32,12 +32,15 @@ async function ensureConversation() {
   return chat.conversation;
 }
 
-async function send(message) {
+async function send({ text, agent, kind }) {
   await whenUploaded();
   const isFirst = !thread.querySelector(".exchange");
-  const sent = await api("POST", `conversations/${await ensureConversation()}/messages/`, message);
+  const conversation = await ensureConversation();
+  const messageId = kind
+    ? (await api("POST", "studies/", { kind, question: text, agent, conversation })).message
+    : (await api("POST", `conversations/${conversation}/messages/`, { text, agent })).id;
   if (isFirst) adoptConversation();
-  refreshMessage(sent.id).then(scrollToEnd);
+  refreshMessage(messageId).then(scrollToEnd);
 }
 
 // Becomes the new conversation's page without loading it, which would lose what is being typed.
@@ -79,7 +82,7 @@ async function handleButton(button) {
     if (await decide(button)) await Promise.all([refreshMessage(message), loadLatest(chat.conversation)]);
     return;
   }
-  if (button.dataset.ask) return submitText(button.dataset.ask);
+  if (button.dataset.ask) return submitText(button.dataset.ask, button.dataset.kind);
   if (button.dataset.earlier) return showEarlier(button);
   if (button.id === "stop") {
     return Promise.all(

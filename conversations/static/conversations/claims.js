@@ -19,9 +19,10 @@ function highlightedPassage({ passage, marks }) {
 }
 
 function buildPreview(marker) {
-  const { claims, sources } = marker.closest(".prose").dataset;
+  const { claims, sources } = marker.closest("[data-claims]").dataset;
   const claim = JSON.parse(claims)[marker.dataset.claim];
-  const source = JSON.parse(sources)[marker.textContent - 1];
+  const source = JSON.parse(sources)[(marker.dataset.source ?? marker.textContent) - 1];
+  const href = marker.href ?? marker.dataset.href;
   const line = (className, ...content) => element("span", { className }, ...content);
   const title = marker.dataset.page ? `${source.title}, p. ${marker.dataset.page}` : source.title;
   const parts = [line("help", source.origin), element("b", {}, title)];
@@ -34,14 +35,14 @@ function buildPreview(marker) {
     }
     parts.push(element("q", { dir: "auto" }, ...highlightedPassage(claim)));
   }
-  if (marker.href) {
-    const link = { href: marker.href, target: "_blank", rel: "noopener noreferrer" };
+  if (href) {
+    const link = { href, target: "_blank", rel: "noopener noreferrer" };
     parts.push(element("a", link, "Open the page"));
   }
-  const reply = marker.closest(".reply").dataset.reply;
+  const reply = marker.closest("[data-reply]")?.dataset.reply;
   if (source.snapshot && reply) {
-    const href = `/replies/${reply}/sources/${source.number}/?claim=${marker.dataset.claim}`;
-    parts.push(element("a", { href, target: "_blank" }, "View as read"));
+    const kept = `/replies/${reply}/sources/${source.number}/?claim=${marker.dataset.claim}`;
+    parts.push(element("a", { href: kept, target: "_blank" }, "View as read"));
   }
   return element("span", { className: "passage", id: "passage", role: "note" }, ...parts);
 }
@@ -72,7 +73,7 @@ function hide() {
   previous?.box.remove();
 }
 
-const markerAt = (target) => target.closest?.(".cite[data-claim]");
+const markerAt = (target) => target.closest?.("[data-claim]");
 const isInside = (target) => preview?.box.contains(target);
 let usedTouch = false;
 
@@ -80,7 +81,8 @@ document.addEventListener("pointerdown", ({ pointerType }) => (usedTouch = point
 document.addEventListener("pointerover", ({ target, pointerType }) => {
   if (pointerType !== "mouse") return;
   clearTimeout(hideTimer);
-  if (markerAt(target)) {
+  // Not for a table's cells, where the pointer is always on one.
+  if (markerAt(target)?.matches(".cite")) {
     show(markerAt(target));
   } else if (preview && !isInside(target) && document.activeElement !== preview.marker) {
     hideTimer = setTimeout(hide, 250);

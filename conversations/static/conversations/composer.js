@@ -3,6 +3,9 @@ import { element } from "../core/api.js";
 
 const form = document.getElementById("composer");
 const { text: textarea, agent: agentSelect } = form.elements;
+// Absent where reports and tables are not offered.
+const kinds = form.elements.kind;
+const usualPlaceholder = textarea.placeholder;
 const suggestions = document.getElementById("mentions");
 const answering = document.getElementById("answering");
 const errorText = document.getElementById("composer-error");
@@ -59,7 +62,18 @@ function complete(option) {
   update();
 }
 
-function update() {
+// A report or a table needs an agent that can search, so choosing the one adjusts the other.
+function reconcileKind(changed) {
+  if (!kinds) return;
+  if (kinds.value && !("searches" in agentSelect.selectedOptions[0].dataset)) {
+    if (changed === agentSelect) kinds.value = "";
+    else agents.find((agent) => "searches" in agent.dataset).selected = true;
+  }
+  textarea.placeholder = form.querySelector("[name=kind]:checked").dataset.placeholder ?? usualPlaceholder;
+}
+
+function update(changed) {
+  reconcileKind(changed);
   const handles = mentionedHandles();
   agentSelect.hidden = handles.length > 0;
   answering.hidden = !agentSelect.hidden;
@@ -81,12 +95,12 @@ export function saveDraft() {
   if (isTemporary) return;
   sessionStorage.removeItem(savedUnder);
   savedUnder = draftKey();
-  const draft = JSON.stringify({ text: textarea.value, noAgent: !agentSelect.value });
+  const draft = JSON.stringify({ text: textarea.value, noAgent: !agentSelect.value, kind: kinds?.value });
   if (textarea.value && draft.length < 500_000) sessionStorage.setItem(savedUnder, draft);
 }
 
-form.addEventListener("input", () => {
-  update();
+form.addEventListener("input", ({ target }) => {
+  update(target);
   saveDraft();
 });
 textarea.addEventListener("click", suggestAgents);
@@ -124,7 +138,9 @@ export function onSend(send) {
     }
     sending = true;
     try {
-      await send({ text, agent: agentSelect.value || null });
+      const kind = kinds?.value;
+      await send({ text, kind, agent: (kind && mentionedHandles()[0]) || agentSelect.value || null });
+      if (kinds) kinds.value = "";
       if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length);
       if (agentSelect.value) agentSelect.value = lastMention ?? agentSelect.value;
       saveDraft();
@@ -138,17 +154,20 @@ export function onSend(send) {
   });
 }
 
-export function submitText(text) {
+export function submitText(text, kind = "") {
   textarea.value = text;
+  if (kinds) kinds.value = kind;
+  update();
   form.requestSubmit();
   textarea.focus();
 }
 
 function restoreDraft() {
   try {
-    const { text, noAgent } = JSON.parse(sessionStorage.getItem(draftKey()));
+    const { text, noAgent, kind } = JSON.parse(sessionStorage.getItem(draftKey()));
     textarea.value ||= text;
     if (noAgent) agentSelect.value = "";
+    if (kinds) kinds.value = kind ?? "";
   } catch {
     // There is none.
   }

@@ -42,7 +42,7 @@ export function followReply(article, { scroller, onEnd }) {
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
 
-  listen(inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`), handlers, scroller, onEnd);
+  return listen(inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`), handlers, scroller, onEnd);
 }
 
 export function listen(url, handlers, scroller, onEnd) {

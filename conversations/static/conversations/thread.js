@@ -24,6 +24,11 @@ function renderExchange(exchange) {
     const live = document.getElementById(reply.id);
     if (followed.has(live)) reply.replaceWith(live);
   }
+  // What is being edited, or updates itself, stays until its state changes.
+  for (const fresh of exchange.querySelectorAll("[data-keep]")) {
+    const kept = document.getElementById(fresh.id);
+    if (kept?.dataset.keep === fresh.dataset.keep) fresh.replaceWith(kept);
+  }
   for (const open of existing?.querySelectorAll(".reply > details[open]") ?? []) {
     exchange.querySelector(`#${open.parentNode.id} > .${open.classList[0]}`)?.setAttribute("open", "");
   }
@@ -40,7 +45,10 @@ export function renderExchanges(content) {
   const waiting = Number(content.getElementById("waiting").value);
   Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
   document.getElementById("searches-left").replaceWith(content.getElementById("searches-left"));
+  const focused = document.activeElement;
   withAutoScroll(scroller, () => content.querySelectorAll(".exchange").forEach(renderExchange));
+  if (focused?.isConnected) focused.focus({ preventScroll: true });
+  thread.dispatchEvent(new Event("rendered"));
   followRunning();
 }
 

@@ -1,0 +1,1 @@
+"""Reports and tables, as people and programs use them."""

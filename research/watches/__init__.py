@@ -1,0 +1,1 @@
+"""Watches, as people and programs use them."""

@@ -1,0 +1,1 @@
+"""What each kind of step asks of the reply engine."""
