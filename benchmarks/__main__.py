@@ -26,6 +26,7 @@ ON_REQUEST = [
     "reading",
     "scale",
     "soak",
+    "studies",
 ]
 
 

@@ -32,6 +32,8 @@ def next_step(body: dict[str, Any]) -> tuple[list[bytes], str]:
     if last["role"] == "tool" and all(result["url"] in str(last["content"]) for result in script.RESULTS):
         return ANSWER_CHUNKS, "stop"
     offered = [tool["function"]["name"] for tool in body.get("tools", [])]
+    if "(The request:)" in str(last["content"]):  # A report's writer.
+        return ANSWER_CHUNKS, "stop"
     if last["role"] == "user" and (name := next((each for each in SEARCH_TOOLS if each in offered), None)):
         function = {"name": name, "arguments": json.dumps({"query": script.QUERY})}
         call = {"index": 0, "id": "call_1", "type": "function", "function": function}

@@ -32,7 +32,7 @@ def _keep_apart_if_changed(source: Source, sources: Sources) -> None:
 
 
 def remarks(heading: str, remarked: list[tuple[Step, str]]) -> str:
-    lines = [f"- {as_text(step.label)}: {as_text(remark)}" for step, remark in remarked]
+    lines = [f"- “{as_text(step.label)}”: {as_text(remark)}" for step, remark in remarked]
     return "\n".join([f"**{heading}**", "", *lines]) if lines else ""
 
 

@@ -69,7 +69,7 @@ def test_a_stopped_report_can_be_written_from_what_there_is(org, member, script)
     org.configure(enabled=False)
 
     assert study.do("finish").ended()["status"] == "done"
-    assert fact("Acme") in study.result["text"] and "- Bolt: It was stopped." in study.result["text"]
+    assert fact("Acme") in study.result["text"] and "- “Bolt”: It was stopped." in study.result["text"]
 
 
 def test_when_the_allowance_runs_out_it_stops_says_so_and_resumes(org, member, script):

@@ -124,7 +124,7 @@ def test_a_failed_step_is_named_in_the_result_and_can_be_retried(member, script)
     study = report(member, "Acme", "Bolt [1]")
     done = study.run()
     assert (done["status"], states(done)) == ("done", ["done", "failed"])
-    assert "**Not finished**\n\n- Bolt \\[1\\]: " in study.result["text"]
+    assert "**Not finished**\n\n- “Bolt \\[1\\]”: " in study.result["text"]
 
     script.steps["Bolt [1]"] = in_turn(search("Bolt"), f"{fact('Bolt')} [cite:1].")
     again = study.do("steps/2/retry").ended()

@@ -65,8 +65,8 @@ function complete(option) {
 // A report or a table needs an agent that can search, so choosing the one adjusts the other.
 function reconcileKind(changed) {
   if (!kinds) return;
-  if (kinds.value && !("searches" in agentSelect.selectedOptions[0].dataset)) {
-    if (changed === agentSelect) kinds.value = "";
+  if (kinds.value !== "ask" && !("searches" in agentSelect.selectedOptions[0].dataset)) {
+    if (changed === agentSelect) kinds.value = "ask";
     else agents.find((agent) => "searches" in agent.dataset).selected = true;
   }
   textarea.placeholder = form.querySelector("[name=kind]:checked").dataset.placeholder ?? usualPlaceholder;
@@ -138,9 +138,9 @@ export function onSend(send) {
     }
     sending = true;
     try {
-      const kind = kinds?.value;
+      const kind = kinds?.value === "ask" ? undefined : kinds?.value;
       await send({ text, kind, agent: (kind && mentionedHandles()[0]) || agentSelect.value || null });
-      if (kinds) kinds.value = "";
+      if (kinds) kinds.value = "ask";
       if (textarea.value.startsWith(text)) textarea.value = textarea.value.slice(text.length);
       if (agentSelect.value) agentSelect.value = lastMention ?? agentSelect.value;
       saveDraft();
@@ -154,7 +154,7 @@ export function onSend(send) {
   });
 }
 
-export function submitText(text, kind = "") {
+export function submitText(text, kind = "ask") {
   textarea.value = text;
   if (kinds) kinds.value = kind;
   update();
@@ -167,7 +167,7 @@ function restoreDraft() {
     const { text, noAgent, kind } = JSON.parse(sessionStorage.getItem(draftKey()));
     textarea.value ||= text;
     if (noAgent) agentSelect.value = "";
-    if (kinds) kinds.value = kind ?? "";
+    if (kinds) kinds.value = kind ?? "ask";
   } catch {
     // There is none.
   }
