@@ -1,59 +1,29 @@
 """Renders Markdown with [n] citation markers as HTML. Only known URLs become links."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
 from core.addresses import Address, find_addresses, parse_address
-from documents import citing
+from documents import citing, formulas
 from documents.claims import LABELS, StoredClaim, attach_claims, state_of
+from documents.listings import language_of, listing
+from documents.typesetting import typeset
 
 NEW_TAB = 'target="_blank" rel="noopener noreferrer"'
 
 _MARKER = re.compile(r"\[([1-9][0-9]{0,2})\]( \(pp?\. ?([0-9]{1,6})[0-9–, -]{0,20}\))?")
 _TIMES = re.compile(r"(?<=[\d)])\*(?=[\d(])")
-
-# Dollar signs are more often prices or variables, so no formula has bold text or anything like a citation.
-_MATH = r"(?!\*\*| \[\d+\]|\[[Cc]ite|[【［]|\\\[\d+\\\])"
-_FORMULA = re.compile(
-    rf"\$\$(?![),])(?:{_MATH}[^$`]){{1,2000}}+\$\$"
-    rf"|(?<![A-Za-z\d])\$(?![\s$]|[\d.,]++\[)(?:{_MATH}[^$`\n]){{1,500}}+(?<![\s\\])\$(?![A-Za-z\d])"
-    rf"|\\\((?:{_MATH}(?!\\[()])[^`\n]){{1,500}}+\\\)"
-    # Escaped brackets are a formula only around something that LaTeX would have.
-    rf"|\\\[(?=(?:(?!\\[\[\]])[^`]){{0,200}}?(?:\\[a-z]|[^\\][_^={{]))"
-    rf"(?:{_MATH}(?!\\[\[\]])[^`]){{1,2000}}+\\\]"
-)
-
-_UNFINISHED_FORMULA = re.compile(
-    rf"(?:\$\$|\\\[)(?:{_MATH}[^`]){{0,2002}}+\Z|(?:\$(?!\s)|\\\()(?:{_MATH}[^`\n]){{0,502}}+\Z"
-)
-
-
-def unfinished_formula(text: str) -> str:
-    """The end of a growing paragraph that may yet turn out to be, or not to be, in a formula."""
-    position = max(len(text) - 2010, 0)
-    while match := _UNFINISHED_FORMULA.search(text, position):
-        finished = _FORMULA.match(text, match.start())
-        if not finished or finished.end() == len(text):  # A digit after it would make it a price.
-            return match[0]
-        position = finished.end()
-    return ""
-
-
-def _read_formula(state: StateInline, silent: bool) -> bool:
-    """A formula is shown as it was written: Markdown would take its backslashes, asterisks and brackets."""
-    match = state.src[state.pos] in "$\\" and _FORMULA.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        state.push("formula", "", 0).content = match[0]
-    state.pos = match.end()
-    return True
+_BOLD = re.compile(r"(?<=[^\s*])\*\*+(?=[^\s*])")
+_BREAK = re.compile(r"<br ?/?>", re.I)
 
 
 def _read_marker(state: StateInline, silent: bool) -> bool:
@@ -78,15 +48,48 @@ def _read_times(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _read_bold(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after **注意：**, but Chinese, Japanese and Korean put none there."""
+    match = state.src[state.pos] == "*" and _BOLD.match(state.src, state.pos, state.posMax + 1)
+    if not match:
+        return False
+    neighbours = state.src[match.start() - 1] + state.src[match.end()]
+    if "W" not in map(unicodedata.east_asian_width, neighbours) or not emphasis.tokenize(state, silent):
+        return False
+    for delimiter in state.delimiters[-len(match[0]) :]:
+        delimiter.open = delimiter.close = True
+    return True
+
+
+def _break_lines_in_cells(state: StateCore) -> None:
+    """A table's cell has no other way to write a line break than <br>."""
+    for parent, token in pairwise(state.tokens):
+        if parent.tag in ("td", "th") and token.children and "<" in token.content:
+            token.children = [piece for child in token.children for piece in _split_at_breaks(child)]
+
+
+def _split_at_breaks(token: Token) -> Iterator[Token]:
+    if token.type != "text":
+        yield token
+        return
+    for index, line in enumerate(_BREAK.split(token.content)):
+        if index:
+            yield Token("hardbreak", "br", 0)
+        yield token.copy(content=line)
+
+
 def new_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
     parser.inline.ruler.before("emphasis", "times", _read_times)
+    parser.block.ruler.before("lheading", "formula", formulas.read_paragraph_with_formula)
     return parser.enable(["table", "strikethrough"]).disable(["reference", "image"])
 
 
 _markdown = new_parser()
 _markdown.inline.ruler.before("link", "marker", _read_marker)
-_markdown.inline.ruler.before("escape", "formula", _read_formula)
+_markdown.inline.ruler.before("escape", "formula", formulas.read_formula)
+_markdown.inline.ruler.before("emphasis", "bold", _read_bold)
+_markdown.core.ruler.after("inline", "cell_breaks", _break_lines_in_cells)
 parse = _markdown.parse
 
 
@@ -101,20 +104,41 @@ def render(
     attach_claims(tokens, claims)
     for token in tokens:
         if token.children:
-            token.children = list(_with_links(_marked(token.children, claims), sources, known, claims))
+            marked = _marked(_with_formulas(token.children), claims)
+            token.children = list(_with_links(marked, sources, known, claims))
+        elif token.type in ("fence", "code_block"):
+            token.type, token.content = "html_block", _code_block(token.content, language_of(token.info))
         elif alignment := token.attrs.pop("style", None):
             # The content security policy allows no style attribute.
             token.attrs["class"] = str(alignment).replace("text-align:", "align-")
         elif token.type == "table_open":
             token.attrs["tabindex"] = "0"
-    html = _markdown.renderer.render(tokens, _markdown.options, {})
-    return html.replace("<pre>", '<pre tabindex="0">')
+    return _markdown.renderer.render(tokens, _markdown.options, {})
 
 
-def _marked(tokens: list[Token], claims: Sequence[StoredClaim]) -> Iterator[Token]:
+def _code_block(code: str, language: str) -> str:
+    math = language == "math" and typeset(code, display=True, written=f"$${code.strip()}$$")
+    return f"<p>{math}</p>\n" if math else f"{listing(code, language)}\n"
+
+
+def _with_formulas(tokens: list[Token]) -> Iterator[Token]:
+    ends_line = False
+    for token in tokens:
+        if token.type == "formula":
+            math = formulas.as_mathml(token.content)
+            ends_line = bool(math) and formulas.is_display(token.content)
+            token.type, token.content = ("math", math) if math else ("text", token.content)
+            yield token
+        else:
+            if not (ends_line and token.type == "softbreak"):
+                yield token
+            ends_line = False
+
+
+def _marked(tokens: Iterable[Token], claims: Sequence[StoredClaim]) -> Iterator[Token]:
     """Each run of a judged claim's text gets an element, as the claim may start or end inside another."""
     for token in tokens:
-        index = token.meta.get("claim") if token.type in ("text", "code_inline", "formula") else None
+        index = token.meta.get("claim") if token.type in ("text", "code_inline", "math") else None
         if index is None or (state := state_of(claims[index])) == "unconfirmed":
             yield token
         else:
@@ -127,8 +151,8 @@ def _with_links(
     target: str | None = None
     label: list[Token] = []
     for token in tokens:
-        if token.type == "formula":
-            token.type = "text"
+        if token.type == "math":
+            token.type = "html_inline"
         if token.type == "link_open":
             target, label = str(token.attrs["href"]), []
         elif token.type == "link_close":

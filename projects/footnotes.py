@@ -7,7 +7,9 @@ NOT_A_SOURCE = "(Written by the agent, not a source that Citewell received.)"
 
 _LABEL = r"\[\^([\w-]{1,40})\]"
 # In the renderer's HTML: what is to be left alone, a note at the start of a line, or a marker.
-_RENDERED = re.compile(rf"<code.*?</code>|<a .*?</a>|<[^>]*>|(?:(?<=<p>)|^){_LABEL}:|{_LABEL}", re.S | re.M)
+_RENDERED = re.compile(
+    rf"<code.*?</code>|<math.*?</math>|<a .*?</a>|<[^>]*>|(?:(?<=<p>)|^){_LABEL}:|{_LABEL}", re.S | re.M
+)
 
 
 def link_footnotes(html: str) -> str:

@@ -8,7 +8,7 @@ import re
 
 from conversations.engine.markers import MARKER, URL, is_index, is_verbatim, numbers_of
 from conversations.engine.sources import Sources
-from documents.markdown import unfinished_formula
+from documents.formulas import unfinished_formula
 
 _CANDIDATE = re.compile(
     rf"(?P<space> ?)(?P<marker>{MARKER})(?P<target>\((?=https?://|#){URL}\))?"

@@ -7,7 +7,8 @@ cannot disagree.
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from documents.markdown import parse, unfinished_formula
+from documents.formulas import unfinished_formula
+from documents.markdown import parse
 
 URL = r"(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}"
 _NUMBERS = r"\d{1,3}(?: ?[,，、;–-] ?(?:cite: ?)?\d{1,3}){0,30}"

@@ -16,7 +16,7 @@ from conversations.models import Approval, Attachment, Conversation, Reply
 from conversations.summary import check_summary, noted_claims, recheck_summary, shown_claims
 from core.addresses import typed_addresses
 from documents import citing
-from documents.markdown import link_addresses
+from documents.typed_text import render_typed
 from orgs.models import Member
 from projects.paths import suggested_name
 from websearch.ages import age_as_date
@@ -46,7 +46,7 @@ def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict
 @register.filter
 def with_links(text: str) -> SafeString:
     """A person's text, not rendered as Markdown, with its URLs as links."""
-    return mark_safe(link_addresses(text, typed_addresses([text])))
+    return mark_safe(render_typed(text, typed_addresses([text])))
 
 
 @register.simple_tag

@@ -9,11 +9,15 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.html import strip_tags
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext
 
 from conversations.engine.events import Event
 from conversations.engine.follow import follow
 from conversations.models import Reply, Status
 from core.threads import in_org
+from documents.listings import copy_button
+from documents.typed_text import render_typed
 from gateways.models import Widget
 
 MAX_LINKS = 3
@@ -59,9 +63,20 @@ def for_visitor(reply: Reply, widget: Widget) -> VisitorReply:
 
 
 def as_html(widget: Widget, exchanges: Iterable[tuple[str, Iterable[Reply]]]) -> str:
-    thread = [(text, [for_visitor(reply, widget) for reply in replies]) for text, replies in exchanges]
+    thread = [
+        (mark_safe(render_typed(text)), [for_visitor(reply, widget) for reply in replies])
+        for text, replies in exchanges
+    ]
     with translation.override(widget.language):
-        return render_to_string("gateways/thread.html", {"widget": widget, "exchanges": thread})
+        html = render_to_string("gateways/thread.html", {"widget": widget, "exchanges": thread})
+    return _with_translated_buttons(html, widget)
+
+
+def _with_translated_buttons(html: str, widget: Widget) -> str:
+    if copy_button() not in html:
+        return html
+    with translation.override(widget.language):
+        return html.replace(copy_button(), copy_button(gettext("Copy")))
 
 
 async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> AsyncIterator[list[Event]]:
@@ -70,19 +85,22 @@ async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> Asy
 
     async for batch in follow(reply, after=after):
         public = [
-            Event(event.id, event.kind, data) for event in batch if (data := _public(event)) is not None
+            Event(event.id, event.kind, data)
+            for event in batch
+            if (data := _public(event, widget)) is not None
         ]
         if batch and batch[-1].kind == "done":
             public.append(Event(batch[-1].id, "done", await in_org(reply.org_id, finished)))
         yield public
 
 
-def _public(event: Event) -> dict[str, Any] | None:
+def _public(event: Event, widget: Widget) -> dict[str, Any] | None:
     match event.kind:
         case "delta":
             return event.data
         case "block":
-            return {"html": _MARKER.sub("", event.data["html"]), "open": event.data["open"]}
+            html = _with_translated_buttons(_MARKER.sub("", event.data["html"]), widget)
+            return {"html": html, "open": event.data["open"]}
         case "source":
             return {"number": event.data["number"]}
         case "step" if event.data["tool"] in ("web_search", "web_fetch"):

@@ -16,12 +16,13 @@
     } catch {}
   }
 
-  const sharedStyle = "position:fixed;z-index:2147483000;border:0;box-shadow:0 6px 28px #0004;";
+  const sharedStyle =
+    "position:fixed;z-index:2147483000;border:0;box-shadow:0 6px 28px #0004;transform-origin:100% 100%;";
   const button = document.createElement("button");
   button.type = "button";
   button.ariaLabel = button.title = options.label;
   button.style.cssText =
-    `${sharedStyle}right:20px;bottom:20px;width:56px;height:56px;margin:0;padding:14px;` +
+    `${sharedStyle}width:56px;height:56px;margin:0;padding:14px;` +
     `box-sizing:border-box;border-radius:50%;cursor:pointer;background:${options.colour}`;
   const svgElement = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const icon = button.appendChild(svgElement("svg"));
@@ -38,10 +39,9 @@
   note.role = "alert";
   note.textContent = options.unavailable;
   note.style.cssText =
-    `${sharedStyle}right:20px;bottom:86px;padding:8px 14px;border-radius:8px;` +
+    `${sharedStyle}padding:8px 14px;border-radius:8px;` +
     `font:15px/1.5 system-ui,sans-serif;background:${options.colour};color:${options.ink}`;
 
-  const phone = matchMedia("(max-width: 480px)");
   let frame, ready, clicked;
   function discardFrame() {
     frame?.remove();
@@ -59,13 +59,22 @@
     if (state.open && !frame) {
       frame = document.createElement("iframe");
       frame.title = options.label;
+      frame.allow = "clipboard-write";
       frame.src = `${address}#${encodeURIComponent(JSON.stringify(state.kept ?? {}))}`;
       frame.addEventListener("load", ({ target }) => setTimeout(checkFrame, 1000, target));
       document.body.append(frame);
     }
-    const size = phone.matches
-      ? "inset:0;width:100%;height:100%"
-      : "right:20px;bottom:20px;width:390px;height:min(620px,100vh - 40px);border-radius:16px";
+    // A phone shrinks a page that has no viewport tag. This undoes that, but not the visitor's own zoom.
+    const width = visualViewport.width * visualViewport.scale;
+    const page = document.documentElement.clientWidth;
+    const scale = page > width + 1 ? Math.max(page, innerWidth) / width : 1;
+    const corner = (bottom) => `;scale:${scale};right:${20 * scale}px;bottom:${bottom * scale}px;`;
+    button.style.cssText += corner(20);
+    note.style.cssText += corner(86);
+    const size =
+      Math.min(width, innerHeight / scale) <= 480
+        ? `scale:${scale};right:0;bottom:0;width:${100 / scale}%;height:${100 / scale}%`
+        : `${corner(20)}width:390px;height:min(620px,${100 / scale}% - 40px);border-radius:16px`;
     // A frame that failed to load has no Close button, so it must never cover the page.
     const open = state.open && ready;
     if (frame) frame.style.cssText = `${sharedStyle}${size};visibility:${open ? "visible" : "hidden"}`;
@@ -89,7 +98,7 @@
     render();
     if (data.open === false) button.focus();
   });
-  phone.addEventListener("change", render);
+  addEventListener("resize", render);
 
   function start() {
     try {

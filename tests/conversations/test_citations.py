@@ -70,7 +70,9 @@ def links(reply):
 
 
 def seen(reply):
-    return unescape(strip_tags(reply["html"])).strip()
+    """With each typeset formula as it was written."""
+    html = re.sub(r'<math[^>]* alttext="([^"]*)">.*?</math>', r"\1", reply["html"], flags=re.S)
+    return unescape(strip_tags(html)).strip()
 
 
 def code(text):

@@ -1,5 +1,6 @@
 // Copies a reply as Markdown and as rich text, both with its sources and doubts.
 import { element, request, toast } from "../core/api.js";
+import "./code.js";
 
 async function richText(reply) {
   const html = await (await request(`/replies/${reply}/print/`)).text();
@@ -10,6 +11,9 @@ async function richText(reply) {
     const text = `[${marker.textContent}]`;
     marker.replaceWith(element("sup", {}, isExternal ? element("a", { href: marker.href }, text) : text));
   }
+  for (const button of answer.querySelectorAll(".copy-code")) button.remove();
+  // Most editors drop MathML's tags, which would turn x² into x2.
+  for (const math of answer.querySelectorAll("math")) math.replaceWith(math.getAttribute("alttext"));
   return new Blob([answer.innerHTML], { type: "text/html" });
 }
 

@@ -1,5 +1,6 @@
 // The chat inside the widget's iframe. The host page stores its state, as an iframe may be denied storage.
 import { fetchFragment, request } from "../core/api.js";
+import "../conversations/code.js";
 import { withAutoScroll, listen } from "../conversations/live.js";
 import { withoutMarkers } from "./markers.js";
 
