@@ -1,4 +1,4 @@
-"""The slowest listing found for each language that gets colours: python -m benchmarks.listings [LANGUAGE...]"""
+"""The slowest block found for each coloured language: python -m benchmarks.listings [LANGUAGE...]"""
 
 import signal
 import sys

@@ -1,4 +1,4 @@
-"""What counts as a formula in Markdown, for the renderer and for the filter that reads a reply as it streams."""
+"""What counts as a formula in Markdown, for both the renderer and the citation filter."""
 
 import re
 
@@ -61,7 +61,7 @@ def read_paragraph_with_formula(state: StateBlock, start: int, end: int, silent:
     while line < end and (line == start or not _ends_paragraph(state, line, end)):
         if more := _further_lines_of_formula(state, line, end):
             # The same $$ may close a formula that began in the middle of a line.
-            if not unfinished_formula(state.src[state.bMarks[prose_start] : state.bMarks[line]]):
+            if state.src.count("$$", state.bMarks[prose_start], state.bMarks[line]) % 2 == 0:
                 line, has_formula = line + more, True
             prose_start = line + 1
         line += 1
@@ -90,7 +90,7 @@ def _further_lines_of_formula(state: StateBlock, line: int, end: int) -> int:
     if not _OPENING_LINE.match(state.src, position):
         return 0
     match = _FORMULA.match(state.src, position, limit)
-    # Only the parsers that follow a stream are given no count of markers. For them, it may yet be closed.
+    # A finished text is parsed with its count of markers. In any other, the formula may yet be closed.
     if not match and "markers" not in state.env and len(state.src) - position < _LONGEST:
         match = _UNFINISHED_FORMULA.match(state.src, position, limit)
     return match[0].count("\n") if match else 0

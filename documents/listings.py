@@ -23,7 +23,7 @@ LANGUAGES = (
 _MAX_SECONDS = 0.1
 _LANGUAGE = re.compile(r"[\w+#.-]{1,20}(?![\w+#.-])", re.A)
 # The first that a token's type starts with gives its class.
-_CLASSES = {
+_CLASSES: dict[tuple[str, ...], str] = {
     ("Comment", "Preproc"): "keyword",
     ("Comment",): "comment",
     ("Keyword",): "keyword",

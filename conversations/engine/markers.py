@@ -106,7 +106,7 @@ def is_verbatim(block: str, text: str, matches: list[re.Match[str]], *, last: bo
         for index in _TAG.findall(content):
             verdicts[int(index)] = verdict
 
-    for token in parse(probe):
+    for token in parse(probe, {"markers": 0}) if last else parse(probe):
         if token.type in ("fence", "code_block"):
             mark(token.content, True)
             # Until its first line ends, another backtick can turn a fence into prose.

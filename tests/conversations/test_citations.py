@@ -161,7 +161,7 @@ def test_dollar_signs_do_not_switch_markdown_off(write, text):
 def test_a_long_paragraph_is_not_parsed_again_for_each_marker(monkeypatch, sentence):
     sizes = []
     monkeypatch.setattr(
-        "conversations.engine.markers.parse", lambda text: sizes.append(len(text)) or parse(text)
+        "conversations.engine.markers.parse", lambda text, *env: sizes.append(len(text)) or parse(text, *env)
     )
 
     assert len(links(written([sentence] * 100))) == 100 and max(sizes) < 700

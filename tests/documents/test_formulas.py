@@ -140,3 +140,8 @@ def test_time_grows_in_step_with_the_text(unit):
 
     render(unit)
     assert seconds(4000) < 25 * seconds(400)
+
+
+@pytest.mark.parametrize("text", ["\\[\n\n$$a[1]\n\n$$", "a[1]\n$$\na[1]\n\nb\n$$"])
+def test_filter_and_renderer_agree_beside_an_unclosed_bracket(text):
+    assert links(written([f"Yes [cite:3].\n\n{text}"])) == [C]
