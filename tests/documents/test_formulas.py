@@ -1,5 +1,6 @@
 import re
 from time import thread_time
+from timeit import timeit
 
 import pytest
 from hypothesis import given
@@ -134,9 +135,8 @@ def test_claim_mark_covers_its_formula_and_no_more():
 @pytest.mark.parametrize("unit", ["$$\na\n$$\n", "\\[\n\n", "$$\n\n", "$a$ ", "$$\nx $a\n"])
 def test_time_grows_in_step_with_the_text(unit):
     def seconds(count):
-        start = thread_time()
-        render(unit * count)
-        return thread_time() - start
+        # timeit turns off the garbage collector, whose pauses are longer than a short render.
+        return timeit(lambda: render(unit * count), timer=thread_time, number=1)
 
     render(unit)
     assert seconds(4000) < 25 * seconds(400)
