@@ -7,7 +7,8 @@ cannot disagree.
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from documents.markdown import parse, unfinished_formula
+from documents.formulas import unfinished_formula
+from documents.markdown import parse
 
 URL = r"(?:[^\s()]|\([^\s()]{0,200}\)){0,2000}"
 _NUMBERS = r"\d{1,3}(?: ?[,，、;–-] ?(?:cite: ?)?\d{1,3}){0,30}"
@@ -105,7 +106,7 @@ def is_verbatim(block: str, text: str, matches: list[re.Match[str]], *, last: bo
         for index in _TAG.findall(content):
             verdicts[int(index)] = verdict
 
-    for token in parse(probe):
+    for token in parse(probe, {"markers": 0}) if last else parse(probe):
         if token.type in ("fence", "code_block"):
             mark(token.content, True)
             # Until its first line ends, another backtick can turn a fence into prose.
