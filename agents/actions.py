@@ -32,7 +32,7 @@ SITE_LIMITS = {"only_domains": 20, "never_domains": 100}
 # Each many-to-many field, and the field that identifies its related rows.
 RELATION_KEYS = {"helpers": "handle", "integrations": "name"}
 COPIED_FIELDS = (
-    *("instructions", "guardrails", "model", "skills", "hold_unsupported"),
+    *("description", "instructions", "guardrails", "model", "skills", "hold_unsupported"),
     *("depth", "max_results", "max_searches", "own_sites", "removed_pages", *SITE_LIMITS, *RELATION_KEYS),
 )
 

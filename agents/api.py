@@ -28,6 +28,7 @@ class AgentSerializer(serializers.ModelSerializer):
         fields = [
             "handle",
             "name",
+            "description",
             "instructions",
             "guardrails",
             "model",

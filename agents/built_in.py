@@ -19,6 +19,7 @@ SKILLS = {
 AGENTS = {
     Agent.RESEARCHER: {
         "name": "Researcher",
+        "description": "Searches the web and answers with numbered sources.",
         "skills": [Skill.WEB_SEARCH, Skill.WEB_FETCH],
         "instructions": (
             "You research questions on the web. First read any file or address that you are given, and "
@@ -32,6 +33,7 @@ AGENTS = {
     },
     Agent.ASSISTANT: {
         "name": "Project Assistant",
+        "description": "Helps you write, plan and think. It never searches.",
         "skills": [Skill.FILES],
         "instructions": (
             "You help people write, plan and think. You cannot search the web: when a question needs "

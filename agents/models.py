@@ -86,6 +86,7 @@ class Agent(OrgOwned):
         ],
     )
     name = models.CharField(max_length=80)
+    description = models.CharField(max_length=200, blank=True, help_text="What it is for. Everyone sees it.")
     instructions = models.TextField(blank=True, max_length=20_000)
     guardrails = models.TextField(blank=True, max_length=10_000)
     model = models.CharField(max_length=200, blank=True, help_text="Empty for the installation's default.")

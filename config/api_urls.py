@@ -21,6 +21,7 @@ urlpatterns = [
     path("conversations/<uuid:id>/export/", conversations.ExportView.as_view()),
     path("conversations/<uuid:id>/attachments/", attachments.AttachmentsView.as_view()),
     path("conversations/<uuid:id>/attachments/<uuid:attachment_id>/", attachments.AttachmentView.as_view()),
+    path("messages/<uuid:id>/edit/", conversations.EditView.as_view()),
     path("replies/<uuid:id>/", conversations.ReplyView.as_view()),
     path("replies/<uuid:id>/events/", conversations.EventsView.as_view()),
     path("replies/<uuid:id>/stop/", conversations.StopView.as_view()),

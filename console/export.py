@@ -39,7 +39,10 @@ def _shared_conversations() -> QuerySet[Conversation]:
 def _tables() -> Iterator[tuple[str, Any]]:
     shared = _shared_conversations()
     yield "organization", Organization.objects.filter(id__in=Subscription.objects.values("org")).values()
-    yield "members", Member.objects.values("id", "user__email", "role", "is_active", "created_at")
+    yield (
+        "members",
+        Member.objects.values("id", "user__email", "user__name", "role", "is_active", "created_at"),
+    )
     # Omit the URL: many MCP servers take their secret in its path or query.
     yield "integrations", Integration.objects.values("id", "name", "tools", "read_only")
     yield "agent_helpers", Agent.objects.exclude(helpers=None).values("id", "helpers")

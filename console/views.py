@@ -4,6 +4,7 @@ import secrets
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -15,16 +16,33 @@ from django_scopes import scope
 from billing.allowance import usage
 from billing.models import Plan
 from console.actions import create_organization
+from core.forms import errors_on_form
 from orgs.actions import add_member
 from orgs.auth import CURRENT_ORG, MemberRequest, member_page, memberships
 from orgs.models import Member, Role, User
+from orgs.names import set_name
 
 MAX_ORGANIZATIONS = 10
 
 
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label="Your name",
+        help_text="Colleagues see it in place of your address, in all your organizations.",
+        max_length=80,
+        required=False,
+    )
+
+
 @member_page
 def account(request: MemberRequest) -> HttpResponse:
-    return render(request, "console/account.html", {"usage": usage(request.member.id)})
+    form = NameForm(request.POST or None, initial={"name": request.member.user.name})
+    if form.is_valid():
+        with errors_on_form(form):
+            set_name(user=request.member.user, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect(request.path)
+    return render(request, "console/account.html", {"form": form, "usage": usage(request.member.id)})
 
 
 class NewOrganizationForm(forms.Form):

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
@@ -88,13 +88,48 @@ def send_message(
     return start_replies(
         MessageContext(actor.org_id, actor),
         _agents_to_answer(conversation, text, agent),
-        lambda: Message(
-            org_id=actor.org_id,
-            conversation=conversation,
-            author=actor,
-            text=text,
-            no_agent_chosen=agent is None,
-        ),
+        partial(_new_message, actor, conversation, text, agent),
+    )
+
+
+def edit_message(*, actor: Member, message: Message, text: str) -> tuple[Message, list[Reply]]:
+    """Sends the text in the message's place. That, and all that followed it, stays as an earlier version."""
+    text, conversation = valid_text(text), message.conversation
+    if message.author_id != actor.id or message.is_report:
+        raise PermissionDenied("You can edit only your own messages.")
+    if message.kind or conversation.channel == Channel.API:
+        raise Conflict("This message cannot be edited. Send a new one.")
+    answered_by = message.replies.filter(agent__in=access.agents(conversation)).values_list(
+        "agent__handle", flat=True
+    )
+    agent = None if message.no_agent_chosen else answered_by.last() or ""
+
+    def replace() -> Message:
+        # This also locks the conversation, so that no message can come in between.
+        live.changed(conversation, live.EVERYTHING)
+        later = conversation.thread().filter(is_replaced=False, created_at__gte=message.created_at)
+        if not later.filter(id=message.id).exists():
+            raise Conflict("This message has been edited already. Edit its latest version.")
+        if later.exclude(author=actor).exists():
+            raise Conflict("Someone else has written since, so send this as a new message.")
+        replies = Reply.objects.filter(message__in=later)
+        for reply in replies.filter(status=Status.RUNNING):
+            transaction.on_commit(partial(stop_reply, reply))
+        withdraw(Approval.objects.filter(reply__in=replies), "The message was edited.")
+        later.update(is_replaced=True)
+        if conversation.title == title_for(message.text):
+            conversation.title = title_for(text) or "…"
+            conversation.save(update_fields=["title"])
+        return _new_message(actor, conversation, text, agent)
+
+    return start_replies(
+        MessageContext(actor.org_id, actor), _agents_to_answer(conversation, text, agent), replace
+    )
+
+
+def _new_message(actor: Member, conversation: Conversation, text: str, agent: str | None) -> Message:
+    return Message(
+        org_id=actor.org_id, conversation=conversation, author=actor, text=text, no_agent_chosen=agent is None
     )
 
 
@@ -108,6 +143,8 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
 
     def lock_message() -> Message:
         message = Message.objects.select_for_update().get(id=reply.message_id)
+        if message.is_replaced:
+            raise Conflict("This is an earlier version of the conversation.")
         earlier = [fail_if_abandoned(each) for each in message.replies.all()]
         if any(each.is_running for each in earlier):
             raise Conflict("This message is still being answered.")

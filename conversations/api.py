@@ -15,8 +15,9 @@ from rest_framework.response import Response
 from conversations import access, actions, review
 from conversations.engine import store
 from conversations.engine.follow import follow
+from conversations.engine.preview import follow_with_preview
 from conversations.export.markdown import as_markdown
-from conversations.models import MAX_MESSAGE, Conversation, Message
+from conversations.models import MAX_MESSAGE, Conversation, Message, Reply
 from conversations.serializers import ReplySerializer, reply_json
 from conversations.streams import reply_stream
 from core.deferred import DeferredResponse
@@ -63,6 +64,9 @@ class MessageSerializer(serializers.Serializer):
     text = serializers.CharField()
     created_at = serializers.DateTimeField()
     is_report = serializers.BooleanField(help_text="It tells what came of an approved integration call.")
+    is_replaced = serializers.BooleanField(
+        help_text="It, or one before it, was edited. No agent sees it now."
+    )
     reply = serializers.SerializerMethodField()
     replies = ReplySerializer(many=True)
 
@@ -185,7 +189,36 @@ class MessagesView(ConversationBaseView):
         message, replies = actions.send_message(
             actor=self.member, conversation=self.conversation, **self.validated_data(NewMessageSerializer)
         )
-        return Response({"id": message.id, "reply": replies[0].id if replies else None}, status=202)
+        return _accepted(message, replies)
+
+
+class EditSerializer(serializers.Serializer):
+    text = serializers.CharField(allow_blank=True, trim_whitespace=False)
+
+
+class EditView(OrgAPIView):
+    serializer_class = EditSerializer
+
+    @extend_schema(
+        "edit_message",
+        responses={
+            202: AcceptedSerializer,
+            403: "It is someone else's.",
+            409: "Someone else has written since, it was edited already, or it is a study's.",
+            **SENDING_ERRORS,
+        },
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """Edit a message and ask again.
+
+        The text is sent as a new message. The old one, and all that followed it, is kept as replaced.
+        """
+        message = access.message(self.member, id)
+        return _accepted(*actions.edit_message(actor=self.member, message=message, **self.validated_data()))
+
+
+def _accepted(message: Message, replies: list[Reply]) -> Response:
+    return Response({"id": message.id, "reply": replies[0].id if replies else None}, status=202)
 
 
 class ReplyView(OrgAPIView):
@@ -202,7 +235,7 @@ class EventSerializer(serializers.Serializer):
 
     id = serializers.CharField(help_text="Send it as `Last-Event-ID` to resume.")
     event = serializers.CharField(
-        help_text="`delta`, `step`, `source`, `notice`, `progress`, `block` or `done`."
+        help_text="`delta`, `step`, `source`, `notice`, `progress`, `block`, `preview` or `done`."
     )
     data = serializers.CharField(help_text="JSON.")  # type: ignore[assignment]
 
@@ -211,7 +244,10 @@ class EventsView(OrgAPIView):
     @extend_schema(
         "follow_reply",
         parameters=[
-            OpenApiParameter("Last-Event-ID", str, "header", description="Resumes after that event.")
+            OpenApiParameter("Last-Event-ID", str, "header", description="Resumes after that event."),
+            OpenApiParameter(
+                "preview", str, description="If present, `preview` events take the place of `delta`."
+            ),
         ],
         responses={(200, "text/event-stream"): EventSerializer},
     )
@@ -226,7 +262,8 @@ class EventsView(OrgAPIView):
         allowed = access_of(
             request, self.member, partial(access.require_still_open, self.member, reply.project_id)
         )
-        return reply_stream(request, lambda reply, after: allowed.guard(follow(reply, after=after)), reply)
+        events = follow_with_preview if "preview" in request.query_params else follow
+        return reply_stream(request, lambda reply, after: allowed.guard(events(reply, after=after)), reply)
 
 
 class StopView(OrgAPIView):

@@ -19,7 +19,7 @@ from core.threads import in_org
 # When a stream ends the page reconnects, which rechecks its access and catches up on lost events.
 STREAM_SECONDS = 120
 # Sent in the place of a message's id.
-ATTACHMENTS = "attachments"
+ATTACHMENTS, EVERYTHING = "attachments", "everything"
 
 _watchers: defaultdict[str, set[asyncio.Queue[str]]] = defaultdict(set)
 

@@ -18,6 +18,7 @@ from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
 from conversations.models import MAX_MESSAGE, Approval, Channel, Conversation, Message, Reply
+from conversations.welcome import suggestions
 from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.paging import page_of, parse_int
@@ -29,7 +30,7 @@ from orgs.models import Member
 from projects import access as project_access
 from projects.models import Project
 from websearch.policy import Policy
-from websearch.providers.offline import COVERS, SUGGESTED_QUESTIONS
+from websearch.providers.offline import COVERS
 
 MESSAGES_PER_PAGE = 30
 # Once a page has this many characters of replies, the rest are behind "Show earlier messages".
@@ -51,7 +52,7 @@ def chat_context(
     project = conversation.project if conversation else project
     policy = Policy.current()
     search_off = policy.disabled_notice()
-    agents = list(access.agents(conversation, project).values("handle", "name", "skills"))
+    agents = list(access.agents(conversation, project).values("handle", "name", "description", "skills"))
     handles = [agent["handle"] for agent in agents]
     # Where the last agent has gone, fall back to the one that does not search.
     last = _own_choice(request.member, conversation)
@@ -73,7 +74,7 @@ def chat_context(
         "offers_watches": _offers_watches(conversation, policy),
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
-        "suggestions": SUGGESTED_QUESTIONS,
+        "suggestions": suggestions(handles, policy, can_search=not search_off),
         "usage": _usage_if_capped(request.member, policy.subscription),
         # Whoever uses an installation without a public address is running it.
         "shows_settings": request.member.user.is_superuser or not settings.SITE_URL,

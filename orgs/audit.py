@@ -29,9 +29,11 @@ def record_change(actor: Member, action: str, target: object, *, before: Values,
         record(actor, action, target, before=before, after=after)
 
 
-def record_on_account(operator: User, action: str, user: User, **values: Values) -> None:
-    """Records an operator's change to an account in every organization that the user belongs to."""
+def record_on_account(by: User, action: str, user: User, **values: Values) -> None:
+    """Records a change to an account in every organization that the user belongs to."""
     with scope(org=None):
         for member in Member.objects.filter(user=user, is_active=True).select_related("org"):
-            record(Member.operator(member.org, operator), action, user, **values)
+            actor = Member.operator(member.org, by)
+            actor.via = actor.via if by.is_superuser else "pages"
+            record(actor, action, user, **values)
             announce_change(member.org_id)

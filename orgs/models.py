@@ -38,6 +38,8 @@ class User(UUIDModel, AbstractBaseUser):
     """A person, who may be a member of several organizations."""
 
     email = models.EmailField("e-mail address", unique=True)
+    # Chosen freely, so it identifies nobody: whatever is recorded has the address.
+    name = models.CharField(max_length=80, blank=True)
     is_active = models.BooleanField("may sign in", default=True)
     is_superuser = models.BooleanField("operator", default=False, help_text="Manages every organization.")
     # Read it through `is_proven` in orgs/proof.py. None for an account that 0.1.0 made.

@@ -50,7 +50,8 @@ def prove(user: User, request: HttpRequest) -> None:
         return
 
     user.set_unusable_password()  # This also ends every session.
-    user.save(update_fields=["password"])
+    user.name = ""
+    user.save(update_fields=["password", "name"])
     Authenticator.objects.filter(user=user).delete()
     if settings.OIDC_URL:
         user.socialaccount_set.all().delete()  # type: ignore[attr-defined]

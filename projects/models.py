@@ -103,8 +103,3 @@ class FileVersion(OrgOwned):
     class Meta:
         db_table = "conversations_fileversion"
         constraints = [models.UniqueConstraint(fields=["file", "number"], name="one_version_a_number")]
-
-    @property
-    def byline(self) -> str:
-        who = f"@{self.agent} for {self.author}" if self.agent else self.author
-        return f"{who}, approved by {self.approved_by}" if self.approved_by else who

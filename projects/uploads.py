@@ -23,7 +23,7 @@ class InTheWay(Exception):
     """The path has other content, in a version that the uploader has not agreed to replace."""
 
     def __init__(self, latest: FileVersion) -> None:
-        super().__init__(f"{latest.file.path} exists already, as saved by {latest.byline}.")
+        super().__init__(f"{latest.file.path} exists already, as saved by {latest.author}.")
         self.version = latest.number
 
 

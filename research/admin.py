@@ -40,4 +40,4 @@ def research(request: MemberRequest) -> HttpResponse:
         change_settings(actor=request.member, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect(request.path)
-    return site.render(request, "research/limits.html", "Reports, tables and watches", form=form)
+    return site.render(request, "research/limits.html", "Reports and watches", form=form)

@@ -38,6 +38,12 @@ class NewAgentForm(forms.Form):
 
 
 class AgentForm(EditForm, NewAgentForm):
+    description = forms.CharField(
+        label="What it is for",
+        help_text="A line that people see before they ask it.",
+        max_length=200,
+        required=False,
+    )
     instructions = long_text("Instructions", "Who it helps, with what, and in which tone.", rows=6)
     guardrails = long_text(
         "Guardrails", "What it must not do or discuss. They also cover what it finds.", rows=3

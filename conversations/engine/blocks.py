@@ -30,7 +30,7 @@ class Blocks:
             ends.append(self.outline.rfind("\n") + 1)
         finished = self._split_before(max(ends)) if ends else ""
         if is_long:
-            self.outline = _shortened(self.outline)
+            self.outline = shortened(self.outline)
         if is_long or finished:
             self._shorten_at = max(2 * len(self.outline), _MIN_SHORTEN_AT)
         return finished
@@ -48,7 +48,7 @@ class Blocks:
         return whole.removesuffix(self.open)
 
 
-def _shortened(block: str) -> str:
+def shortened(block: str) -> str:
     """Keeps only the last lines, their paragraph, and the opening lines of the blocks that enclose them."""
     lines = _LINE.findall(block)
     last = max((at for at, line in enumerate(lines[:-1]) if line.strip(" \t\n>")), default=0)

@@ -133,7 +133,8 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
             conversation, profile, [Exchange(question, [])], rules=rules, attachments=attachments
         )
 
-    before = conversation.thread().filter(created_at__lt=question.created_at).order_by("-created_at")
+    before = conversation.thread().filter(is_replaced=False, created_at__lt=question.created_at)
+    before = before.order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")
     exchanges = {each.id: Exchange(each, []) for each in [question, *before[:MAX_HISTORY]][::-1]}

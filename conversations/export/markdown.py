@@ -22,7 +22,8 @@ def as_markdown(conversation: Conversation) -> str:
         parts.append(f"Attached: {names}")
     messages = conversation.thread().select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
-        parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC")
+        state = " (an earlier version)" if message.is_replaced else ""
+        parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC{state}")
         parts.append(_sanitized(message.text))
         for reply in message.replies.all():
             parts += _reply(fail_if_abandoned(reply))

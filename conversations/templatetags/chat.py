@@ -29,6 +29,7 @@ register.filter(noted_claims)
 register.filter(check_summary)
 register.filter(recheck_summary)
 
+MAX_ORIGINS = 8
 PAGE_SIZE = 50
 SEARCH_BATCH_SIZE = 300
 
@@ -94,6 +95,18 @@ def attached_files(member: Member, conversation: Conversation | None) -> list[tu
 @register.filter
 def for_readers(sources: list[citing.StoredSource]) -> list[dict[str, Any]]:
     return [citing.for_readers(source) for source in sources]
+
+
+@register.filter
+def origins(cited: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(source["origin"] for source in cited))[:MAX_ORIGINS]
+
+
+@register.filter
+def with_quotations(cited: list[dict[str, Any]], claims: list[dict[str, Any]]) -> list[tuple[Any, str]]:
+    """Each source with its first quotation."""
+    first = {claim["passage_source"]: claim["passage"] for claim in reversed(claims) if claim["passage"]}
+    return [(source, first.get(source["number"], "")) for source in cited]
 
 
 @register.filter

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -13,7 +14,7 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 
 from conversations.engine.events import Event
-from conversations.engine.follow import follow
+from conversations.engine.preview import follow_with_preview
 from conversations.models import Reply, Status
 from core.threads import in_org
 from documents.listings import copy_button
@@ -83,7 +84,7 @@ async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> Asy
     def finished() -> dict[str, Any]:
         return {"html": as_html(widget, [("", Reply.objects.filter(id=reply.id))])}
 
-    async for batch in follow(reply, after=after):
+    async for batch in follow_with_preview(reply, after=after, adapt=partial(_without_markers, widget)):
         public = [
             Event(event.id, event.kind, data)
             for event in batch
@@ -94,15 +95,16 @@ async def events_for_visitor(widget: Widget, reply: Reply, *, after: int) -> Asy
         yield public
 
 
+def _without_markers(widget: Widget, html: str) -> str:
+    return _with_translated_buttons(_MARKER.sub("", html), widget)
+
+
 def _public(event: Event, widget: Widget) -> dict[str, Any] | None:
     match event.kind:
-        case "delta":
+        case "preview":
             return event.data
         case "block":
-            html = _with_translated_buttons(_MARKER.sub("", event.data["html"]), widget)
-            return {"html": html, "open": event.data["open"]}
-        case "source":
-            return {"number": event.data["number"]}
+            return {"html": _without_markers(widget, event.data["html"])}
         case "step" if event.data["tool"] in ("web_search", "web_fetch"):
             return {"searching": event.data["status"] == "running"}
     return None

@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.http.response import HttpResponseBase
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.text import smart_split, unescape_string_literal
 
 from core.addresses import parse_address, with_scheme
@@ -15,16 +16,27 @@ from core.spreadsheet import csv_download
 from core.text import shorten
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
-from orgs.models import AuditEvent
+from orgs.models import AuditEvent, User
 
 
 @admin.register(AuditEvent, site=site)
 class AuditAdmin(OrgAdmin):
-    list_display = ["when", "actor", "action", "target", "difference", "via"]
+    list_display = ["when", "who", "action", "target", "difference", "via"]
     list_filter = ["action", "actor", "via", "created_at"]
     search_fields = ["actor", "target", "action", "before", "after"]
-    fields = ["when", "actor", "via", "action", "target", "before", "after"]
+    fields = ["when", "who", "via", "action", "target", "before", "after"]
     list_before_template = "orgs/audit_tools.html"
+
+    def get_queryset(self, request: Any) -> QuerySet[AuditEvent]:
+        name = User.objects.filter(email=OuterRef("actor")).values("name")
+        return super().get_queryset(request).annotate(actor_name=Coalesce(Subquery(name), Value("")))
+
+    @admin.display(description="Who", ordering="actor")
+    def who(self, event: Any) -> str:
+        """With the address, as anyone can take any name."""
+        if not event.actor_name:
+            return event.actor
+        return format_html('<bdi>{}</bdi><div class="text-xs">{}</div>', event.actor_name, event.actor)
 
     def get_list_filter(self, request: Any) -> list[str]:
         # Across all organizations, listing a filter's choices would scan the whole log.
@@ -37,7 +49,10 @@ class AuditAdmin(OrgAdmin):
             is_quoted = word[0] in "'\"" and word[0] == word[-1]
             spellings = _spellings(unescape_string_literal(word) if is_quoted else word)
             lookups = [(f"{field}__icontains", each) for field in self.search_fields for each in spellings]
-            queryset = queryset.filter(Q(*lookups, _connector=Q.OR))
+            named = User.objects.filter(
+                Q(*(("name__icontains", each) for each in spellings), _connector=Q.OR)
+            )
+            queryset = queryset.filter(Q(*lookups, actor__in=named.values("email"), _connector=Q.OR))
         return queryset, False
 
     @admin.display(description="When (UTC)", ordering="created_at")

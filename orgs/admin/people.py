@@ -95,9 +95,9 @@ class InvitingAdmin(OrgAdmin):
 @admin.register(Member, site=site)
 class MemberAdmin(InvitingAdmin):
     can_change = True
-    list_display = ["email", "role", "created_at"]
+    list_display = ["email", "user__name", "role", "created_at"]
     list_filter = ["role"]
-    search_fields = ["user__email"]
+    search_fields = ["user__email", "user__name"]
     ordering = ["user__email"]
     fields = ["email", "role"]
     readonly_fields = ["email"]

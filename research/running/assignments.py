@@ -54,7 +54,9 @@ def _for_watch(watch: Watch) -> Assignment:
     before = reported.answer if reported and reported.answer else watch.reply
     # A study's question alone does not say what it covered, so its result is shown too.
     until = "created_at__lte" if question.kind == Message.Kind.STUDY else "created_at__lt"
-    earlier = watch.conversation.thread().filter(is_report=False, **{until: question.created_at})
+    earlier = watch.conversation.thread().filter(
+        is_report=False, is_replaced=False, **{until: question.created_at}
+    )
     messages = list(earlier.order_by("-created_at")[:EARLIER_EXCHANGES])[::-1]
     replies = list(Reply.objects.filter(message__in=messages, status=Status.DONE, retried=False))
     history: list[Json] = []

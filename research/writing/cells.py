@@ -29,11 +29,8 @@ class FilledCell:
     # How sources disagree, in the model's words.
     dispute: str = ""
 
-    def as_claim(self, statement: Statement) -> Claim:
-        assert self.source is not None
-        comparison = Comparison(
-            f"{statement.text} {self.excerpt.text}", [indexed(self.source)], statement.label
-        )
+    def as_claim(self, statement: Statement, source: IndexedSource) -> Claim:
+        comparison = Comparison(f"{statement.text} {self.excerpt.text}", [source], statement.label)
         doubt = self.problem or (f"Sources disagree: {self.dispute}" if self.dispute else "")
         return Claim(
             statement, (statement.markers[0][0],), comparison, doubt, self.excerpt, keeps_excerpt=True

@@ -161,4 +161,6 @@ def _size(source: Source | None) -> int:
 
 def _claims(cells: list[FilledCell], table: str, cited: list[Source]) -> list[Claim]:
     marked = [each for each in statements(table, len(cited)) if each.markers]
-    return [cell.as_claim(statement) for cell, statement in zip(cells, marked, strict=True)]
+    sources = [indexed(source) for source in cited]
+    pairs = zip(cells, marked, strict=True)
+    return [cell.as_claim(each, sources[each.markers[0][0] - 1]) for cell, each in pairs]

@@ -9,12 +9,15 @@ from schemathesis.specs.openapi import checks
 from conversations.engine import snapshots
 from conversations.models import Reply
 from documents.index import DocumentIndex
+from research.models import Step, Study
 from tests.fakes.mcp_server import connect
 from tests.fakes.model import search
 from tests.people import http
 from tests.projects.helpers import with_clerk, write
+from tests.research.helpers import table
 from websearch.fetch import FetchedPage
 
+NOT_FOUND = {"value": "", "problem": "", "is_cited": False}
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -52,6 +55,26 @@ class Rows:
         )
         with scope(org=admin.member.org_id):
             self.snapshot = snapshots.keep(Reply.objects.get(id=self.reply["id"]), page)["id"]
+        self.admin = admin
+        self.study, self.watch = self.new_study(), self.new_watch()
+
+    def new_study(self):
+        """A table that has a finished row, but no result."""
+        made = table(self.admin, "Acme", "Bolt", project=self.project.id, agent="clerk")
+        with scope(org=self.admin.member.org_id):
+            Study.objects.filter(id=made.id).update(status="stopped", started_at=timezone.now())
+            answer = Reply.objects.get(id=self.reply["id"])
+            answer.activity.append({"tool": "fill_row", "status": "succeeded", "cells": [NOT_FOUND]})
+            answer.save()
+            for number in (1, 2):
+                done = {"status": "done", "answer": answer} if number == 1 else {"status": "stopped"}
+                Step.objects.create(
+                    org_id=answer.org_id, study_id=made.id, role="item", number=number, **done
+                )
+        return made.id
+
+    def new_watch(self):
+        return self.admin.ok("POST", "watches/", reply=self.reply["id"], every="day")["id"]
 
     def parameters(self, path):
         """The real values for a path of the schema."""
@@ -61,8 +84,16 @@ class Rows:
             "conversations": self.project.conversation,
             "projects": self.project.id,
             "snapshots": self.snapshot,
+            "studies": self.study,
+            "watches": self.watch,
             "replies": self.reply["id"],
         }
-        values = {"id": ids.get(path.split("/")[3]), "handle": "clerk", "name": "crm", "path": "notes.md"}
+        values = {
+            "id": ids.get(path.split("/")[3]),
+            "number": 2,
+            "handle": "clerk",
+            "name": "crm",
+            "path": "notes.md",
+        }
         values["attachment_id"] = self.attachment
         return {name: value for name, value in values.items() if f"{{{name}}}" in path}

@@ -15,6 +15,7 @@ from tests.conversations.test_verification import checking_agent, hold
 from tests.fakes.brave import error
 from tests.fakes.mcp_server import crm  # noqa: F401
 from tests.people import Person, http
+from tests.research.helpers import report, wait_for_steps
 
 # The names that customers script against.
 PROMISED = {
@@ -37,6 +38,11 @@ PROMISED = {
     "Source": "number url site title snapshot",
     "Step": "tool status",
     "Claim": "text sources support passage verdict checked_by page now",
+    "Study": "id kind question agent project steps rows columns status max_searches progress reply cells",
+    "StepProgress": "label status reply",
+    "Cell": "row column value support url quote",
+    "Watch": "id every next_run_at runs",
+    "Run": "at status changed reply",
     "Approval": "status path diff",
 }
 # What each write succeeds with, by operation.
@@ -50,6 +56,7 @@ BODIES = {
     "create_project": {"name": "New"},
     "put_file": {"content": "More tea.\n", "version": 1},
     "move_file": {"path": "a.md", "to": "c.md"},
+    "create_study": {"kind": "report", "question": "Why?", "steps": ["Tea"]},
 }
 
 
@@ -142,7 +149,10 @@ def test_a_long_list_is_walked_by_next(admin, monkeypatch):
 def test_every_operation_succeeds_as_the_schema_says(admin, rows, operations, model, brave, crm):  # noqa: F811
     checking_agent(admin, brave)
     held = {name: {"id": hold(admin, model)} for name in ("release_reply", "discard_reply")}
+    held["change_plan"] = {"id": report(admin, "Tea").id}
+    held |= {name: {"id": rows.new_study()} for name in ("finish_study", "start_study")}
     bodies = BODIES | {"add_integration": {"name": "second", "url": crm.url}}
+    bodies["create_watch"] = {"reply": admin.ask()["id"], "every": "day"}
     for name, operation in operations.items():
         parameters = held.get(name) or rows.parameters(operation.path)
         response = judged(admin, operation, parameters, **bodies.get(name, {}))
@@ -151,6 +161,7 @@ def test_every_operation_succeeds_as_the_schema_says(admin, rows, operations, mo
             admin.checked(response.json())
         if name == "retry_reply":
             admin.wait(response.json()["reply"])
+        wait_for_steps()
 
 
 def test_every_operation_refuses_strangers_as_the_schema_says(server, rows, operations, new_org):
@@ -177,6 +188,7 @@ def test_a_plain_member_is_refused_exactly_where_a_role_is_needed(admin, member,
         "discard_reply",
         "recheck_reply",
         "get_snapshot",
+        *("create_study", "create_watch", "change_watch"),
     }
 
 

@@ -53,6 +53,8 @@ FORMS = {
     "web_search send_allow_list": edits(do="options", keep_queries="on"),
     "private_terms private_terms": edits(private_terms="Falcon"),
     "private_terms query": acts(query="Falcon"),
+    "research studies": edits(max_rows=5),
+    "account name": acts(name="Dana"),
     "add_sites text": acts(text="b.example"),
     "block_site site": acts(site="c.example"),
     "allowance searches": edits(searches=5),

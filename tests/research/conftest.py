@@ -1,9 +1,6 @@
 import pytest
 
-from research.models import Step
-from research.running.scheduler import scheduler
-from tests.people import eventually
-from tests.research.helpers import Script
+from tests.research.helpers import Script, wait_for_steps
 
 
 @pytest.fixture
@@ -12,6 +9,4 @@ def script(model, brave):
     made = Script(model, brave)
     yield made
     made.open.set()
-    eventually(
-        lambda: not (scheduler.running or Step._base_manager.filter(status__in=Step.ACTIVE).exists()), 30
-    )
+    wait_for_steps()

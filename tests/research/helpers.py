@@ -2,6 +2,8 @@ import json
 import re
 import threading
 
+from research.models import Step
+from research.running.scheduler import scheduler
 from tests.fakes.brave import page
 from tests.fakes.model import call, offered, search
 from tests.people import eventually
@@ -136,3 +138,9 @@ def table(person, *rows, columns=("Price",), **fields):
 
 def states(study):
     return [each["status"] for each in study["progress"]]
+
+
+def wait_for_steps():
+    """So that none reaches the next test's model."""
+    unfinished = Step._base_manager.filter(status__in=Step.ACTIVE)
+    eventually(lambda: not (scheduler.running or unfinished.exists()), 30)

@@ -16,7 +16,6 @@ from websearch.sites import matching_site
 COVERS = "the Python standard library and the Python packages installed here, such as Django and Celery"
 SUGGESTED_QUESTIONS = (
     "What is a task queue?",
-    "What is ASGI?",
     "Which message brokers does Celery support?",
     "How do I create a temporary file?",
 )

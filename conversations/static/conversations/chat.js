@@ -1,10 +1,11 @@
 // The chat page: sends messages and handles the buttons in the thread.
 import { api, request, toast } from "../core/api.js";
 import "./claims.js";
+import "./editing.js";
 import { acceptFiles, whenUploaded } from "./attachments.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";
-import { onSend, saveDraft, submitText } from "./composer.js";
+import { chooseAgent, focusComposer, onSend, saveDraft, submitText } from "./composer.js";
 import {
   followRunning,
   goTo,
@@ -83,8 +84,10 @@ async function handleButton(button) {
     return;
   }
   if (button.dataset.ask) return submitText(button.dataset.ask, button.dataset.kind);
+  if (button.dataset.choose) return chooseAgent(button.dataset.choose);
   if (button.dataset.earlier) return showEarlier(button);
   if (button.id === "stop") {
+    focusComposer();
     return Promise.all(
       runningReplies().map((article) => api("POST", `replies/${article.dataset.reply}/stop/`)),
     );
@@ -94,6 +97,7 @@ async function handleButton(button) {
     return refreshMessage(button.closest(".exchange").dataset.message);
   }
   if ("again" in button.dataset) {
+    focusComposer();
     const sent = await api("POST", `replies/${reply}/retry/`, { agent: button.dataset.again || undefined });
     return refreshMessage(sent.id);
   }

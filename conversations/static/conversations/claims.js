@@ -18,29 +18,34 @@ function highlightedPassage({ passage, marks }) {
   return [...parts, slice(offset)];
 }
 
-function buildPreview(marker) {
-  const { claims, sources } = marker.closest("[data-claims]").dataset;
-  const claim = JSON.parse(claims)[marker.dataset.claim];
-  const source = JSON.parse(sources)[(marker.dataset.source ?? marker.textContent) - 1];
-  const href = marker.href ?? marker.dataset.href;
-  const line = (className, ...content) => element("span", { className }, ...content);
-  const title = marker.dataset.page ? `${source.title}, p. ${marker.dataset.page}` : source.title;
-  const parts = [line("help", source.origin), element("b", {}, title)];
+const line = (className, ...content) => element("span", { className }, ...content);
+
+function* evidence(claim, source) {
   const isAmiss = ["partly", "unsupported"].includes(claim.state) || claim.now === "missing";
   const stillThere = claim.now === "present" ? " The quotation is still on the page." : "";
-  parts.push(line(isAmiss ? "note" : "help", claim.finding + stillThere));
-  if (claim.passage) {
-    if (claim.passage_source !== source.number) {
-      parts.push(line("help", `The closest passage is in source ${claim.passage_source}:`));
-    }
-    parts.push(element("q", { dir: "auto" }, ...highlightedPassage(claim)));
+  yield line(isAmiss ? "note" : "help", claim.finding + stillThere);
+  if (!claim.passage) return;
+  if (claim.passage_source !== source.number) {
+    yield line("help", `The closest passage is in source ${claim.passage_source}:`);
   }
+  yield element("q", { dir: "auto" }, ...highlightedPassage(claim));
+}
+
+function buildPreview(marker) {
+  const { claims, sources } = marker.closest("[data-sources]").dataset;
+  // There are none while the reply streams.
+  const claim = claims && JSON.parse(claims)[marker.dataset.claim];
+  const source = JSON.parse(sources)[(marker.dataset.source ?? marker.textContent) - 1];
+  const href = marker.href ?? marker.dataset.href;
+  const title = marker.dataset.page ? `${source.title}, p. ${marker.dataset.page}` : source.title;
+  const parts = [line("help", source.origin), element("b", {}, title)];
+  if (claim) parts.push(...evidence(claim, source));
   if (href) {
     const link = { href, target: "_blank", rel: "noopener noreferrer" };
     parts.push(element("a", link, "Open the page"));
   }
   const reply = marker.closest("[data-reply]")?.dataset.reply;
-  if (source.snapshot && reply) {
+  if (claim && source.snapshot && reply) {
     const kept = `/replies/${reply}/sources/${source.number}/?claim=${marker.dataset.claim}`;
     parts.push(element("a", { href: kept, target: "_blank" }, "View as read"));
   }
@@ -73,7 +78,7 @@ function hide() {
   previous?.box.remove();
 }
 
-const markerAt = (target) => target.closest?.("[data-claim]");
+const markerAt = (target) => target.closest?.("[data-sources] :is(.cite, [data-claim])");
 const isInside = (target) => preview?.box.contains(target);
 let usedTouch = false;
 

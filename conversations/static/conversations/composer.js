@@ -1,5 +1,5 @@
 // The message box: the draft, @mention completion, and who will answer.
-import { element } from "../core/api.js";
+import { element, fitToText, isComposing, isSendKey } from "../core/api.js";
 
 const form = document.getElementById("composer");
 const { text: textarea, agent: agentSelect } = form.elements;
@@ -81,8 +81,7 @@ function update(changed) {
   const unknown =
     !handles.length && agentSelect.value && mentionedNames().find((name) => name !== partialHandle());
   hint.textContent = unknown ? `@${unknown} is not an agent here, so @${agentSelect.value} will answer.` : "";
-  textarea.style.height = "auto";
-  textarea.style.height = `${textarea.scrollHeight}px`;
+  fitToText(textarea);
   const length = [...textarea.value].length;
   const max = Number(form.dataset.max);
   const [allowed, actual] = [max, length].map((count) => count.toLocaleString("en"));
@@ -111,7 +110,7 @@ suggestions.addEventListener("mousedown", (event) => {
 });
 
 textarea.addEventListener("keydown", (event) => {
-  if (event.isComposing) return;
+  if (isComposing(event)) return;
   const current =
     suggestions.hidden || partialHandle() === undefined
       ? null
@@ -120,7 +119,7 @@ textarea.addEventListener("keydown", (event) => {
   else if (current && event.key === "ArrowUp") highlight(current.previousSibling ?? suggestions.lastChild);
   else if (current && event.key === "Escape") highlight(null);
   else if (current && (event.key === "Enter" || event.key === "Tab")) complete(current);
-  else if (event.key === "Enter" && !event.shiftKey) form.requestSubmit();
+  else if (isSendKey(event)) form.requestSubmit();
   else return;
   event.preventDefault();
 });
@@ -152,6 +151,14 @@ export function onSend(send) {
       sending = false;
     }
   });
+}
+
+export const focusComposer = () => textarea.focus({ preventScroll: true });
+
+export function chooseAgent(handle) {
+  agentSelect.value = handle;
+  update(agentSelect);
+  focusComposer();
 }
 
 export function submitText(text, kind = "ask") {

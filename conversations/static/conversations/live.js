@@ -1,5 +1,7 @@
-// Fills a running reply from its events. Finished blocks come as the server's HTML; all else is text.
+// Fills a running reply from its events.
 import { element, inThisOrg } from "../core/api.js";
+import { streamInto } from "./prose.js";
+import { withAutoScroll } from "./scrolling.js";
 
 function span(className, text = "") {
   return element("span", { className }, String(text));
@@ -14,21 +16,11 @@ function stepItem(step) {
   return item;
 }
 
-function sourceCard(source) {
-  const fields = { ...source, site: source.origin, title: source.label };
-  const parts = ["number", "site", "title", "age"].map((name) => span(name, fields[name]));
-  const link = { href: source.href, target: "_blank", rel: "noopener noreferrer" };
-  return element("li", {}, source.href ? element("a", link, ...parts) : element("div", {}, ...parts));
-}
-
 export function followReply(article, { scroller, onEnd }) {
   const part = (name) => article.querySelector(`.${name}`);
+  const sources = [];
   const handlers = {
-    delta: ({ text }) => part("open").append(text),
-    block: ({ html, open }) => {
-      part("open").insertAdjacentHTML("beforebegin", html);
-      part("open").textContent = open;
-    },
+    ...streamInto(part("prose"), scroller),
     step: (step) => {
       const existing = article.querySelector(`[data-step="${step.id}"]`);
       if (existing) existing.replaceWith(stepItem(step));
@@ -38,11 +30,14 @@ export function followReply(article, { scroller, onEnd }) {
       part("working").textContent = label || "Working";
       part("working").classList.toggle("explained", Boolean(label));
     },
-    source: (source) => part("sources").append(sourceCard(source)),
+    source: (source) => {
+      sources.push(source);
+      part("prose").dataset.sources = JSON.stringify(sources);
+    },
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
 
-  return listen(inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`), handlers, scroller, onEnd);
+  return listen(`${inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`)}&preview`, handlers, scroller, onEnd);
 }
 
 export function listen(url, handlers, scroller, onEnd) {
@@ -59,11 +54,4 @@ export function listen(url, handlers, scroller, onEnd) {
     if (events.readyState === EventSource.CLOSED) setTimeout(onEnd, 2000);
   });
   return events;
-}
-
-// Applies a change, then scrolls to the bottom if the reader was at the bottom before it.
-export function withAutoScroll(scroller, change) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
-  change();
-  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
 }

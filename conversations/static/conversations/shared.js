@@ -14,9 +14,11 @@ export function watchConversation(chat) {
     changes?.close();
     if (document.hidden) return;
     changes = new EventSource(inThisOrg(`/c/${chat.conversation}/changes/`));
-    changes.addEventListener("changed", ({ data }) =>
-      data === "attachments" ? showAttached() : refreshMessage(data),
-    );
+    changes.addEventListener("changed", ({ data }) => {
+      if (data === "attachments") showAttached();
+      else if (data === "everything") loadLatest(chat.conversation);
+      else refreshMessage(data);
+    });
     changes.addEventListener("at", async ({ data }) => {
       if (data !== chat.at) await Promise.all([loadLatest(chat.conversation), showAttached()]);
       chat.at = data;

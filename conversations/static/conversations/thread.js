@@ -1,6 +1,7 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
 import { api, fetchFragment, formatTimes, toast } from "../core/api.js";
-import { followReply, withAutoScroll } from "./live.js";
+import { followReply } from "./live.js";
+import { withAutoScroll } from "./scrolling.js";
 
 export const thread = document.getElementById("thread");
 const scroller = document.getElementById("scroller");
@@ -32,7 +33,10 @@ function renderExchange(exchange) {
   for (const open of existing?.querySelectorAll(".reply > details[open]") ?? []) {
     exchange.querySelector(`#${open.parentNode.id} > .${open.classList[0]}`)?.setAttribute("open", "");
   }
-  if (existing) return existing.replaceWith(exchange);
+  if (existing) {
+    exchange.querySelector(".version").ariaExpanded = existing.querySelector(".version").ariaExpanded;
+    return existing.replaceWith(exchange);
+  }
   const later = [...thread.querySelectorAll(".exchange")].find(
     (each) => +each.dataset.at > +exchange.dataset.at,
   );
@@ -76,12 +80,21 @@ export async function showEarlier(button) {
   followRunning();
 }
 
+// Replaced messages that follow one another fold and unfold together.
+export function showVersion(exchange, isShown) {
+  while (exchange.previousElementSibling?.matches(".replaced")) exchange = exchange.previousElementSibling;
+  for (; exchange?.matches(".replaced"); exchange = exchange.nextElementSibling) {
+    exchange.querySelector(".version").ariaExpanded = isShown;
+  }
+}
+
 // Shows a message or a reply, however far back it is.
 export async function goTo(id) {
   while (!document.getElementById(id) && thread.querySelector(".earlier")) {
     await showEarlier(thread.querySelector(".earlier"));
   }
   const target = document.getElementById(id);
+  if (target?.closest(".replaced")) showVersion(target.closest(".replaced"), true);
   target?.closest("details")?.setAttribute("open", "");
   target?.scrollIntoView();
 }

@@ -118,3 +118,19 @@ export function formatTimes(root) {
     });
   }
 }
+
+// Safari ends the composition before it reports the Enter that confirmed it, with only this code to tell.
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+const hasTouchKeyboard = () => matchMedia("(pointer: coarse)").matches;
+
+// A phone has no Shift+Enter, so there Enter adds a line.
+export function isSendKey(event) {
+  if (event.key !== "Enter" || isComposing(event) || event.shiftKey) return false;
+  return event.ctrlKey || event.metaKey || !hasTouchKeyboard();
+}
+
+export function fitToText(textarea) {
+  textarea.style.height = "auto";
+  textarea.style.height = `${textarea.scrollHeight + textarea.offsetHeight - textarea.clientHeight}px`;
+}

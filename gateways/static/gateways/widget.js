@@ -1,8 +1,9 @@
 // The chat inside the widget's iframe. The host page stores its state, as an iframe may be denied storage.
-import { fetchFragment, request } from "../core/api.js";
+import { fetchFragment, isSendKey, request } from "../core/api.js";
 import "../conversations/code.js";
-import { withAutoScroll, listen } from "../conversations/live.js";
-import { withoutMarkers } from "./markers.js";
+import { listen } from "../conversations/live.js";
+import { withAutoScroll } from "../conversations/scrolling.js";
+import { streamInto } from "../conversations/prose.js";
 
 const MAX_DRAFT = 8000;
 const REVIEW_POLL_MS = { first: 2000, longest: 15_000 };
@@ -107,20 +108,9 @@ async function showReviewed() {
 }
 
 function follow(article) {
-  const [open, working] = [".open", ".working"].map((name) => article.querySelector(name));
-  let text = "";
-  let sources = 0;
-  function show(newText) {
-    text = newText;
-    open.textContent = withoutMarkers(text, sources);
-  }
+  const working = article.querySelector(".working");
   const handlers = {
-    source: ({ number }) => (sources = number),
-    delta: (data) => show(text + data.text),
-    block: (data) => {
-      open.insertAdjacentHTML("beforebegin", data.html);
-      show(data.open);
-    },
+    ...streamInto(article.querySelector(".prose"), scroller),
     step: ({ searching }) => {
       working.textContent = working.dataset[searching ? "searching" : "thinking"];
     },
@@ -164,7 +154,7 @@ form.addEventListener("submit", async (event) => {
 });
 textarea.addEventListener("input", () => saveState({ draft: textarea.value.slice(0, MAX_DRAFT) }));
 textarea.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (!isSendKey(event)) return;
   event.preventDefault();
   form.requestSubmit();
 });

@@ -1,6 +1,6 @@
 // Editing a plan. It is saved as it is typed.
 import { refreshMessage, thread } from "../conversations/thread.js";
-import { api } from "../core/api.js";
+import { api, fitToText, isComposing } from "../core/api.js";
 
 const pathOf = (form) => `studies/${form.closest(".study").dataset.study}/`;
 const timers = new WeakMap();
@@ -10,11 +10,6 @@ function planOf(form) {
   const values = new FormData(form);
   if (!values.has("rows")) return { steps: values.getAll("steps") };
   return { rows: values.get("rows").split("\n"), columns: values.get("columns").split("\n") };
-}
-
-function fit(textarea) {
-  textarea.style.height = "auto";
-  textarea.style.height = `${textarea.scrollHeight + 2}px`;
 }
 
 // One save at a time, so that an older one cannot arrive last.
@@ -41,7 +36,7 @@ function save(form, then = () => {}) {
 function edited(form) {
   form.dataset.unsaved = "";
   form.querySelector('[data-do="start"]')?.remove();
-  form.querySelectorAll("textarea").forEach(fit);
+  form.querySelectorAll("textarea").forEach(fitToText);
   clearTimeout(timers.get(form));
   timers.set(form, setTimeout(save, 400, form));
 }
@@ -101,7 +96,7 @@ on("paste", (form, event) => {
 });
 
 on("keydown", (form, event) => {
-  if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || event.target.name !== "steps")
+  if (event.key !== "Enter" || isComposing(event) || event.target.name !== "steps")
     return;
   event.preventDefault();
   addStep(form, event.target.closest("li"));
@@ -141,7 +136,7 @@ on("submit", async (form, event) => {
   event.submitter.disabled = false;
 });
 
-const fitAll = () => thread.querySelectorAll(".plan textarea").forEach(fit);
+const fitAll = () => thread.querySelectorAll(".plan textarea").forEach(fitToText);
 thread.addEventListener("rendered", fitAll);
 addEventListener("resize", fitAll);
 fitAll();

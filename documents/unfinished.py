@@ -1,0 +1,30 @@
+"""Markdown that is cut off, made to look as it will once it goes on."""
+
+import re
+
+from documents.formulas import unfinished_formula
+
+_FENCE = re.compile(r"^[ >]*(?:[-*+] |\d+[.)] )?(?:```|~~~)", re.M)
+# A last line that may become a list item, a heading or the rule under a table's heading.
+_BARE_MARKUP = re.compile(r"(?:\A|\n)[ |:=*#>+_~-]*\Z")
+_TABLE_RULE = re.compile(r"^[ >]*\|? *:?-+:? *\|", re.M)
+# Not a price.
+_FORMULA = re.compile(r"(?:\$\$|\\[(\[])[^\0]*|\$(?:[A-Za-z\\][^\n]{0,80})?")
+_CODE = re.compile(r"\\.|`[^`]*`")
+_ITALIC = re.compile(r"(?<![*\w)])\*\w[^*]*\Z")
+
+
+def as_if_finished(text: str) -> str:
+    if len(_FENCE.findall(text)) % 2:
+        return text
+    if _FORMULA.fullmatch(formula := unfinished_formula(text)):
+        text = text.removesuffix(formula)
+    text = _BARE_MARKUP.sub("", text).rstrip("*~ \n")
+    line = text.rpartition("\n")[2]
+    prose = "" if _FENCE.match(line) else _CODE.sub("x", line)
+    prose, opens_code, _ = prose.partition("`")
+    text += opens_code + ("*" if _ITALIC.search(prose) else "")
+    text += "".join(mark for mark in ("~~", "**") if prose.count(mark) % 2)
+    if line.startswith("|") and not _TABLE_RULE.search(text):
+        text += "\n|" + "-|" * prose.removesuffix("|").count("|")
+    return text
