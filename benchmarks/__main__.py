@@ -25,6 +25,7 @@ ON_REQUEST = [
     "plot",
     "reading",
     "scale",
+    "search",
     "soak",
 ]
 

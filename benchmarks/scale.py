@@ -61,10 +61,10 @@ def _measure(organizations: int, messages: int) -> list[tuple[str, float, float]
     lists = ("orgs/organization", "orgs/user", "orgs/member", "orgs/auditevent", "agents/agent")
     pages += [(operator, f"operator: /admin/{each}/", f"/admin/{each}/") for each in lists]
     gc.freeze()  # As the server does when it has started.
-    return [(name, *_times(client, path)) for client, name, path in pages]
+    return [(name, *page_times(client, path)) for client, name, path in pages]
 
 
-def _times(client: Any, path: str) -> tuple[float, float]:
+def page_times(client: Any, path: str) -> tuple[float, float]:
     times = []
     for _ in range(TIMES + 1):
         started = time.perf_counter()

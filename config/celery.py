@@ -17,7 +17,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 app = Celery("citewell")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
-app.autodiscover_tasks(["agents.knowledge"])
+app.autodiscover_tasks(["agents.knowledge", "conversations.search"])
 app.set_default()
 
 

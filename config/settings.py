@@ -130,6 +130,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
         "billing.tasks.warn_admins": 60,
         "agents.knowledge.tasks.resume_indexing": 300,
         "projects.tasks.resume_indexing": 300,
+        "conversations.search.tasks.update_index": 5,
         "conversations.tasks.erase_expired": 600,
         "orgs.tasks.clear_expired": 3600,
     }.items()

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, F, Model, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import F, Model, Prefetch, Q, QuerySet
 from django.db.models.functions import Left
 from django.http import Http404
 
@@ -109,13 +109,6 @@ def agents(conversation: Conversation | None, project: Project | None = None) ->
         return Agent.active().filter(id=conversation.agent_id)
     project = conversation.project if conversation else project
     return project.agents.filter(archived=False) if project else Agent.active()
-
-
-def matching(found: QuerySet[Conversation], words: str) -> QuerySet[Conversation]:
-    for word in words.split()[:8]:
-        messages = Message.objects.filter(Q(text__icontains=word) | Q(replies__text__icontains=word))
-        found = found.filter(Q(title__icontains=word) | Exists(messages.filter(conversation=OuterRef("id"))))
-    return found
 
 
 def with_held(found: QuerySet[Conversation]) -> QuerySet[Conversation]:

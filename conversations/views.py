@@ -17,6 +17,7 @@ from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
 from conversations.models import MAX_MESSAGE, Approval, Conversation, Message, Reply
+from conversations.search.results import search
 from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.paging import page_of, parse_int
@@ -149,11 +150,11 @@ def _latest(messages: QuerySet[Message]) -> dict[str, Any]:
 
 @member_page
 def conversation_list(request: MemberRequest) -> HttpResponse:
-    context = {
-        "words": one_line(request.GET.get("q", ""))[:200],
-        "skip": parse_int(request.GET.get("skip"), 0),
-    }
-    return render(request, "conversations/list.html#results", context)
+    words, skip = one_line(request.GET.get("q", ""))[:200], parse_int(request.GET.get("skip"), 0)
+    if not words:
+        return render(request, "conversations/list.html#rows", {"skip": skip})
+    page = search(request.member, words, skip=skip)
+    return render(request, "conversations/found.html", {"words": words, "skip": skip, "page": page})
 
 
 @member_page

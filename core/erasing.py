@@ -13,6 +13,7 @@ from core.threads import is_serving_others
 # Each transaction aims to take this long, however large its rows are.
 BATCH_SECONDS = 0.03
 MAX_BATCH = 500
+MERGE_PAGES = 200
 PAUSE_STEP_SECONDS, LONGEST_PAUSE_STEPS = 0.005, 20
 
 
@@ -57,6 +58,21 @@ def let_others_write() -> None:
         time.sleep(PAUSE_STEP_SECONDS)  # At least once, for writers in other processes.
         if not is_serving_others():
             return
+
+
+def forget_removed_words(index: str) -> None:
+    """An FTS5 index of SQLite keeps a removed row's words until its segments are merged into one."""
+    if connection.vendor != "sqlite":
+        return
+    pages = -MERGE_PAGES  # A negative number starts a merge of all the segments.
+    with connection.cursor() as cursor:
+        while True:
+            changes = connection.connection.total_changes
+            cursor.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', %s)", [pages])
+            if connection.connection.total_changes - changes < 2:
+                return
+            pages = MERGE_PAGES
+            let_others_write()
 
 
 def empty_log() -> None:

@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from orgs.models import Member
@@ -25,11 +25,16 @@ def file(member: Member, file_id: UUID) -> File:
     return get_object_or_404(File.objects.filter(project__people__member=member), id=file_id)
 
 
-def is_admin(member: Member, project_id: UUID) -> bool:
+def administers(member: Member, project_field: str) -> Q:
     """If every project admin has left the organization, any member of the project counts as one."""
-    admins = ProjectMember.objects.filter(project_id=project_id, is_admin=True, member__is_active=True)
-    admin_ids = set(admins.values_list("member_id", flat=True))
-    return member.id in admin_ids or not admin_ids
+    admins = ProjectMember.objects.filter(
+        project_id=OuterRef(project_field), is_admin=True, member__is_active=True
+    )
+    return Q(Exists(admins.filter(member=member))) | ~Q(Exists(admins))
+
+
+def is_admin(member: Member, project_id: UUID) -> bool:
+    return Project.objects.filter(administers(member, "id"), id=project_id).exists()
 
 
 def require_admin(member: Member, project_id: UUID) -> None:

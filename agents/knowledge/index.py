@@ -13,14 +13,12 @@ from django.db import connection
 
 from agents.knowledge.indexing import outdated_documents, stems_to_store
 from agents.models import Passage
-from core.erasing import let_others_write
 from documents.ranking import TITLE_BONUS, Question, Ranker, term_weight
 from documents.words import MAX_STEM_LENGTH, fold, stem_of, stems_of, words_of
 from websearch.policy import org_rules
 
 # These two bound the time of a look-up: the matches read from the index, and the passages ranked.
 MAX_MATCHES, SHORTLIST_SIZE = 8000, 80
-MERGE_PAGES = 200
 # Each indexed word has one of these prefixes. See agents/migrations/0002_full_text.py.
 IN_PASSAGE, IN_TITLE = "w", "t"
 
@@ -130,20 +128,3 @@ def _without_blocked_sites(found: list[KnowledgeHit], limit: int) -> list[Knowle
         return found[:limit]
     rules = org_rules(with_own_sites=True)
     return [each for each in found if not each.site or rules.allows(each.site)][:limit]
-
-
-def forget_removed_words() -> None:
-    """SQLite's index keeps a removed passage's words until its segments are merged into one."""
-    if connection.vendor != "sqlite":
-        return
-    pages = -MERGE_PAGES  # A negative number starts a merge of all the segments.
-    with connection.cursor() as cursor:
-        while True:
-            changes = connection.connection.total_changes
-            cursor.execute(
-                "INSERT INTO agents_passage_fts (agents_passage_fts, rank) VALUES ('merge', %s)", [pages]
-            )
-            if connection.connection.total_changes - changes < 2:
-                return
-            pages = MERGE_PAGES
-            let_others_write()

@@ -4,10 +4,10 @@ from celery import shared_task
 from django.db.models import Q, QuerySet
 from django_scopes import scope
 
-from agents.knowledge import index, indexing
+from agents.knowledge import indexing
 from agents.models import Agent, Document
 from core import background
-from core.erasing import delete_in_batches, empty_log
+from core.erasing import delete_in_batches, empty_log, forget_removed_words
 
 # After this many the task requeues itself, so that one large site does not delay other tasks.
 DOCUMENTS_PER_TASK = 10
@@ -43,7 +43,7 @@ def erase_knowledge(org_id: str) -> None:
     """Erases deleted agents' documents, and the words of whatever was removed from the full-text index."""
     with scope(org=org_id):
         delete_in_batches(_orphans())
-    index.forget_removed_words()
+    forget_removed_words("agents_passage_fts")
     empty_log()
 
 

@@ -28,20 +28,6 @@ register.filter(noted_claims)
 register.filter(check_summary)
 register.filter(recheck_summary)
 
-PAGE_SIZE = 50
-SEARCH_BATCH_SIZE = 300
-
-
-@register.simple_tag
-def recent_conversations(member: Member, words: str = "", skip: int = 0) -> dict[str, Any]:
-    """One page of the conversation list. A search scans one batch per request, to stay fast."""
-    start, size = skip or 0, SEARCH_BATCH_SIZE if words else PAGE_SIZE
-    latest = access.listed(member).exclude(title="", has_attachments=False).order_by("-updated_at")
-    ids = list(latest.values_list("id", flat=True)[start : start + size + 1])
-    found = access.matching(Conversation.objects.filter(id__in=ids[:size]), words)
-    page = access.with_held(found).select_related("project").order_by("-updated_at")
-    return {"page": list(page), "next": start + size if len(ids) > size else None}
-
 
 @register.filter
 def with_links(text: str) -> SafeString:

@@ -21,7 +21,7 @@ def test_longer_lists_cost_no_extra_queries(admin, queries, size):
     expected = {
         "/": 10,
         f"/c/{conversation}/": 18,
-        "/c/?q=tea": 5,
+        "/c/": 5,
         "/api/v1/conversations/": 2,
         f"/api/v1/conversations/{conversation}/messages/": 5,
         "/api/v1/agents/": 4,

@@ -12,7 +12,8 @@ EMPTY_TABLES = {
     "auth_group_permissions": "there are no groups",
     "django_admin_log": "the audit log replaces it",
 }
-REBUILT_TABLES = {"agents_passage", "auth_permission", "django_content_type"}
+SEARCH_TABLES = {"conversations_search_entry", "conversations_search_fts_removed"}
+REBUILT_TABLES = {"agents_passage", "auth_permission", "django_content_type", *SEARCH_TABLES}
 NOT_IN_A_DUMP = {"django_migrations", "django_session"}
 BUILT_IN_TEXTS = {"name", "instructions", "description"}
 # Read from the conversation's replies instead.
@@ -153,6 +154,13 @@ def test_old_file_is_found_by_its_content(upgraded):
     page = upgraded.sign_in("admin").get(f"/projects/{upgraded.acme['project']}/files/?q=tall+tower")
 
     assert "The <mark>tower</mark> is 330 metres <mark>tall</mark>" in page.text
+
+
+def test_old_replies_and_files_are_found_from_the_sidebar(upgraded):
+    page = upgraded.sign_in("admin").get("/c/?q=330+metres").text
+
+    assert f'href="/c/{upgraded.acme["project_conversation"]}/#r-' in page
+    assert f'href="/projects/{upgraded.acme["project"]}/file/' in page
 
 
 def test_widget_opens_and_continues_the_visitors_chat(upgraded):

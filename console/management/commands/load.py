@@ -10,6 +10,7 @@ from django_scopes import scopes_disabled
 
 from billing.models import Plan
 from console.management import base
+from conversations.search.triggers import start_afresh
 from orgs.models import Organization, User
 
 
@@ -30,6 +31,7 @@ class Command(base.Command):
                 call_command("loaddata", str(file.resolve()), stdout=self.stdout)
                 if not Plan.objects.exists():
                     raise DeserializationError
+                start_afresh()  # A dump's rows are not in order of time.
         except (DeserializationError, EOFError, OSError, zlib.error):
             raise CommandError(
                 f"Nothing was loaded: {file} is damaged, or is not a dump by this or an earlier version."

@@ -4,6 +4,8 @@ import "./claims.js";
 import { acceptFiles, whenUploaded } from "./attachments.js";
 import { decide } from "./approvals.js";
 import { loadLatest, watchConversation } from "./shared.js";
+import { announceChange } from "./conversation_list.js";
+import { highlightMatch } from "./search.js";
 import { onSend, saveDraft, submitText } from "./composer.js";
 import {
   followRunning,
@@ -37,6 +39,7 @@ async function send(message) {
   const isFirst = !thread.querySelector(".exchange");
   const sent = await api("POST", `conversations/${await ensureConversation()}/messages/`, message);
   if (isFirst) adoptConversation();
+  else announceChange();
   refreshMessage(sent.id).then(scrollToEnd);
 }
 
@@ -54,13 +57,8 @@ function adoptConversation() {
 
 function takeFrameFrom(page) {
   document.title = page.title;
-  for (const part of [".bar", "#conversations"]) {
-    document.querySelector(part).replaceWith(page.querySelector(part));
-  }
-  for (const dialog of document.querySelectorAll("#main dialog")) dialog.remove();
-  document.getElementById("main").append(...page.querySelectorAll("#main dialog"));
-  htmx.process(document.getElementById("conversations"));
-  document.dispatchEvent(new Event("htmx:afterSwap"));
+  document.querySelector(".bar").replaceWith(page.querySelector(".bar"));
+  announceChange();
 }
 
 async function fetchPage(url) {
@@ -101,9 +99,16 @@ document.getElementById("chat").addEventListener("click", ({ target }) => {
   if (button) handleButton(button).catch((error) => toast(error.message));
 });
 
+async function followHash() {
+  if (!/^#[mr]-/.test(location.hash)) return;
+  await goTo(location.hash.slice(1));
+  highlightMatch(document.getElementById(location.hash.slice(1)));
+}
+
 onSend(send);
 acceptFiles({ ensure: ensureConversation, adopt: () => isWatched || adoptConversation() });
 followRunning();
 scrollToEnd();
-if (/^#[mr]-/.test(location.hash)) goTo(location.hash.slice(1));
+followHash();
+addEventListener("hashchange", followHash);
 if (chat.conversation && !chat.start) watchConversation(chat);

@@ -2,7 +2,7 @@
 import { api, element, formatTimes, toast } from "./api.js";
 import "./forms.js";
 
-function setDrawer(open) {
+export function setDrawer(open) {
   document.body.classList.toggle("drawer-open", open);
   document.querySelector(".drawer-button").ariaExpanded = open;
   document.getElementById("main").inert = open;
@@ -14,13 +14,6 @@ function closeMenus(except) {
     if (menu === except) continue;
     if (menu.contains(document.activeElement)) menu.querySelector("summary").focus();
     menu.open = false;
-  }
-}
-
-function markCurrentPage() {
-  for (const link of document.querySelectorAll(".sidebar a.row")) {
-    const isCurrent = link.pathname !== "/" && location.pathname.startsWith(link.pathname);
-    link.ariaCurrent = isCurrent ? "page" : null;
   }
 }
 
@@ -42,6 +35,7 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
+    if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
     closeMenus();
     if (document.body.classList.contains("drawer-open")) setDrawer(false);
   } else if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
@@ -60,6 +54,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     const made = await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
+    // A listener that shows the outcome itself cancels this event.
+    if (!form.dispatchEvent(new Event("saved", { cancelable: true }))) return;
     const next = form.dataset.then ?? made?.page;
     if (next) location.assign(next);
     else location.reload();
@@ -76,11 +72,7 @@ theme.addEventListener("change", () => {
   localStorage.setItem("adminTheme", JSON.stringify(theme.value || "auto"));
 });
 
-document.addEventListener("htmx:afterSwap", () => {
-  markCurrentPage();
-  formatTimes(document);
-});
-markCurrentPage();
+document.addEventListener("htmx:afterSwap", () => formatTimes(document));
 formatTimes(document);
 
 // The browser can keep a page as it was left, and show it on Back although it has been deleted since.
