@@ -38,8 +38,11 @@ SEARCHES = {
     "the three commonest words": " ".join(WORDS[:3]),
     "the eight commonest words": " ".join(WORDS[:8]),
     "the 100th word": WORDS[99],
+    "the 3,000th word": WORDS[2999],
     "a rare word": WORDS[-1],
     "the commonest word and a rare one": f"{WORDS[0]} {WORDS[-1]}",
+    "the seven commonest and a rare one": " ".join([*WORDS[:7], WORDS[-1]]),
+    "a word in every message but the newest 3,000": "bygone",
     "a word that is nowhere": "nowhere",
 }
 
@@ -116,8 +119,9 @@ def _fill(messages: int) -> None:
                 title=_text(6),
                 updated_at=timezone.now() - timedelta(hours=number),
             )
+            ending = " bygone" if number * A_CONVERSATION > 3000 else ""
             said = Message.objects.bulk_create(
-                Message(org=org, conversation=chat, author=member, text=_text(15))
+                Message(org=org, conversation=chat, author=member, text=_text(15) + ending)
                 for _ in range(A_CONVERSATION)
             )
             Reply.objects.bulk_create(

@@ -14,7 +14,7 @@ def tokens(row=""):
 def entries(serial, uuid):
     return [
         f"""CREATE TABLE conversations_search_entry (
-            id {serial} PRIMARY KEY,
+            id {serial},
             org_id {uuid} NOT NULL,
             kind text NOT NULL,
             row_id {uuid} NOT NULL,
@@ -24,6 +24,7 @@ def entries(serial, uuid):
             words text,
             UNIQUE (row_id, kind)
         )""",
+        "CREATE INDEX conversations_search_newest ON conversations_search_entry (org_id, id)",
         "CREATE INDEX conversations_search_waiting ON conversations_search_entry (org_id, id) WHERE words IS NULL",
     ]
 
@@ -35,7 +36,7 @@ REMOVE = (
 )
 STATEMENTS = {
     "sqlite": [
-        *entries("integer", "char(32)"),
+        *entries("integer PRIMARY KEY AUTOINCREMENT", "char(32)"),
         "CREATE VIRTUAL TABLE conversations_search_fts USING fts5"
         "(tokens, content='', detail=none, columnsize=0, tokenize=ascii)",
         "CREATE TRIGGER conversations_search_entry_changed AFTER UPDATE ON conversations_search_entry "
@@ -47,7 +48,7 @@ STATEMENTS = {
         "UPDATE conversations_search_fts_removed SET entries = entries + 1; END",
     ],
     "postgresql": [
-        *entries("bigint GENERATED ALWAYS AS IDENTITY", "uuid"),
+        *entries("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "uuid"),
         "CREATE FUNCTION conversations_search_vector(audience text, words text) RETURNS tsvector "
         "LANGUAGE plpgsql IMMUTABLE STRICT AS "
         f"$$ BEGIN RETURN array_to_tsvector(string_to_array({tokens()}, ' ')); END $$",

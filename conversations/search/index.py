@@ -6,7 +6,7 @@ An entry's `words` are NULL while it waits, and its `version` counts the changes
 import time
 from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -21,8 +21,10 @@ BATCH = 50
 AUDIENCE_LENGTH = 10
 # PostgreSQL's limit for the tokens of one entry: about 50,000 different words.
 MAX_BYTES = 1_000_000
-# The entries of titles and names have this word, which nobody can type.
-IS_NAME = "§"
+# The words of a title or a name are indexed once more behind this, which nobody can type.
+IN_NAME = "§"
+# How many of an organization's entries are scanned before the index is asked.
+SCANNED = 1500
 
 # Each gives the entries that match, newest first. PostgreSQL's has only the newest of each subject.
 _MATCH_SQL = {
@@ -51,27 +53,51 @@ class _Waiting(NamedTuple):
     row_id: UUID
 
 
+def newest_names(audiences: Collection[UUID], query: Query, *, limit: int) -> dict[UUID, Match]:
+    """By subject, the newest titles and names that have every term."""
+    terms = {IN_NAME + term: is_prefix for term, is_prefix in query.terms.items()}
+    return _look_up(audiences, terms, limit)
+
+
 def newest_matches(
-    audiences: Collection[UUID], query: Query, *, limit: int, names_only: bool = False
+    org_id: UUID, audiences: Collection[UUID], query: Query, *, limit: int
 ) -> dict[UUID, Match]:
-    """For the newest subjects that have an entry with every term, the newest such entry."""
+    """By subject, the newest entries that have every term.
+
+    The index reads all the matches of a word. If they are many, the newest few entries have enough of them.
+    """
+    found = _scan(org_id, audiences, query.terms, limit)
+    return found if len(found) == limit else _look_up(audiences, query.terms, limit)
+
+
+def _scan(org_id: UUID, audiences: Collection[UUID], terms: dict[str, bool], limit: int) -> dict[UUID, Match]:
+    patterns = [f"% {term}%" if is_prefix else f"% {term} %" for term, is_prefix in terms.items()]
+    has_terms = " AND ".join(["(' ' || words || ' ') LIKE %s"] * len(patterns))
+    sql = f"""SELECT subject_id, kind, row_id
+        FROM (SELECT * FROM {ENTRIES} WHERE org_id = %s ORDER BY id DESC LIMIT {SCANNED}) newest
+        WHERE audience IN ({", ".join(["%s"] * len(audiences))}) AND {has_terms} ORDER BY id DESC"""
+    return _first_of_each_subject(sql, [org_id.hex, *map(_tag, audiences), *patterns], limit)
+
+
+def _look_up(audiences: Collection[UUID], terms: dict[str, bool], limit: int) -> dict[UUID, Match]:
     word, prefix, both, either = _SYNTAX[connection.vendor]
-    terms = query.terms | ({IS_NAME: False} if names_only else {})
-    searches = (
-        both.join(
-            (prefix if is_prefix else word).format(_tag(each) + term) for term, is_prefix in terms.items()
-        )
-        for each in audiences
+    search = either.join(
+        both.join((prefix if is_prefix else word).format(tag + term) for term, is_prefix in terms.items())
+        for tag in map(_tag, audiences)
     )
-    found: dict[UUID, Match] = {}
+    sql = _MATCH_SQL[connection.vendor].strip()
+    return _first_of_each_subject(sql, {"search": search, "limit": limit}, limit)
+
+
+def _first_of_each_subject(sql: str, parameters: Any, limit: int) -> dict[UUID, Match]:
+    found: dict[Any, Match] = {}
     with connection.cursor() as cursor:
-        cursor.execute(
-            _MATCH_SQL[connection.vendor].strip(), {"search": either.join(searches), "limit": limit}
-        )
+        cursor.execute(sql, parameters)
         while len(found) < limit and (row := cursor.fetchone()):
             subject_id, kind, row_id = row
-            found.setdefault(UUID(str(subject_id)), Match(kind, UUID(str(row_id))))
-    return found
+            if subject_id not in found:
+                found[subject_id] = Match(kind, UUID(str(row_id)))
+    return {UUID(str(subject_id)): match for subject_id, match in found.items()}
 
 
 def catch_up(org_id: UUID, *, seconds: float) -> bool:
@@ -140,10 +166,10 @@ def _fill(entries: list[_Waiting]) -> None:
     }
     # An entry that has changed since, or is changing, is left for the next time.
     lock = "FOR UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
-    unchanged = f"id = (SELECT id FROM {ENTRIES} WHERE id = %s AND version = %s AND row_id = %s {lock})"
+    unchanged = f"id = (SELECT id FROM {ENTRIES} WHERE id = %s AND version = %s {lock})"
     filled, useless = [], []
     for each in entries:
-        key = (each.id, each.version, each.row_id.hex)
+        key = (each.id, each.version)
         if each.row_id in values:
             filled.append((*values[each.row_id], *key))
         else:
@@ -158,7 +184,7 @@ def _fill(entries: list[_Waiting]) -> None:
 def _words(text: RowText) -> str:
     if text.parts:
         return " ".join(_that_fit(terms_of("\n".join(part.text for part in text.parts))))
-    return " ".join([IS_NAME, *terms_of(str(text.subject))])
+    return " ".join(f"{term} {IN_NAME}{term}" for term in terms_of(str(text.subject)))
 
 
 def _that_fit(terms: list[str]) -> Iterable[str]:

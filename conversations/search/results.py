@@ -51,8 +51,8 @@ def search(member: Member, typed: str, *, skip: int = 0) -> ResultPage:
         return ResultPage([])
     is_indexed = index.catch_up(member.org_id, seconds=CATCH_UP_SECONDS)
     audiences = {member.id, *project_ids(member).values_list("project_id", flat=True)}
-    named = index.newest_matches(audiences, query, limit=NAMES_FIRST, names_only=True)
-    matches = list((named | index.newest_matches(audiences, query, limit=end + 1)).values())
+    named = index.newest_names(audiences, query, limit=NAMES_FIRST)
+    matches = list((named | index.newest_matches(member.org_id, audiences, query, limit=end + 1)).values())
     has_more = len(matches) > end
     return ResultPage(
         [_result(text, query) for text in _read(matches[skip:end]) if _is_visible(text, audiences)],

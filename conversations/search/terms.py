@@ -12,6 +12,8 @@ from documents.excerpts import Hit
 from documents.words import WORD, fold, inner_stems, stem_of
 
 MAX_TERMS = 12
+# Only the last few words also match longer ones, which costs the index far more.
+MAX_PREFIXES = 3
 # Shorter words match only whole: they start too many others.
 SHORTEST_PREFIX, SHORTEST_LAST_PREFIX = 4, 2
 
@@ -39,7 +41,7 @@ class Query:
         words = [word for word in words if not any(word != run and word in run for run in runs)]
         terms = list(filter(None, map(_plain, words)))[:MAX_TERMS]
         # For each term, whether it also matches a longer word.
-        self.terms = {term: len(term) >= SHORTEST_PREFIX for term in terms}
+        self.terms = {term: len(term) >= SHORTEST_PREFIX and term in terms[-MAX_PREFIXES:] for term in terms}
         if terms:
             self.terms[terms[-1]] = len(terms[-1]) >= SHORTEST_LAST_PREFIX
         self._starts = tuple(self.terms)

@@ -134,12 +134,16 @@ def test_titles_come_first_then_the_newest_and_each_conversation_once(member):
     assert (links(member, "oolong"), links(member, "sencha")) == ([in_newer, in_older], [f"/c/{titled}/"])
 
 
-def test_results_come_in_pages_up_to_a_limit(member, monkeypatch):
+@pytest.mark.parametrize("scanned", [0, 7, 100])
+def test_results_come_in_pages_up_to_a_limit(admin, member, monkeypatch, scanned):
+    monkeypatch.setattr(index, "SCANNED", scanned)
     monkeypatch.setattr(results, "PAGE_SIZE", 4)
     monkeypatch.setattr(results, "MAX_RESULTS", 8)
-    written = [write(member, f"Oolong {number}") for number in range(9)]
+    written = [write(member, f"Oolong tea {number}") for number in range(9)]
+    write(admin, "Oolong tea")
+    write(member, "Oolong team")
 
-    assert links(member, "oolong") + links(member, "oolong", skip=4) == written[:0:-1]
+    assert links(member, "tea oolo") + links(member, "tea oolo", skip=4) == written[:0:-1]
     assert 'data-skip="4"' in answer(member, "oolong") and "There are more" in answer(
         member, "oolong", skip=4
     )
@@ -212,7 +216,7 @@ def test_temporary_chats_and_steps_are_never_indexed(org, member):
         Reply.objects.create(org=org.row, message=step, status="done", text="Balloon")
 
     assert links(member, "blimp") == links(member, "balloon") == []
-    assert indexed_words(org) == {"hello", index.IS_NAME}
+    assert indexed_words(org) == {"hello", f"{index.IN_NAME}hello"}
 
 
 def test_a_held_reply_is_found_only_once_released(org, member, model, brave):
@@ -297,7 +301,7 @@ def test_more_results_cost_no_extra_queries(admin, queries, size):
 
     pages.get("/c/?q=tea")
 
-    assert len(queries) == 11, "\n".join(queries)
+    assert len(queries) == 12, "\n".join(queries)
 
 
 def test_erased_words_leave_the_files_of_sqlite(installation):

@@ -2,7 +2,7 @@
 import { api, element, formatTimes, toast } from "./api.js";
 import "./forms.js";
 
-export function setDrawer(open) {
+function setDrawer(open) {
   document.body.classList.toggle("drawer-open", open);
   document.querySelector(".drawer-button").ariaExpanded = open;
   document.getElementById("main").inert = open;
