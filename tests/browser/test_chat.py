@@ -136,10 +136,11 @@ def test_conversation_is_searched_for_renamed_and_deleted(member, page_of):
     for text in ("Oolong", "Rice"):
         member.ask(text)
     page = page_of(member)
-    listed = page.locator("#conversations a")
+    listed = page.locator(".conversations a:visible")
 
     page.get_by_label("Search conversations").fill("oolong")
-    expect(listed).to_have_text(["Oolong"])
+    expect(listed.locator(".name")).to_have_text(["Oolong"])
+    expect(listed).to_have_count(1)
     listed.click()
     page.wait_for_url("**/c/*/")
 

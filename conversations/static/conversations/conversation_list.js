@@ -83,9 +83,11 @@ function catchUp(deletedId) {
   if (!document.hidden) return refresh();
 }
 
-// Call it after changing a conversation. The browser's other tabs hear of it too.
+export const tellOtherTabs = (deletedId) => otherTabs.postMessage(deletedId);
+
+// Call it after changing a conversation.
 export function announceChange(deletedId) {
-  otherTabs.postMessage(deletedId);
+  tellOtherTabs(deletedId);
   return catchUp(deletedId);
 }
 

@@ -1,6 +1,6 @@
 // Renaming, exporting and deleting a conversation, from its row in the sidebar or from its own page.
 import { inThisOrg, toast } from "../core/api.js";
-import { announceChange, list, rowOf } from "./conversation_list.js";
+import { announceChange, list, rowOf, tellOtherTabs } from "./conversation_list.js";
 
 const menu = document.getElementById("row-menu");
 const renameForm = document.querySelector("#rename-conversation form");
@@ -39,7 +39,7 @@ function closeMenu() {
   focusRow(chosenId);
 }
 
-// Whether the page, beside the sidebar, shows the chosen conversation or links to it.
+// Whether the page, beside the sidebar, shows the chosen conversation or links to it. It is then loaded again.
 const isOpen = () => document.querySelector(`.bar [data-id="${chosenId}"]`);
 const isLinked = () => document.querySelector(`#main a[href^="/c/${chosenId}/"]`);
 
@@ -64,19 +64,19 @@ document.getElementById("main").addEventListener("click", ({ target }) => {
 });
 
 renameForm.addEventListener("saved", (event) => {
-  announceChange();
-  if (isOpen() || isLinked()) return;
+  if (isOpen() || isLinked()) return tellOtherTabs();
   event.preventDefault();
+  announceChange();
   renameForm.parentNode.close();
 });
 
 deleteForm.addEventListener("saved", (event) => {
   const rows = [...list.querySelectorAll("li[data-id]")];
   const place = rows.indexOf(rowOf(chosenId));
-  announceChange(chosenId);
   if (isOpen()) deleteForm.dataset.then = "/";
-  if (isOpen() || isLinked()) return;
+  if (isOpen() || isLinked()) return tellOtherTabs(chosenId);
   event.preventDefault();
+  announceChange(chosenId);
   deleteForm.parentNode.close();
   focusRow((rows[place + 1] ?? rows[place - 1])?.dataset.id);
   toast("Deleted");
