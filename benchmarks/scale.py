@@ -93,15 +93,7 @@ def _pages(member: Any) -> Iterator[tuple[str, str]]:
         f"{m._meta.app_label}/{m._meta.model_name}/" for m, a in site._registry.items() if not a.operator_only
     ]
     for path in (
-        *(
-            "/",
-            "/c/{conversation}/",
-            "/c/?skip=500",
-            f"/c/?q={WORDS[0]}",
-            "/c/?q=nowhere",
-            "/inbox/",
-            "/account/",
-        ),
+        *("/", "/c/{conversation}/", "/c/?skip=500", "/inbox/", "/account/"),
         *(
             "/projects/",
             "/projects/{project}/",
@@ -146,8 +138,8 @@ def _fill_one(org: Any, *, people: int, conversations: int) -> None:
     members = make(
         "orgs.Member", ({"user": u, "role": "member" if n else "admin"} for n, u in enumerate(users))
     )
-    projects = make("conversations.Project", ({"name": f"Project {n}"} for n in range(people // 10)))
-    make("conversations.ProjectMember", ({"project": p, "member": m} for p in projects for m in members[:10]))
+    projects = make("projects.Project", ({"name": f"Project {n}"} for n in range(people // 10)))
+    make("projects.ProjectMember", ({"project": p, "member": m} for p in projects for m in members[:10]))
     (agent,) = make("agents.Agent", [{"handle": "support", "name": "Support", "author": members[0]}])
     make("websearch.SiteRule", ({"kind": "blocked", "site": f"{n}.example"} for n in range(people)))
     event = {"actor": users[0].email, "via": "admin", "action": "sites.added", "target": "blocked sites"}

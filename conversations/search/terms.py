@@ -12,8 +12,8 @@ from documents.excerpts import Hit
 from documents.words import WORD, fold, inner_stems, stem_of
 
 MAX_TERMS = 12
-# Only the last few words also match longer ones, which costs the index far more.
-MAX_PREFIXES = 3
+# Only this many, the last words, also match longer ones, which costs the index far more.
+MAX_PREFIXES = 2
 # Shorter words match only whole: they start too many others.
 SHORTEST_PREFIX, SHORTEST_LAST_PREFIX = 4, 2
 

@@ -142,7 +142,7 @@ def test_conversation_is_searched_for_renamed_and_deleted(member, page_of):
     expect(listed.locator(".name")).to_have_text(["Oolong"])
     expect(listed).to_have_count(1)
     listed.click()
-    page.wait_for_url("**/c/*/")
+    page.wait_for_url("**/c/*/#m-*")
 
     page.get_by_label("Conversation options").click()
     button(page, "Rename").click()
