@@ -1,6 +1,7 @@
 // Editing a message, and showing the earlier version of a conversation.
 import { api, fitToText, isSendKey } from "../core/api.js";
 import { focusComposer } from "./composer.js";
+import { announceChange } from "./conversation_list.js";
 import { refreshMessage, scrollToEnd, showVersion, thread } from "./thread.js";
 
 async function askAgain(form) {
@@ -8,6 +9,7 @@ async function askAgain(form) {
   const later = [...thread.querySelectorAll(".exchange")].filter((each) => +each.dataset.at >= +exchange.dataset.at);
   const sent = await api("POST", `messages/${exchange.dataset.message}/edit/`, { text: form.elements.text.value });
   form.remove();
+  announceChange();
   for (const each of later) each.classList.add("replaced");
   await refreshMessage(sent.id);
   scrollToEnd();

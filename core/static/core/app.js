@@ -17,13 +17,6 @@ function closeMenus(except) {
   }
 }
 
-function markCurrentPage() {
-  for (const link of document.querySelectorAll(".sidebar a.row")) {
-    const isCurrent = link.pathname !== "/" && location.pathname.startsWith(link.pathname);
-    link.ariaCurrent = isCurrent ? "page" : null;
-  }
-}
-
 document.addEventListener("click", async ({ target }) => {
   const { drawer, open, close, copy } = target.closest("button, .scrim")?.dataset ?? {};
   closeMenus(open ? null : target.closest(".menu"));
@@ -42,6 +35,7 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
+    if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
     closeMenus();
     if (document.body.classList.contains("drawer-open")) setDrawer(false);
   } else if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
@@ -60,6 +54,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     const made = await api(...form.dataset.api.split(" "), Object.fromEntries(new FormData(form)));
+    // A listener that shows the outcome itself cancels this event.
+    if (!form.dispatchEvent(new Event("saved", { cancelable: true }))) return;
     const next = form.dataset.then ?? made?.page;
     if (next) location.assign(next);
     else location.reload();
@@ -76,11 +72,7 @@ theme.addEventListener("change", () => {
   localStorage.setItem("adminTheme", JSON.stringify(theme.value || "auto"));
 });
 
-document.addEventListener("htmx:afterSwap", () => {
-  markCurrentPage();
-  formatTimes(document);
-});
-markCurrentPage();
+document.addEventListener("htmx:afterSwap", () => formatTimes(document));
 formatTimes(document);
 
 // The browser can keep a page as it was left, and show it on Back although it has been deleted since.
