@@ -18,8 +18,8 @@ from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
 from conversations.models import MAX_MESSAGE, Approval, Channel, Conversation, Message, Reply
-from conversations.welcome import suggestions
 from conversations.search.results import search
+from conversations.welcome import suggestions
 from conversations.withdrawals import withdraw_outdated
 from core.errors import Conflict
 from core.paging import page_of, parse_int

@@ -34,6 +34,11 @@ class Cell:
         return self.claim.stored["support"] if self.claim else "doubtful"
 
     @property
+    def verdict(self) -> str | None:
+        """The second reader's."""
+        return self.claim.stored["verdict"] if self.claim else None
+
+    @property
     def reason(self) -> str:
         return self.claim.stored["reason"] if self.claim else self.problem
 

@@ -29,6 +29,7 @@ from documents.markdown import parse
 
 # The font's attributes for each kind of emphasis. Word keeps them apart for scripts such as Arabic.
 _EMPHASIS = {"strong": ("bold", "cs_bold"), "em": ("italic", "cs_italic"), "s": ("strike",)}
+MOST_UPRIGHT_COLUMNS = 6
 _ALIGNMENTS = {"text-align:center": 1, "text-align:right": 2}
 
 
@@ -89,6 +90,8 @@ class _Writer:
                 self.paragraph(node.content.rstrip("\n"), "CodeBlock")
 
     def table(self, rows: list[SyntaxTreeNode]) -> None:
+        if len(rows[0].children) > MOST_UPRIGHT_COLUMNS:
+            self.file.turn_sideways()
         table = self.document.add_table(0, len(rows[0].children), "Table Grid")
         self.end._p.addprevious(table._tbl)
         is_mirrored = is_right_to_left("".join(cell.children[0].content for cell in rows[0].children))

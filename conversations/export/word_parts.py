@@ -7,6 +7,7 @@ from typing import Any
 from unicodedata import bidirectional
 
 import docx
+from docx.enum.section import WD_ORIENTATION
 from docx.enum.style import WD_STYLE_TYPE
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
@@ -90,6 +91,12 @@ class WordFile:
         separators = element("footnotePr", element("footnote", id=-1), element("footnote", id=0))
         self.document.settings.element.find(qn("w:compat")).addprevious(separators)
         self._footnote_ids, self._comment_ids, self._list_ids = count(1), count(1), count(100)
+
+    def turn_sideways(self) -> None:
+        section = self.document.sections[0]
+        section.orientation = WD_ORIENTATION.LANDSCAPE
+        section.page_width, section.page_height = Cm(29.7), Cm(21)
+        section.left_margin = section.right_margin = Cm(1.5)
 
     def _add_styles(self) -> None:
         styles = self.document.styles

@@ -16,6 +16,8 @@ from research.writing.watch import run_watch
 
 # What a watched question may refer to, as "the second one" does.
 EARLIER_EXCHANGES = 3
+# Beside the first answer, whose pages are always read again.
+CHANGES_RECHECKED = 10
 
 
 def text_of(step: Step) -> str:
@@ -50,8 +52,16 @@ def _for_result(study: Study) -> Assignment:
 
 def _for_watch(watch: Watch) -> Assignment:
     question = watch.reply.message
-    reported = watch.runs.filter(changed=True, answer__isnull=False).order_by("created_at").last()
-    before = reported.answer if reported and reported.answer else watch.reply
+    changes = watch.runs.filter(changed=True, answer__isnull=False)
+    latest = Reply.objects.filter(id__in=changes.values("answer")).order_by("-created_at")[:CHANGES_RECHECKED]
+    told = [watch.reply, *list(latest)[::-1]]
+    activities = changes.values_list("answer__activity", flat=True)
+    known = {
+        (each["url"], each["was"])
+        for steps in activities
+        for step in steps
+        for each in step.get("quotations", ())
+    }
     # A study's question alone does not say what it covered, so its result is shown too.
     until = "created_at__lte" if question.kind == Message.Kind.STUDY else "created_at__lt"
     earlier = watch.conversation.thread().filter(
@@ -65,4 +75,4 @@ def _for_watch(watch: Watch) -> Assignment:
         answers = (reply for reply in replies if reply.message_id == message.id)
         history += [{"role": "assistant", "content": prompt.renumbered(each, {})} for each in answers]
     typed = [each.text for each in (*messages, question)]
-    return Assignment(partial(run_watch, before, history), typed, [before, *replies])
+    return Assignment(partial(run_watch, told, known, history), typed, [told[-1], *replies])

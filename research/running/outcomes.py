@@ -1,7 +1,7 @@
 """What a step's reply amounts to."""
 
 from conversations.models import Reply, Status
-from research.models import Step
+from research.models import Step, reported
 from websearch.notices import Notice
 
 # Every later step would meet these too.
@@ -37,7 +37,7 @@ def note_outcome(step: Step) -> Notice | None:
     elif step.answer != reply:
         step.status = Step.Status.FAILED
         step.problem = refusal.detail if refusal and reply.status == Status.DONE else _last_notice(reply)
-    elif step.role == Step.Role.WATCH and not reply.sources:
+    elif step.role == Step.Role.WATCH and "changed" not in reported(reply, "report_changes"):
         step.status, step.problem = Step.Status.FAILED, UNCITED
     else:
         step.status, step.problem = Step.Status.DONE, ""

@@ -48,6 +48,8 @@ def go_on(study: Study) -> None:
         return
     if study.notice:
         _end(study, Study.Status.STOPPED, Notice(**study.notice))
+    elif items.filter(status=Step.Status.STOPPED).exists() and not study.steps.filter(role=Step.Role.RESULT):
+        set_status(study, Study.Status.STOPPED)  # One step of a stopped study was run again.
     elif items.filter(answer__isnull=False).exists():
         queue(study, Step.Role.RESULT)
     else:

@@ -80,8 +80,8 @@ def _conversation_for(actor: Member, project_id: UUID | None, conversation_id: U
     return found
 
 
-def _require_possible(study: Study) -> None:
-    if notice := obstacle(study):
+def _require_possible(study: Study, *, searches: bool = True) -> None:
+    if notice := obstacle(study, searches=searches):
         raise PermissionDenied(notice.detail)
 
 
@@ -172,14 +172,26 @@ def run_again(*, actor: Member, study: Study, number: int) -> Study:
 
 
 def _run(study: Study, steps: list[Step]) -> Study:
-    if steps:
-        _require_possible(study)
+    """With no steps, it writes the result."""
+    if not steps:
+        _find_writer(study)
+    _require_possible(study, searches=bool(steps))
     for step in steps:
         if not outcomes.adopt_late_answer(step):
             studies.queue(study, step.role, step.number)
     _activate(study, Study.Status.RUNNING)
-    studies.go_on(study)
+    if steps:
+        studies.go_on(study)
+    else:
+        studies.queue(study, Step.Role.RESULT)
     return study
+
+
+def _find_writer(study: Study) -> None:
+    """What was researched must not be lost with an agent that has gone."""
+    available = access.agents(study.conversation)
+    if not (study.agent and available.filter(id=study.agent.id).exists()):
+        study.agent = available.filter(built_in=True).order_by("-handle").first()
 
 
 @transaction.atomic
@@ -200,7 +212,9 @@ def stop(*, actor: Member, study: Study) -> Study:
         for step in study.steps.filter(status=Step.Status.RUNNING).exclude(reply=None):
             if not outcomes.adopt_late_answer(step):
                 chat.stop_reply(cast(Reply, step.reply))
-        study.steps.filter(status__in=Step.ACTIVE).update(status=Step.Status.STOPPED)
+        active = study.steps.filter(status__in=Step.ACTIVE)
+        active.filter(role=Step.Role.ITEM, answer__isnull=False).update(status=Step.Status.DONE)  # A rerun.
+        active.update(status=Step.Status.STOPPED)
         studies.set_status(study, Study.Status.STOPPED)
     return study
 

@@ -59,6 +59,7 @@ class CellSerializer(serializers.Serializer):
     value = serializers.CharField(allow_blank=True, help_text="Empty if not found.")
     support = serializers.ChoiceField(["found", "doubtful", "not_found"])
     reason = serializers.CharField(allow_blank=True, help_text="Why it is doubtful.")
+    verdict = serializers.CharField(allow_null=True, help_text="The second reader's. Only `full` confirms.")
     url = serializers.CharField(allow_blank=True)
     quote = serializers.CharField(allow_blank=True)
     page = serializers.IntegerField(allow_null=True)

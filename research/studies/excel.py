@@ -8,12 +8,11 @@ from xlsxwriter import Workbook
 from research.models import Step
 from research.progress import NOT_FOUND, Cell, Progress, Row
 
-SUPPORT = {"found": "Found", "doubtful": "Doubtful", "not_found": NOT_FOUND}
 SOURCE_COLUMNS = {
     "Row": 24,
     "Column": 22,
     "Value": 28,
-    "Support": 11,
+    "Support": 20,
     "Doubt": 30,
     "Quotation": 60,
     "Source": 32,
@@ -53,11 +52,17 @@ def _row(row: Row, width: int) -> Line:
     return [(row.step.label, "name"), *cells, *([(remark, "found")] if remark else [])]
 
 
+def _support(cell: Cell) -> str:
+    if cell.support == "doubtful":
+        return "Doubtful"
+    return "Found and confirmed" if cell.verdict == "full" else "Found; only figures checked"
+
+
 def _source(cell: Cell) -> Line:
     source = cell.source or {}
     snapshot = source.get("snapshot") or {}
     texts = [
-        *(cell.row, cell.column, cell.value, SUPPORT[cell.support], cell.reason, cell.quote),
+        *(cell.row, cell.column, cell.value, _support(cell), cell.reason, cell.quote),
         *(source.get("title"), cell.page, cell.url, snapshot.get("read_at"), snapshot.get("sha256")),
     ]
     return [(str(text or ""), "found") for text in texts]

@@ -65,18 +65,20 @@ def watch(request: MemberRequest, id: UUID) -> HttpResponse:
     context = {
         "watch": found,
         "page": page,
-        "runs": [(run, _changes(run)) for run in page],
+        "runs": [(run, _comparison(run)) for run in page],
         "is_running": any(run.status in Step.ACTIVE for run in page),
         **_schedule_form(request, found),
     }
     return render(request, "research/watch.html", context)
 
 
-def _changes(run: Step) -> dict[str, Any]:
-    if not (run.changed and run.reply):
-        return {}
+def _comparison(run: Step) -> dict[str, Any]:
     found = reported(run.reply, "report_changes")
-    return {"html": render_markdown(found["summary"], run.reply.sources), "quotations": found["quotations"]}
+    return (
+        found | {"html": render_markdown(found["summary"], run.reply.sources)}
+        if run.changed and run.reply
+        else found
+    )
 
 
 @cache

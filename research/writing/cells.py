@@ -1,7 +1,6 @@
 """Checks what a model puts in a table's cell."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from conversations.claims.check import Claim
@@ -12,7 +11,7 @@ from conversations.claims.source import Comparison, IndexedSource
 from conversations.engine.evidence import indexed
 from conversations.engine.sources import Source
 from documents.statements import Statement
-from documents.words import is_stop_word, stems_of
+from research.writing.row_names import RowNames
 
 MAX_VALUE = 200
 NO_SOURCE = "It names no source that this row was given."
@@ -37,29 +36,6 @@ class FilledCell:
         )
 
 
-class RowNames:
-    """Tells whether a text is about one row of a table, or about another."""
-
-    def __init__(self, row: str, rows: Sequence[str]) -> None:
-        self.others = {each: _name(each) for each in rows if each != row}
-        shared = {stem for name in self.others.values() for stem in name}
-        # "Acme" for "Acme Inc.", and "Pro" for "Acme Pro" beside "Acme Team".
-        self.keyword = next((stem for stem in _name(row) if stem not in shared), next(iter(_name(row)), ""))
-
-    def is_named_in(self, text: str) -> bool:
-        return not self.keyword or self.keyword in stems_of(text)
-
-    def other_row_in(self, text: str) -> str:
-        stems = set(stems_of(text))
-        return next((row for row, name in self.others.items() if name and stems.issuperset(name)), "")
-
-
-def _name(row: str) -> list[str]:
-    """What follows a comma or a bracket only describes it."""
-    stems = stems_of(re.sub(r"https?://(?:www\.)?", "", re.split(r", | \(", row)[0]))
-    return [stem for stem in stems if not is_stop_word(stem)]
-
-
 def checked_cell(names: RowNames, value: str, source: Source | None, quote: str, dispute: str) -> FilledCell:
     if _NOTHING.fullmatch(value) and not (value and source and quote and "found" not in value.lower()):
         return FilledCell()
@@ -70,8 +46,9 @@ def checked_cell(names: RowNames, value: str, source: Source | None, quote: str,
         return replace(cell, problem=NOT_QUOTED)
     # The excerpt is what the reader is shown, and may be a part of the quotation or its whole sentence.
     problem = _figure_problem(value, quote) or _figure_problem(value, excerpt.text)
-    context = f"{excerpt.text} {source.title} {source.url}"
-    if not names.is_named_in(context) and (other := names.other_row_in(context)):
+    # "Works with Slack" is not about Slack, so only a figure is tied to the name beside it.
+    texts = [excerpt.text, source.title, source.url]
+    if other := names.other_subject(*(texts if any(map(str.isdigit, value)) else [" ".join(texts)])):
         problem = f"Its source is about {other}."
     return replace(cell, excerpt=excerpt, problem=problem)
 

@@ -47,6 +47,7 @@ async def write_report(steps: list[Step], run: AgentRun, transcript: Transcript,
     with run.draft.step("read_findings", "Reading what the steps found") as reading:
         texts = []
         for (_, reply), renumbering in zip(answered, numbers, strict=True):
+            _leave_out_withdrawn(reply, renumbering)
             await _add_evidence(run, reply, renumbering)
             texts.append(await compute(reply.org_id, len(reply.text), prompt.renumbered, reply, renumbering))
         findings: Dialogue = [_finding(*each, text) for each, text in zip(answered, texts, strict=True)]
@@ -64,6 +65,14 @@ async def write_report(steps: list[Step], run: AgentRun, transcript: Transcript,
         await show_whole(run, "\n\n".join([QUOTED, *map(_quoted_section, answered, texts)]))
     if not run.draft.held:
         await show_whole(run, not_finished(steps))
+
+
+def _leave_out_withdrawn(reply: Reply, numbers: dict[int, int]) -> None:
+    """What rests on a site that was blocked since, or a file that was removed. The reply is not saved."""
+    if withdrawn := {each["number"] for each in reply.sources} - numbers.keys():
+        lines = reply.text.split("\n")
+        reply.text = "\n".join(line for line in lines if not any(f"[{n}]" in line for n in withdrawn))
+        reply.claims = [claim for claim in reply.claims if withdrawn.isdisjoint(claim["sources"])]
 
 
 def _finding(step: Step, reply: Reply, text: str) -> UserTurn:

@@ -1,5 +1,6 @@
 """A table's row: one step, which hands in its cells through `fill_row`."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -25,8 +26,9 @@ from core.text import one_line, shorten
 from core.threads import compute
 from documents.statements import statements
 from research.models import Study
-from research.writing.cells import MAX_VALUE, FilledCell, RowNames, checked_cell
+from research.writing.cells import MAX_VALUE, FilledCell, checked_cell
 from research.writing.findings import as_text, without_markers
+from research.writing.row_names import RowNames
 from research.writing.table import cell_text, markdown_table
 
 INSTRUCTIONS = (
@@ -41,7 +43,8 @@ BY_TEXT = (
     "source's exact words\"}]}."
 )
 REMINDER = "Call fill_row now, with what you have found."
-UNNAMED = "No source that was read names this row. It may not exist, or go by another name."
+UNNAMED = "None of its sources names this row. It may not exist, or go by another name."
+_NO_DISPUTE = re.compile(r"(?i)\W*(?:no|none|null|false|n/?a|0|no dispute|none found)?\W*")
 _CELL = schema(
     {
         "column": text("The column, as it is written."),
@@ -66,8 +69,9 @@ class RowWriter:
     async def write(self, run: AgentRun, transcript: Transcript, loaded: ReplyInput) -> None:
         await (self._ask_model if model_is_set() else self._quote)(run, transcript)
         cells = [self.cells.get(column, FilledCell()) for column in self.study.columns]
-        cost = sum(len(passage) for source in run.draft.sources.shown for passage in source.passages) // 10
-        is_named = await compute(run.message.org_id, cost, self._is_named_in, run.draft.sources.shown)
+        used = list({each.source.number: each.source for each in cells if each.source}.values())
+        sources = used or run.draft.sources.shown
+        is_named = await compute(run.message.org_id, sum(map(_size, sources)), self._is_named_in, sources)
         stored = [{"value": c.value, "problem": c.problem, "is_cited": bool(c.source)} for c in cells]
         label = f"Filled in {sum(bool(cell.value) for cell in cells)} of {len(cells)} cells"
         run.draft.step("fill_row", "").end(
@@ -120,10 +124,12 @@ class RowWriter:
         }
         names = RowNames(self.row, self.study.items)
         for column, cell in given.items():
-            source = run.draft.sources.numbered(cell.number("source", default=0))
+            number = re.search(r"\b[0-9]{1,3}\b", _text(cell, "source")[:12])  # Also as "[cite:1]".
+            source = run.draft.sources.numbered(int(number[0])) if number else None
             value, dispute = (
                 shorten(without_markers(_text(cell, name)), MAX_VALUE) for name in ("value", "dispute")
             )
+            dispute = "" if _NO_DISPUTE.fullmatch(dispute) else dispute
             check = partial(checked_cell, names, value, source, _text(cell, "quote"), dispute)
             self.cells[column] = await compute(run.message.org_id, _size(source), check)
         return bool(given)

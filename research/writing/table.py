@@ -41,7 +41,9 @@ async def write_table(
         values = []
         for cell in row.cells:
             number = numbers.get(cell.source["number"]) if cell.source else None
-            values.append(cell_text(cell.value, number))
+            # In words, for a follow-up's model and for wherever the text is pasted.
+            remark = " (doubtful)" if number and cell.support == "doubtful" else ""
+            values.append(cell_text(cell.value, number) + remark)
             if number and cell.claim:
                 claims.append(cell.claim.stored)
                 run.draft.sources.shown[number - 1].add_passage(cell.quote, place_of(cell.claim.stored))

@@ -34,6 +34,7 @@ def test_demo_from_sign_in_to_opening_a_source(installation, new_page):
 
     say(page, "@researcher what is a task queue?")
     expect(finished(page)).to_contain_text("No model is set", timeout=30_000)
+    finished(page).locator(".sources summary").click()
     card = finished(page).locator(".sources a").first
     address = card.get_attribute("href")
     assert finished(page).locator("a.cite").first.get_attribute("href").startswith(f"{address}#:~:text=")
@@ -42,7 +43,7 @@ def test_demo_from_sign_in_to_opening_a_source(installation, new_page):
     with page.context.expect_page() as opened:
         card.click()
     expect(opened.value.locator("body")).to_have_text("A source")
-    assert opened.value.url == address and card.locator(".site").inner_text() in address
+    assert opened.value.url == address and finished(page).locator(".site").first.inner_text() in address
 
 
 def test_mention_is_completed_and_the_composer_shows_who_answers(member, page_of):

@@ -83,13 +83,18 @@ def test_rows_fill_in_and_a_cell_opens_its_quotation(page_of, member, play, view
     ("copied", "rows", "columns"),
     [
         ("Acme\r\n\r\nBolt\r\n", "Acme\nBolt", "Price"),
+        ("Acme\tacme.example\nBolt", "Acme, acme.example\nBolt", "Price"),
         ("Acme\tBolt", "Acme\nBolt", "Price"),
         (
             '"Acme\nLtd"\tacme.example\nBolt\tbolt.example',
             "Acme Ltd, acme.example\nBolt, bolt.example",
             "Price",
         ),
-        ("Vendors 2027\t\t\n\t\t\nVendor\tSeats\tTown\nAcme\t\t\nBolt\t\t\n", "Acme\nBolt", "Seats\nTown"),
+        (
+            "Vendors 2027\t\t\n\t\t\nVendor\tSeats\tTown\nAcme\t\t\nBolt\t\t\n",
+            "Acme\nBolt",
+            "Price\nSeats\nTown",
+        ),
     ],
 )
 def test_rows_are_pasted_from_a_spreadsheet(page_of, member, play, copied, rows, columns):

@@ -220,4 +220,4 @@ def test_a9_a_reply_streams_in_a_tab_whose_organization_was_switched_in_another(
 
     say(page, "Hello")
 
-    expect(page.locator(".reply .open")).to_have_text("Still writing")
+    expect(page.locator(".reply .prose").last).to_have_text("Still writing")

@@ -217,7 +217,9 @@ def test_f2_streaming_text_hides_only_real_markers(widget, phone, model, gate):
     chat = open_chat(phone, widget)
     ask(chat)
 
-    expect(chat.locator(".open")).to_have_text("Tea is old. See [42], [1], `a[1]`, rows[0] and [2024]. It")
+    expect(chat.locator(".prose").last).to_have_text(
+        "Tea is old. See [42], [1], a[1], rows[0] and [2024]. It"
+    )
 
 
 def test_f2_draft_of_a_temporary_chat_stays_out_of_the_next(widget, phone):

@@ -56,6 +56,8 @@ class Rows:
         with scope(org=admin.member.org_id):
             self.snapshot = snapshots.keep(Reply.objects.get(id=self.reply["id"]), page)["id"]
         self.admin = admin
+        path = f"conversations/{admin.conversation(project=project.id)}/messages/"
+        self.message = admin.ok("POST", path, text="Hello", agent=None)["id"]
         self.study, self.watch = self.new_study(), self.new_watch()
 
     def new_study(self):
@@ -82,6 +84,7 @@ class Rows:
             "agents": self.document,
             "approvals": self.reply["approvals"][path.endswith("reject/")],
             "conversations": self.project.conversation,
+            "messages": self.message,
             "projects": self.project.id,
             "snapshots": self.snapshot,
             "studies": self.study,

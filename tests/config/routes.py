@@ -141,6 +141,7 @@ ROUTES = {
     ),
     "attachments/<uuid:id>/": route(id="{attachment}"),
     "c/<uuid:id>/attached/": route(id="{conversation}"),
+    "api/v1/messages/<uuid:id>/edit/": route({"text": "taken"}, id="{message}"),
     "api/v1/replies/<uuid:id>/recheck/": route(id="{reply}"),
     "api/v1/replies/<uuid:id>/export.docx": route(id="{reply}"),
     "api/v1/snapshots/<uuid:id>/": route(id="{snapshot}"),

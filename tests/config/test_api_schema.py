@@ -48,6 +48,7 @@ PROMISED = {
 # What each write succeeds with, by operation.
 BODIES = {
     "send_message": {"text": "Hello", "agent": None},
+    "edit_message": {"text": "Hello again"},
     "rename_conversation": {"title": "Tea"},
     "save_reply": {"path": "saved.md"},
     "search": {"query": "tea for jo@example.com"},

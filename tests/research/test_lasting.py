@@ -61,6 +61,16 @@ def test_stop_keeps_what_is_finished_and_resuming_does_only_the_rest(member, scr
     assert script.searched == ["Acme", "Bolt", "Bolt"]
 
 
+def test_running_one_row_of_a_stopped_table_again_leaves_it_stopped(member, script):
+    script.waiting = {"Bolt"}
+    study = table(member, "Acme", "Bolt").do("start")
+    study.until(lambda now: now["cells"])
+    assert study.do("stop").do("steps/1/retry").ended()["status"] == "stopped"
+
+    script.waiting.add("Acme")
+    assert states(study.do("steps/1/retry").do("stop").get()) == ["done", "stopped"]
+
+
 def test_a_stopped_report_can_be_written_from_what_there_is(org, member, script):
     script.waiting = {"Bolt"}
     study = report(member, "Acme", "Bolt").do("start")

@@ -179,7 +179,19 @@ def test_a_site_that_is_blocked_meanwhile_is_not_cited(org, member, script):
     org.configure(blocked_domains=["acme.example"])
     script.open.set()
     study.ended()
-    assert cited(study.result) == ["bolt.example/"]
+    assert cited(study.result) == ["bolt.example/"] and fact("Acme") not in script.written_from
+
+
+def test_a_report_is_not_lost_with_its_agent(admin, script):
+    admin.ok("POST", "agents/", handle="scout", name="Scout", skills=["web_search"])
+    usual, script.writer = script.writer, lambda body: refusal(400, "No.")
+    study = report(admin, "Acme", agent="scout")
+    study.run()
+    admin.ok("DELETE", "agents/scout/")
+    script.writer = usual
+
+    assert admin.request("POST", f"{study.path}steps/1/retry/").status_code == 403
+    assert study.do("start").ended()["status"] == "done" and study.result["agent"] == "researcher"
 
 
 def test_an_agent_that_holds_unsupported_answers_holds_its_report_too(admin, script):

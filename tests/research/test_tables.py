@@ -4,6 +4,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
+from docx import Document
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
@@ -13,8 +14,9 @@ from conversations.engine.events import Feed
 from conversations.engine.gate import Gate
 from conversations.engine.sources import Source
 from documents.statements import statements
-from research.writing.cells import RowNames, checked_cell
+from research.writing.cells import checked_cell
 from research.writing.findings import as_text, without_markers
+from research.writing.row_names import RowNames
 from research.writing.table import cell_text, markdown_table
 from tests.fakes.brave import page
 from tests.fakes.files import pdf
@@ -81,6 +83,45 @@ def test_a_price_from_another_vendors_page_is_doubtful(member, script):
     done = table(member, "Acme", "Bolt").run()
     assert supports(done) == ["doubtful", "found"]
     assert done["cells"][0]["reason"] == "Its source is about Bolt."
+    assert "$12 [1] (doubtful)" in member.ok("GET", f"replies/{done['reply']}/")["text"]
+
+
+@pytest.mark.parametrize(
+    ("row", "other", "title", "quote", "value", "is_about_other"),
+    [
+        ("Acme", "Bolt", "Acme vs Bolt", "Bolt costs $12", "$12", True),
+        ("Acme", "Bolt", "Acme vs Bolt", "Acme costs $12, less than Bolt", "$12", False),
+        ("iPhone 15", "iPhone 15 Pro", "Phones", "iPhone 15 Pro costs $999", "$999", True),
+        ("iPhone 15 Pro", "iPhone 15", "Phones", "iPhone 15 Pro costs $999", "$999", False),
+        ("1. Acme Inc.", "2. Bolt Systems Inc.", "Bolt pricing", "Plan 1 costs $12", "$12", True),
+        ("Notion", "Slack", "Notion", "It works with Slack", "Yes", False),
+        ("Acme, EU", "Acme, US", "Acme", "Acme costs $12", "$12", False),
+    ],
+)
+def test_a_fact_belongs_to_the_row_that_is_named_nearest(row, other, title, quote, value, is_about_other):
+    source = Source("https://site.example/", "site.example", title, passages=[f"{quote}."])
+    problem = checked_cell(RowNames(row, [row, other]), value, source, quote, "").problem
+    assert problem == (f"Its source is about {other}." if is_about_other else "")
+
+
+def test_sloppy_arguments_do_not_spoil_a_right_cell(member, script):
+    sloppy = [
+        cell("A", "$40", fact("Acme"), "[cite:1]", dispute="None"),
+        cell("B", "$40", fact("Acme"), [1], dispute=False),
+    ]
+    script.steps["Acme"] = in_turn(search("Acme"), fill(*sloppy))
+    assert supports(table(member, "Acme", columns="AB").run()) == ["found", "found"]
+
+
+def test_a_wide_table_is_sideways_in_word(member, script):
+    script.steps["Acme"] = in_turn(
+        search("Acme"), fill(*(cell(name, "$40", fact("Acme")) for name in "ABCDEF"))
+    )
+    done = table(member, "Acme", columns="ABCDEF").run()
+    [section] = Document(
+        BytesIO(member.request("GET", f"replies/{done['reply']}/export.docx").content)
+    ).sections
+    assert section.page_width > section.page_height
 
 
 def test_a_source_that_only_another_row_was_given_does_not_count(member, script):

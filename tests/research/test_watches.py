@@ -109,6 +109,31 @@ def test_a_model_that_is_talked_into_silence_cannot_hide_a_changed_figure(watche
     assert watched.run()["changed"] is False
 
 
+@pytest.mark.parametrize(
+    "text", ["Acme costs less a month than you think. Standard plan: $40 monthly.", "Please wait."]
+)
+def test_a_page_that_is_only_reworded_is_left_to_the_model(watched, site, text):
+    site.serve("/prices", text, "text/plain")
+    assert watched.run()["changed"] is False
+
+
+def test_a_page_that_has_gone_is_compared_even_if_nothing_is_cited(watched, script, site, model):
+    site.reset()
+    script.steps[watched.question], script.comparison = "Acme seems to have closed.", CHANGED
+    assert watched.run()["changed"] is True
+    assert "404" in compared(model)["quotations"][0]["page_cannot_be_read"] and "404" in watched.page
+    assert watched.run()["status"] == "failed"
+
+
+def test_a_page_that_a_later_answer_does_not_cite_is_still_watched(watched, script):
+    usual, script.comparison = script.comparison, CHANGED
+    elsewhere = script.steps[watched.question] = in_turn(search("Bolt"), "Bolt costs $40 a month [cite:1].")
+    watched.run()
+    watched.publish("$500")
+    script.steps[watched.question], script.comparison = elsewhere, usual
+    assert [watched.run()["changed"] for _ in range(2)] == [True, False]
+
+
 def test_a_change_is_reported_once(watched, script, model):
     watched.publish("$45")
     usual, script.comparison = script.comparison, CHANGED

@@ -6,8 +6,12 @@ import { refreshMessage, scrollToEnd, showVersion, thread } from "./thread.js";
 
 async function askAgain(form) {
   const exchange = form.closest(".exchange");
-  const later = [...thread.querySelectorAll(".exchange")].filter((each) => +each.dataset.at >= +exchange.dataset.at);
-  const sent = await api("POST", `messages/${exchange.dataset.message}/edit/`, { text: form.elements.text.value });
+  const later = [...thread.querySelectorAll(".exchange")].filter(
+    (each) => +each.dataset.at >= +exchange.dataset.at,
+  );
+  const sent = await api("POST", `messages/${exchange.dataset.message}/edit/`, {
+    text: form.elements.text.value,
+  });
   form.remove();
   announceChange();
   for (const each of later) each.classList.add("replaced");
@@ -50,5 +54,6 @@ function openEditor(button) {
 thread.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches("[data-edit]")) openEditor(button);
-  if (button?.matches("[data-version]")) showVersion(button.closest(".exchange"), button.ariaExpanded !== "true");
+  if (button?.matches("[data-version]"))
+    showVersion(button.closest(".exchange"), button.ariaExpanded !== "true");
 });

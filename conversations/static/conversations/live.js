@@ -37,7 +37,12 @@ export function followReply(article, { scroller, onEnd }) {
     notice: ({ detail }) => part("notices").append(element("p", { className: "note" }, detail)),
   };
 
-  return listen(`${inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`)}&preview`, handlers, scroller, onEnd);
+  return listen(
+    `${inThisOrg(`/api/v1/replies/${article.dataset.reply}/events/`)}&preview`,
+    handlers,
+    scroller,
+    onEnd,
+  );
 }
 
 export function listen(url, handlers, scroller, onEnd) {

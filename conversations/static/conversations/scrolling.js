@@ -25,7 +25,9 @@ function holdPlace(scroller) {
 }
 
 export function withAutoScroll(scroller, change) {
-  const restore = isFollowing(scroller) ? () => (scroller.scrollTop = scroller.scrollHeight) : holdPlace(scroller);
+  const restore = isFollowing(scroller)
+    ? () => (scroller.scrollTop = scroller.scrollHeight)
+    : holdPlace(scroller);
   change();
   restore();
   lastPosition.set(scroller, scroller.scrollTop);

@@ -1,6 +1,6 @@
 // Editing a plan. It is saved as it is typed.
 import { refreshMessage, thread } from "../conversations/thread.js";
-import { api, fitToText, isComposing } from "../core/api.js";
+import { api, fitToText, isComposing, toast } from "../core/api.js";
 
 const pathOf = (form) => `studies/${form.closest(".study").dataset.study}/`;
 const timers = new WeakMap();
@@ -56,21 +56,21 @@ function cellsOf(text) {
   return lines.filter((line) => line.trim()).map((line) => line.split("\t").map((cell) => cell.trim()));
 }
 
+function addLines(textarea, lines) {
+  textarea.value = [textarea.value.trim(), ...lines].filter(Boolean).join("\n");
+}
+
 function paste(textarea, rows) {
   const { form } = textarea;
   const filled = rows.map((cells) => cells.filter(Boolean));
   const heading = rows.findIndex((cells) => cells.slice(1).some(Boolean));
-  const below = rows.slice(heading + 1);
-  // An empty table, with its headings above its names.
-  if (
-    form.elements.columns &&
-    heading >= 0 &&
-    below.length &&
-    below.every((cells) => !cells.slice(1).some(Boolean))
-  ) {
-    form.elements.columns.value = rows[heading].slice(1).filter(Boolean).join("\n");
-    form.elements.rows.value = below.map(([name]) => name).join("\n");
-    return;
+  const [[, ...headings] = [], ...below] = heading < 0 ? [] : rows.slice(heading);
+  const isEmptyTable = below.length && below.every((cells) => !cells.slice(1).some(Boolean));
+  // Headings above the names, unless they are the first name's own address or figures.
+  if (form.elements.columns && isEmptyTable && !headings.some((each) => /\w\.\w\w|^\W*\d/.test(each))) {
+    addLines(form.elements.columns, headings);
+    addLines(form.elements.rows, below.flat());
+    return toast("The pasted headings were added as columns.");
   }
   const lines = filled.length === 1 ? filled[0] : filled.map((cells) => cells.join(", "));
   const [first, ...others] = textarea.name === "steps" ? lines : [lines.join("\n")];
@@ -96,8 +96,7 @@ on("paste", (form, event) => {
 });
 
 on("keydown", (form, event) => {
-  if (event.key !== "Enter" || isComposing(event) || event.target.name !== "steps")
-    return;
+  if (event.key !== "Enter" || isComposing(event) || event.target.name !== "steps") return;
   event.preventDefault();
   addStep(form, event.target.closest("li"));
 });
