@@ -27,6 +27,7 @@ ON_REQUEST = [
     "scale",
     "search",
     "soak",
+    "streaming",
     "studies",
 ]
 

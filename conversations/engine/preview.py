@@ -20,6 +20,8 @@ from documents.unfinished import as_if_finished
 
 # In characters: the end of a block is kept at about this length.
 WINDOW = 600
+# Rendering a block whole may cost, in all, this many times its length.
+MAX_REDRAWS = 3
 _PLAIN_WORDS = re.compile(r"(?:[^\W_]|[ ,.;'’-])+")
 _PARAGRAPH_START = re.compile(r"\A|\n\n|^[ >]*(?:[-*+]|\d+[.)]) ", re.M)
 _END_OF_PARAGRAPH = "</p>\n"
@@ -40,7 +42,7 @@ async def follow_with_preview(
                 each for each in batch if each.kind == "done" or (each.id > after and each.kind != "delta")
             ]
             is_running = batch and batch[-1].kind != "done"
-            if is_running and (edit := await compute(reply.org_id, preview.cost, preview.next_edit)):
+            if is_running and (edit := await compute(reply.org_id, preview.size, preview.next_edit)):
                 new.append(Event(max(batch[-1].id, after), "preview", edit))
             yield new
 
@@ -51,13 +53,13 @@ class Preview:
         self._begin("")
 
     def _begin(self, text: str) -> None:
-        self._parts, self._size = [text], len(text)
+        self._parts, self.size = [text], len(text)
         # The block without what is settled, its HTML as it was last sent, and the text that has come since.
         self._window, self._html, self._new = "", "", text
         # How much of the end of that HTML is also the end of the reader's.
         self._shared = 0
         self._is_shown = self._is_plain = False
-        self._redraw_at, self._shorten_at = 0, WINDOW
+        self._redrawn, self._shorten_at = 0, WINDOW
 
     def note(self, event: Event) -> None:
         if event.kind == "source":
@@ -66,12 +68,8 @@ class Preview:
             self._begin(event.data["open"])
         elif event.kind == "delta":
             self._parts.append(event.data["text"])
-            self._size += len(event.data["text"])
+            self.size += len(event.data["text"])
             self._new += event.data["text"]
-
-    @property
-    def cost(self) -> int:
-        return self._size if self._size >= self._redraw_at else len(self._window) + len(self._new)
 
     def next_edit(self) -> Edit | None:
         """The reader takes `drop` UTF-16 units off the end of its HTML, or all if null, and adds `html`."""
@@ -79,7 +77,7 @@ class Preview:
         if not self._new or (len(self._window) > 3 * WINDOW and len(self._new) < len(self._window) // 16):
             return None
         edit = self._edit_the_end() if self._is_shown else None
-        if edit is None and self._size >= self._redraw_at:
+        if edit is None and self._redrawn <= MAX_REDRAWS * self.size:
             edit = self._redraw()
         if len(self._window) > self._shorten_at:
             self._shorten()
@@ -106,7 +104,7 @@ class Preview:
         self._window, self._new = "".join(self._parts), ""
         self._html = self._render_window()
         self._shared, self._is_shown = len(self._html), True
-        self._redraw_at, self._shorten_at = self._size * 5 // 4, WINDOW
+        self._redrawn, self._shorten_at = self._redrawn + self.size, WINDOW
         return {"drop": None, "html": self._html}
 
     def _render_window(self) -> str:
@@ -136,9 +134,10 @@ class Preview:
 def _without_settled_prose(text: str) -> str:
     """Cuts the start off a long last paragraph, where no bold text, code or table row is open."""
     start = max(match.end() for match in _PARAGRAPH_START.finditer(text))
-    for cut in range(len(text) - 150, max(start + 150, len(text) - WINDOW), -50):
+    for cut in range(len(text) - 150, max(start + 150, len(text) - WINDOW), -7):
         settled = text[start:cut]
-        if "|" not in settled and not any(settled.count(mark) % 2 for mark in ("**", "`", "$$")):
+        is_open = any(settled.count(mark) % 2 for mark in ("**", "*", "`", "$$"))
+        if not (is_open or "|" in settled) and _PLAIN_WORDS.fullmatch(text, cut - 1, cut + 1):
             return f"{text[:start]}x {text[cut:]}"
     return text
 

@@ -104,7 +104,7 @@ def _user_turn(message: Message, conversation: Conversation) -> UserTurn:
         return UserTurn(f"(A report from Citewell, not a person's words:)\n{message.text}")
     # Compare with the owner, not the asker, so that the history is the same whoever asks.
     # With no model, add no prefix: the text is used as the search query.
-    if message.author and message.author_id != conversation.owner_id and model_is_set():
+    if message.author_id != conversation.owner_id and message.author and model_is_set():
         name = message.author.user.name or str(message.author).partition("@")[0]
         return UserTurn(f"({name} wrote:)\n{message.text}")
     return UserTurn(message.text)

@@ -7,9 +7,8 @@ from documents.words import is_stop_word, stems_of
 
 # Pages often leave these out of a name.
 _ENDINGS = frozenset(
-    stems_of(
-        "inc ltd llc plc corp corporation co company gmbh ag sa bv ab group systems software technologies labs"
-    )
+    stems_of("inc ltd llc plc corp corporation co company gmbh ag sa bv ab")
+    + stems_of("group systems software technologies labs")
 )
 _NUMBERING = re.compile(r"^\s*\d{1,2}[.)]\s+")
 # What follows only describes the row.

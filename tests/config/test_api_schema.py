@@ -150,7 +150,8 @@ def test_a_long_list_is_walked_by_next(admin, monkeypatch):
 def test_every_operation_succeeds_as_the_schema_says(admin, rows, operations, model, brave, crm):  # noqa: F811
     checking_agent(admin, brave)
     held = {name: {"id": hold(admin, model)} for name in ("release_reply", "discard_reply")}
-    held["change_plan"] = {"id": report(admin, "Tea").id}
+    held |= {name: {"id": report(admin, "Tea").id} for name in ("change_plan", "delete_study")}
+    held["delete_watch"] = {"id": admin.ok("POST", "watches/", reply=admin.ask()["id"], every="day")["id"]}
     held |= {name: {"id": rows.new_study()} for name in ("finish_study", "start_study")}
     bodies = BODIES | {"add_integration": {"name": "second", "url": crm.url}}
     bodies["create_watch"] = {"reply": admin.ask()["id"], "every": "day"}

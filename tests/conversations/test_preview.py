@@ -84,7 +84,7 @@ def test_a_long_block_is_shown_whole_at_a_linear_cost(kind, monkeypatch):
     )
     opening, part = LONG[kind]
     costs = []
-    for size in (2000, 20_000):
+    for size in (5000, 50_000):
         reader = Reader()
         rendered.clear()
         shown = reader.stream(opening + part * (size // len(part)))
@@ -92,7 +92,7 @@ def test_a_long_block_is_shown_whole_at_a_linear_cost(kind, monkeypatch):
         expected = render(as_if_finished(reader.draft.text), reader.draft.sources.to_stored())
         assert lxml_html.fromstring(shown).text_content() == lxml_html.fromstring(expected).text_content()
         assert shown == expected or kind == "code"
-    assert all(long < 13 * short for short, long in zip(*costs, strict=True)), costs
+    assert all(long < 12 * short for short, long in zip(*costs, strict=True)), costs
 
 
 PIECES = [

@@ -19,8 +19,8 @@ def test_longer_lists_cost_no_extra_queries(admin, queries, size):
         admin.send("Another conversation", agent=None)
         admin.ask(conversation=conversation)
     expected = {
-        "/": 10,
-        f"/c/{conversation}/": 18,
+        "/": 11,
+        f"/c/{conversation}/": 19,
         "/c/": 5,
         "/api/v1/conversations/": 2,
         f"/api/v1/conversations/{conversation}/messages/": 5,

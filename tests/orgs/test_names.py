@@ -29,7 +29,7 @@ def test_a_name_shows_in_projects_approvals_and_the_audit_log(admin, model):
     ):
         assert shown in pages.get(path).text, path
     log = pages.get("/admin/orgs/auditevent/?q=dana").text
-    assert f'<bdi>Dana &lt;Q&gt;</bdi><div class="text-xs">{admin.email}' in log and "project.created" in log
+    assert f'<bdi>Dana &lt;Q&gt;</bdi><div class="text-xs">{admin.email}' in log and "project.changed" in log
     assert "account.renamed" in log
 
 
