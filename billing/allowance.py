@@ -75,7 +75,7 @@ def reserve(
         Month.objects.get_or_create(org_id=org_id, start=month)
         if not under_limit.update(used=F("used") + 1, allowance=allowance):
             raise AllowanceSpent(
-                f"Your organization has used all of this month's web searches. {_reset_notice()}"
+                f"Your organization has used all of this month's web searches. {reset_notice()}"
             )
 
     # That UPDATE locked the month's row, so the checks below are free of races too.
@@ -84,7 +84,7 @@ def reserve(
         raise AllowanceSpent("Your monthly share of web searches is 0. An org admin can raise it.")
     if cap and _used_by(member_id, month) >= cap:
         raise AllowanceSpent(
-            f"You have used your share of this month's web searches ({cap:,}). {_reset_notice()}"
+            f"You have used your share of this month's web searches ({cap:,}). {reset_notice()}"
         )
 
     keys = ((Tally.DAY, str(today.day)), (Tally.AGENT, agent), (Tally.MEMBER, str(member_id or "")))
@@ -100,19 +100,19 @@ def sync_month_allowance(subscription: Subscription) -> None:
     """Copies a changed allowance to this month's row, and re-arms any warning that no longer applies."""
     for month in Month.objects.filter(start=this_month()).select_for_update():
         month.allowance = subscription.allowance
-        month.warned_percent = min(month.warned_percent, warning_level(month))
+        month.warned_percent = min(month.warned_percent, warning_level(month.used, month.allowance))
         month.save(update_fields=["allowance", "warned_percent"])
 
 
-def warning_level(month: Month) -> int:
+def warning_level(used: int, allowance: int | None) -> int:
     """The highest of 80 and 100 per cent that has been reached, or 0."""
     for level in (100, 80):
-        if month.allowance > 0 and month.used * 100 >= month.allowance * level:
+        if allowance and used * 100 >= allowance * level:
             return level
     return 0
 
 
-def _reset_notice() -> str:
+def reset_notice() -> str:
     return f"They start again on {next_reset():%B} 1 (UTC)."
 
 

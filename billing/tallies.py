@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
 from billing.models import Tally
+from core.counters import add_up
 
-_COLUMNS = ("id", "created_at", "last_at", "org_id", "month", "kind", "key", "count")
+KEY = ("org_id", "month", "kind", "key")
 
 
 def this_month() -> date:
@@ -17,28 +17,10 @@ def this_month() -> date:
 
 
 def add(org_id: UUID, counts: Iterable[tuple[str, str, int]], month: date | None = None) -> None:
-    """Adds to each (kind, key, amount) in one statement. The ORM's upsert can only replace a value."""
-    now, month = timezone.now(), month or this_month()
-    # Sorted, so that concurrent calls lock rows in the same order and cannot deadlock.
-    rows = [
-        (uuid4(), now, now, org_id, month, kind, key[:400], amount) for kind, key, amount in sorted(counts)
-    ]
-    if not rows:
-        return
-    fields = [field for name in _COLUMNS for field in Tally._meta.fields if field.column == name]
-    values = [
-        field.get_db_prep_save(value, connection)
-        for row in rows
-        for field, value in zip(fields, row, strict=True)
-    ]
-    placeholders = ", ".join([f"({', '.join(['%s'] * len(_COLUMNS))})"] * len(rows))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO billing_tally ({', '.join(_COLUMNS)}) VALUES {placeholders} "
-            "ON CONFLICT (org_id, month, kind, key) "
-            "DO UPDATE SET count = billing_tally.count + excluded.count, last_at = excluded.last_at",
-            values,
-        )
+    """Adds to each (kind, key, amount)."""
+    shared = {"org_id": org_id, "month": month or this_month(), "last_at": timezone.now()}
+    rows = [shared | {"kind": kind, "key": key[:400], "count": amount} for kind, key, amount in counts]
+    add_up(Tally, rows, key=KEY, sums=["count"])
 
 
 def rename_agent(org_id: UUID, old: str, new: str) -> None:

@@ -3,13 +3,14 @@
 from typing import Any
 
 from celery import shared_task
-from django.db.models import F
+from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 from django_scopes import scope
 
 from billing import tallies
 from billing.allowance import next_reset, warning_level
-from billing.models import Month, Subscription, Tally
+from billing.models import FreeTokens, Month, Subscription, Tally, TokenTally
 from billing.tallies import this_month
 from orgs.links import site_link
 from orgs.mail import mail_admins
@@ -27,6 +28,7 @@ def close_months() -> None:
             for subscription in unopened.select_related("plan")
         ]
         Month.objects.bulk_create(new_months, ignore_conflicts=True)
+    FreeTokens.objects.filter(month__lt=this_month()).delete()
     for month in past:
         with scope(org=month.org_id):
             agents = tallies.top_counts(Tally.AGENT, month.start, limit=10)
@@ -41,15 +43,40 @@ def warn_admins() -> None:
     for month in nearly_spent:
         with scope(org=month.org_id):
             month.allowance = Subscription.current().allowance
-            if (level := warning_level(month)) > month.warned_percent:
+            if (level := warning_level(month.used, month.allowance)) > month.warned_percent:
                 subject = f"{level}% of this month's web searches are used"
                 _mail_once(month, {"warned_percent": level}, subject, "warning", resets_at=next_reset())
+    _warn_of_tokens()
 
 
-def _mail_once(month: Month, flag: dict[str, Any], subject: str, template: str, **context: Any) -> None:
+def _warn_of_tokens() -> None:
+    with scope(org=None):
+        allowance = Subscription.objects.filter(org=OuterRef("org")).values(
+            limit=Coalesce("token_override", "plan__monthly_tokens")
+        )
+        budgets = TokenTally.objects.filter(month=this_month(), kind=TokenTally.BUDGET, key="")
+        is_near = Q(tokens__gte=F("allowance") * 0.79) | Q(warned_percent__gt=0)
+        found: list[Any] = list(
+            budgets.annotate(allowance=Subquery(allowance)).filter(is_near).select_related("org")
+        )
+    for budget in found:
+        with scope(org=budget.org_id):
+            level = warning_level(budget.tokens, budget.allowance)
+            if level > budget.warned_percent:
+                subject = f"{level}% of this month's model tokens are used"
+                _mail_once(
+                    budget, {"warned_percent": level}, subject, "token_warning", resets_at=next_reset()
+                )
+            elif level < budget.warned_percent:  # The budget was raised.
+                TokenTally.objects.filter(id=budget.id).update(warned_percent=level)
+
+
+def _mail_once(
+    month: Month | TokenTally, flag: dict[str, Any], subject: str, template: str, **context: Any
+) -> None:
     """Only the worker whose UPDATE sets `flag` sends. A failed send resets it, so the next run retries."""
     before = {name: getattr(month, name) for name in flag}
-    row = Month.objects.filter(id=month.id)
+    row = type(month).objects.filter(id=month.id)
     if row.filter(**before).update(**flag):
         context = {"month": month, "link": site_link("/admin/"), **context}
         body = render_to_string(f"billing/{template}.txt", context)

@@ -5,6 +5,9 @@ from typing import Any
 
 from django.core.serializers import jsonl
 
+from billing.apps import STANDARD_PLANS
+from billing.models import Plan
+
 MOVED_MODELS = {
     "conversations.project": "projects.project",
     "conversations.projectmember": "projects.projectmember",
@@ -27,6 +30,8 @@ class Deserializer(jsonl.Deserializer):
                 row["model"] = MOVED_MODELS.get(label, label)
                 row["fields"] = {RENAMED_FIELDS.get((label, name), name): fields[name] for name in fields}
                 row["fields"] = ADDED_FIELDS.get(label, {}) | row["fields"]
+                if label == "billing.plan" and fields.get("slug") == Plan.FREE:
+                    row["fields"].setdefault("monthly_tokens", STANDARD_PLANS[Plan.FREE][1])
                 for name in REMOVED_FIELDS.get(label, ()):
                     row["fields"].pop(name, None)
         return super()._handle_object(row)  # type: ignore[misc]

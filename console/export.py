@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils.text import slugify
 
 from agents.models import Agent, Document, Integration
-from billing.models import Month, Subscription, Tally
+from billing.models import Month, Subscription, Tally, TokenTally
 from conversations.export.markdown import as_markdown
 from conversations.models import (
     Approval,
@@ -75,6 +75,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     exported_in_full: dict[str, Any] = {
         "subscription": Subscription,
         "months": Month,
+        "tokens": TokenTally,
         "web_search": SearchSettings,
         "sites": SiteRule,
         "agents": Agent,

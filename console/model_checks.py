@@ -4,9 +4,11 @@ import random
 import secrets
 from contextlib import aclosing
 
-from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UsageLog, UserTurn
+from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UserTurn
+from agents.llm.calls import UsageLog
+from agents.llm.catalogue import DEFAULT_CONTEXT_TOKENS
 from agents.llm.client import ModelClient
-from agents.llm.endpoint import DEFAULT_CONTEXT_TOKENS, Endpoint
+from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError
 from agents.llm.fallbacks import WithoutTools
 from conversations.engine.markers import markers_in, numbers_of
@@ -110,7 +112,7 @@ async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
 
 async def _ask(endpoint: Endpoint, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
     log = UsageLog()
-    return await _complete_turn(ModelClient(endpoint, log), prompt), log.calls[-1]
+    return await _complete_turn(ModelClient(endpoint, log), prompt), log.calls[-1].usage
 
 
 async def _complete_turn(model: Model, prompt: Prompt) -> ModelTurn:

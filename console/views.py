@@ -14,7 +14,8 @@ from django.utils.text import slugify
 from django_scopes import scope
 
 from billing.allowance import usage
-from billing.models import Plan
+from billing.models import Plan, Subscription
+from billing.tokens import Budget
 from console.actions import create_organization
 from core.forms import errors_on_form
 from orgs.actions import add_member
@@ -42,7 +43,10 @@ def account(request: MemberRequest) -> HttpResponse:
             set_name(user=request.member.user, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect(request.path)
-    return render(request, "console/account.html", {"form": form, "usage": usage(request.member.id)})
+    tokens = Budget.of(Subscription.current(), request.member.id).use()
+    return render(
+        request, "console/account.html", {"form": form, "usage": usage(request.member.id), "tokens": tokens}
+    )
 
 
 class NewOrganizationForm(forms.Form):

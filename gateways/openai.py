@@ -210,7 +210,14 @@ def _extras(done: Json) -> Json:
 def _failure(done: Json) -> Json | None:
     if done["status"] != Status.FAILED:
         return None
-    return _error(502, done["notices"][-1]["detail"] if done["notices"] else "The reply failed.")
+    failure = _error(502, done["notices"][-1]["detail"] if done["notices"] else "The reply failed.")
+    if _is_out_of_tokens(done):
+        failure["error"] |= {"type": "insufficient_quota", "code": "token_limit"}
+    return failure
+
+
+def _is_out_of_tokens(done: Json) -> bool:
+    return any(notice["code"] == "token_limit" for notice in done["notices"])
 
 
 @contextmanager
@@ -229,7 +236,9 @@ async def _completion(reply: Reply, allowed: Access) -> HttpResponse:
         return JsonResponse(_error(401, "This token has been revoked."), status=401)
     if failure := _failure(done):
         # OpenAI's SDK would retry automatically, and each attempt may use up searches.
-        return JsonResponse(failure, status=502, headers={"x-should-retry": "false"})
+        return JsonResponse(
+            failure, status=429 if _is_out_of_tokens(done) else 502, headers={"x-should-retry": "false"}
+        )
     message = {
         "role": "assistant",
         "content": done["text"] + _footer(done),

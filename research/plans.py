@@ -28,7 +28,7 @@ def plan_of(study: Study) -> Plan:
     return {"rows": study.items, "columns": study.columns} if study.is_table else {"steps": study.items}
 
 
-def set_plan(study: Study, plan: Plan) -> None:
+def set_lists(study: Study, plan: Plan) -> None:
     """Replaces the lists that are given, without saving. Raises ValidationError."""
     most = limits(study.kind)
     plan = plan_of(study) | {name: tidied(texts) for name, texts in plan.items()}

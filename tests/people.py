@@ -47,9 +47,9 @@ class Org:
             member.user.save()
             return Person(self.server, member, create_token(actor=member, name="test"))
 
-    def set_plan(self, plan="business", allowance=None):
+    def set_plan(self, plan="business", **overrides):
         with self.scope():
-            set_plan(actor=Member.operator(self.row), plan=Plan.objects.get(slug=plan), allowance=allowance)
+            set_plan(actor=Member.operator(self.row), plan=Plan.objects.get(slug=plan), **overrides)
 
     def configure(self, **fields):
         return self.admin.ok("PATCH", "web-search/", **fields)

@@ -22,6 +22,7 @@ _CODES = {
     "provider_error": (502, "The search failed: the provider could not be reached or gave a broken answer."),
     "query_screened": (422, "Private details were removed from the search."),
     "held": (200, "This reply is held, because its sources do not seem to support all that it says."),
+    "token_limit": (429, "This month's model tokens are used up."),
     "model_error": (502, "The model did not answer."),
 }
 CODES = tuple(_CODES)

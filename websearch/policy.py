@@ -17,8 +17,8 @@ class Policy:
     subscription: Subscription
 
     @classmethod
-    def current(cls) -> "Policy":
-        return cls(SearchSettings.objects.get(), Subscription.current())
+    def current(cls, subscription: Subscription | None = None) -> "Policy":
+        return cls(SearchSettings.objects.get(), subscription or Subscription.current())
 
     def disabled_notice(self) -> Notice | None:
         if not self.subscription.plan.has_web_search:

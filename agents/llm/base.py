@@ -139,27 +139,6 @@ class TokenUsage:
         )
 
 
-class CallObserver(Protocol):
-    def show_progress(self, label: str) -> None:
-        """Tells the user why there is no text yet. An empty label clears it."""
-
-    def add_usage(self, model: str, usage: TokenUsage) -> None:
-        """Called once for each model call, including one that fails or is stopped."""
-
-
-@dataclass(slots=True)
-class UsageLog:
-    """A `CallObserver` for calls that nobody watches."""
-
-    calls: list[TokenUsage] = field(default_factory=list)
-
-    def show_progress(self, label: str) -> None:
-        pass
-
-    def add_usage(self, model: str, usage: TokenUsage) -> None:
-        self.calls.append(usage)
-
-
 class Model(Protocol):
     def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
         """Yields the answer's text in batches, then the whole turn. Raises ModelError."""

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import aiohttp
 
-from agents.llm.base import CallObserver, Json, ModelTurn, Prompt, TokenUsage, byte_size
+from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, byte_size
 from agents.llm.batches import BatchReader
+from agents.llm.calls import CallObserver, ModelCall
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
 from agents.llm.formats import FORMATS
@@ -49,7 +50,7 @@ class ModelClient:
         finally:
             self.observer.show_progress("")
             usage = _usage(prompt, call) if was_accepted else TokenUsage()
-            self.observer.add_usage(self.endpoint.model, usage)
+            self.observer.add_call(ModelCall(self.endpoint, usage))
         yield turn
 
     async def _read(self, call: WireFormat, response: aiohttp.ClientResponse) -> AsyncGenerator[str]:

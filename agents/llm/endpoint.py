@@ -1,16 +1,12 @@
 """A model endpoint's configuration: its URL, API format and context window."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
-DEFAULT_CONTEXT_TOKENS = 32_000
-# Longer prompts cost more per token, and models answer them less accurately.
-MAX_CONTEXT_TOKENS = 200_000
+from agents.llm.catalogue import context_window
 
 _OPENAI_HOST = re.compile(r"(.+\.)?api\.openai\.com")
 _AZURE_HOST = re.compile(r".+\.(openai|cognitiveservices)\.azure\.(com|us)")
@@ -88,17 +84,3 @@ def api_of_host(host: str) -> str:
     if _OPENAI_HOST.fullmatch(host) or _AZURE_HOST.fullmatch(host):
         return "responses"
     return "anthropic" if host == _ANTHROPIC_HOST else "chat"
-
-
-@lru_cache(maxsize=200)
-def context_window(model: str, url: str) -> int:
-    if not model:
-        return DEFAULT_CONTEXT_TOKENS
-    from genai_prices import Usage, calc_price  # It takes 0.2 s to import.
-
-    # A model's window can differ by host. A tagged name (Ollama's "qwen3:8b") is looked up at its host only.
-    for provider_url in (url,) if ":" in model else (url, None):
-        with suppress(LookupError):
-            if window := calc_price(Usage(), model, provider_api_url=provider_url).model.context_window:
-                return min(window, MAX_CONTEXT_TOKENS)
-    return DEFAULT_CONTEXT_TOKENS

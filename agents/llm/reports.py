@@ -2,7 +2,8 @@
 
 from contextlib import aclosing
 
-from agents.llm.base import CallObserver, Json, ModelTurn, Prompt, ToolCall, ToolDefinition, UserTurn
+from agents.llm.base import Json, ModelTurn, Prompt, ToolCall, ToolDefinition, UserTurn
+from agents.llm.calls import CallObserver
 from agents.llm.client import ModelClient
 from agents.llm.endpoint import Endpoint
 

@@ -3,7 +3,7 @@
 import re
 from calendar import monthrange
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from django.http import HttpResponse
@@ -15,6 +15,8 @@ from agents.models import Agent
 from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally
+from billing.tokens import Budget
+from console.admin.token_use import member_names, token_use
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Invitation, Member
@@ -46,6 +48,7 @@ def index(request: MemberRequest) -> HttpResponse:
     checklist = _checklist(policy, for_operator=request.user.is_superuser)
     is_set_up = all(step.done or step.optional for step in checklist)
     searches, widget_messages = _by_agent(Tally.AGENT, Tally.WIDGET)
+    spent = token_use()
     return site.render(
         request,
         "console/home.html",
@@ -55,7 +58,12 @@ def index(request: MemberRequest) -> HttpResponse:
         is_on=not policy.disabled_notice(),
         usage=usage(),
         checklist=[] if is_set_up else checklist,
-        days=_daily_chart(),
+        tokens=Budget.of(policy.subscription).use(),
+        token_total=spent["total"],
+        token_days=_daily_chart({day: (line.tokens, line.remark) for day, line in spent["days"].items()}),
+        token_agents=[astuple(line) for line in spent["agents"]],
+        token_members=[astuple(line) for line in spent["members"]],
+        days=_daily_chart({int(each.key): (each.count, "") for each in tallies.top_counts(Tally.DAY)}),
         by_agent=searches,
         by_member=_by_member(),
         cited=[
@@ -86,13 +94,13 @@ def _checklist(policy: Policy, *, for_operator: bool) -> list[SetupStep]:
     ]
 
 
-def _daily_chart() -> dict[str, Any]:
+def _daily_chart(counts: dict[int, tuple[int, str]]) -> dict[str, Any]:
+    """Each day has a count and a remark."""
     month = tallies.this_month()
-    counts = {int(tally.key): tally.count for tally in tallies.top_counts(Tally.DAY)}
     days = range(1, monthrange(month.year, month.month)[1] + 1)
     return {
-        "most": max(counts.values(), default=0),
-        "bars": [(month.replace(day=d), counts.get(d, 0)) for d in days],
+        "most": max((count for count, _ in counts.values()), default=0),
+        "bars": [(month.replace(day=day), *counts.get(day, (0, ""))) for day in days],
     }
 
 
@@ -114,9 +122,8 @@ def _agent_label(key: str, handles: dict[str, str]) -> str:
 
 def _by_member() -> list[tuple[str, int]]:
     counts = tallies.top_counts(Tally.MEMBER, limit=TOP_N)
-    members = Member.objects.filter(id__in=[tally.key for tally in counts if tally.key])
-    emails = {str(id): email for id, email in members.values_list("id", "user__email")}
-    return [(emails.get(tally.key, "Widget visitors"), tally.count) for tally in counts]
+    names = member_names(tally.key for tally in counts)
+    return [(names[tally.key], tally.count) for tally in counts]
 
 
 def _failure(tally: Tally) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.exceptions import PermissionDenied
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -16,8 +17,9 @@ from django_scopes import scope
 from unfold import widgets
 
 from billing.actions import set_plan
-from billing.models import Month, Plan, Subscription
+from billing.models import Month, Plan, Subscription, TokenTally
 from billing.tallies import this_month
+from billing.tokens import cost_of
 from console.actions import create_org_defaults
 from core.edit_form import EditModelForm
 from orgs.actions import add_member, set_role
@@ -39,6 +41,14 @@ class OrganizationAdminForm(EditModelForm):
         max_value=2_000_000_000,
         widget=widgets.UnfoldAdminIntegerFieldWidget,
     )
+    tokens = forms.IntegerField(
+        label="Model tokens a month",
+        help_text="Leave empty for the plan's number.",
+        required=False,
+        min_value=0,
+        max_value=10**15,
+        widget=widgets.UnfoldAdminIntegerFieldWidget,
+    )
     admin = forms.EmailField(
         label="Add an org admin",
         help_text="You get a link for them to set their password with.",
@@ -54,7 +64,11 @@ class OrganizationAdminForm(EditModelForm):
         super().__init__(*args, **kwargs)
         with scope(org=self.instance.id):
             if subscription := Subscription.objects.first():
-                self.initial.update(plan=subscription.plan_id, allowance=subscription.allowance_override)
+                self.initial.update(
+                    plan=subscription.plan_id,
+                    allowance=subscription.allowance_override,
+                    tokens=subscription.token_override,
+                )
                 self.fields["admin"].required = False
 
 
@@ -62,7 +76,7 @@ class OrganizationAdminForm(EditModelForm):
 class OrganizationAdmin(BaseAdmin):
     operator_only = can_add = can_change = True
     form = OrganizationAdminForm
-    list_display = ["name", "slug", "plan_name", "searches", "manage"]
+    list_display = ["name", "slug", "plan_name", "cost", "tokens", "searches", "manage"]
     list_before_template = "console/entered.html"
     search_fields = ["name", "slug"]
 
@@ -70,13 +84,30 @@ class OrganizationAdmin(BaseAdmin):
         with scope(org=None):
             subscription = Subscription.objects.filter(org=OuterRef("id"))
             month = Month.objects.filter(org=OuterRef("id"), start=this_month())
+            budget = TokenTally.objects.filter(
+                org=OuterRef("id"), month=this_month(), kind=TokenTally.BUDGET, key=""
+            )
+        spent = {
+            name: Coalesce(Subquery(budget.values(name)), 0, output_field=BigIntegerField())
+            for name in ("tokens", "priced", "cost")
+        }
         return Organization.objects.annotate(
-            plan_name=Subquery(subscription.values("plan__name")), searches=Subquery(month.values("used"))
+            **spent,
+            plan_name=Subquery(subscription.values("plan__name")),
+            searches=Subquery(month.values("used")),
         )
 
     @admin.display(description="Plan", ordering="plan_name")
     def plan_name(self, org: Any) -> str:
         return org.plan_name
+
+    @admin.display(description="Model cost this month", ordering="cost")
+    def cost(self, org: Any) -> str:
+        return cost_of(org.tokens, org.priced, org.cost) or "price not known"
+
+    @admin.display(description="Tokens this month", ordering="tokens")
+    def tokens(self, org: Any) -> str:
+        return intcomma(org.tokens)
 
     @admin.display(description="Searches this month", ordering="searches")
     def searches(self, org: Any) -> str:
@@ -96,7 +127,9 @@ class OrganizationAdmin(BaseAdmin):
             if change:
                 names = {"name": obj.name, "slug": obj.slug}
                 record_change(operator, "organization.renamed", obj, before=form.initial, after=names)
-            set_plan(actor=operator, plan=values["plan"], allowance=values["allowance"])
+            set_plan(
+                actor=operator, plan=values["plan"], allowance=values["allowance"], tokens=values["tokens"]
+            )
             if "plan" in form.changed_data and values["allowance"] is not None:
                 messages.warning(
                     request,

@@ -5,8 +5,11 @@ import re
 from contextlib import aclosing
 from functools import partial
 
+from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
+from billing.models import Subscription
+from billing.tokens import Budget
 from conversations.engine import prompt, reply_input
 from conversations.engine.context import AgentRun, MessageContext, ReplyContext
 from conversations.engine.draft import Draft
@@ -28,17 +31,17 @@ NOT_CHECKED = "This reply is held, because it could not be checked against its s
 
 
 async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_first: bool) -> None:
-    """Raises ModelError if the reply fails."""
+    """Raises ModelError if the reply fails, and BudgetSpent if it may not begin."""
     assignment = context.assignment
+    loaded, draft.meter.budget = await in_org(context.org_id, _load, context, reply, is_first)
+    draft.meter.agent_id = reply.agent_id
     if assignment:
-        loaded = await in_org(context.org_id, reply_input.load_alone, reply, assignment.draws_on)
         user_texts = list(assignment.typed)
+    elif off := loaded.profile.search_off:
+        draft.notice(off)
+        draft.write(off.detail)
+        return
     else:
-        loaded = await in_org(context.org_id, reply_input.load, reply, is_first=is_first)
-        if off := loaded.profile.search_off:
-            draft.notice(off)
-            draft.write(off.detail)
-            return
         user_texts = [each.message.text for each in loaded.exchanges if not each.message.is_report]
         user_texts += [message["content"] for message in context.client_history if message["role"] == "user"]
 
@@ -63,6 +66,22 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
         raise ModelError(Cause.OTHER, f"The reply took more than {seconds // 60} minutes.") from None
     if not (draft.text or draft.held):
         raise ModelError(Cause.OTHER, "The model gave no answer.")
+
+
+def _load(context: MessageContext, reply: Reply, is_first: bool) -> tuple[reply_input.ReplyInput, Budget]:
+    subscription = Subscription.current()
+    if assignment := context.assignment:
+        loaded, calls_model = (
+            reply_input.load_alone(reply, subscription, assignment.draws_on),
+            assignment.calls_model,
+        )
+    else:
+        loaded = reply_input.load(reply, subscription, is_first=is_first)
+        calls_model = not loaded.profile.search_off
+    budget = Budget.of(subscription, context.asker.id if context.asker else None)
+    if calls_model and model_is_set():
+        budget.require_some_left()
+    return loaded, budget
 
 
 def _subject(message: str) -> str:

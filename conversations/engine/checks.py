@@ -4,7 +4,7 @@ import asyncio
 import logging
 from dataclasses import asdict
 
-from agents.llm.base import UsageLog
+from agents.llm.calls import UsageLog
 from agents.llm.endpoint import check_endpoint
 from conversations.engine import store
 from conversations.engine.draft import Draft
@@ -28,6 +28,8 @@ async def check(reply: Reply, draft: Draft) -> None:
     except Exception as error:
         log.error("A reply's second reading failed: %s", describe_error(error))
     finally:
+        for call in calls.calls:
+            draft.add_call(call)
         fields = await compute(reply.org_id, len(draft.text), draft.checked)
-        fields |= {"check_status": status, "usage": asdict(sum(calls.calls, draft.usage))}
-        await in_org(reply.org_id, store.finish_check, reply.id, fields)
+        fields |= {"check_status": status, "usage": asdict(draft.usage)}
+        await in_org(reply.org_id, store.finish_check, reply.id, fields, draft.meter)

@@ -52,6 +52,7 @@ class Assignment:
     typed: Sequence[str] = field(default=(), repr=False)
     # The replies whose text or sources it uses.
     draws_on: Sequence[Reply] = ()
+    calls_model: bool = True
 
 
 @dataclass(slots=True)

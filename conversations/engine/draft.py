@@ -8,12 +8,14 @@ from dataclasses import asdict
 from typing import Any
 
 from agents.llm.base import TokenUsage
+from agents.llm.calls import ModelCall
 from conversations.claims.check import Claim
 from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
 from conversations.engine.evidence import claims_of, to_stored
 from conversations.engine.gate import Exposure, Gate
+from conversations.engine.meter import Meter
 from conversations.engine.sources import Source, Sources
 from conversations.models import Check
 from core.logs import describe_error
@@ -86,6 +88,7 @@ class Draft:
         self.steps: list[Step] = []
         self.model = ""
         self.usage = TokenUsage()
+        self.meter = Meter()
         self._progress = ""
         self._filter = CitationFilter(self.sources)
         self._blocks = Blocks()
@@ -144,9 +147,10 @@ class Draft:
             self._progress = label
             self.feed.publish("progress", {"label": label})
 
-    def add_usage(self, model: str, usage: TokenUsage) -> None:
-        self.model = self.model or model  # Keep the first: later calls may be a helper's.
-        self.usage += usage
+    def add_call(self, call: ModelCall) -> None:
+        self.model = self.model or call.endpoint.model  # Keep the first: later calls may be a helper's.
+        self.usage += call.usage
+        self.meter.uncounted.append(call)
 
     def step(self, tool: str, label: str) -> Step:
         self.steps.append(Step(self, tool, label))

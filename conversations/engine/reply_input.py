@@ -11,6 +11,7 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from agents.llm.endpoint import Endpoint, installation_endpoint
 from agents.models import Agent, Document, Integration
+from billing.models import Subscription
 from conversations.engine.evidence import place_of
 from conversations.engine.gate import Exposure
 from conversations.engine.sources import Source
@@ -104,10 +105,12 @@ class ReplyInput:
         return self.rules.allows(source.site) and self.profile.agent.rules.allows(source.site)
 
 
-def profile_of(agent: Agent) -> AgentProfile:
+def profile_of(agent: Agent, subscription: Subscription | None = None) -> AgentProfile:
     endpoint = installation_endpoint(agent.model)
     if agent.built_in:
-        search_off = Policy.current().disabled_notice() if agent.handle == Agent.RESEARCHER else None
+        search_off = (
+            Policy.current(subscription).disabled_notice() if agent.handle == Agent.RESEARCHER else None
+        )
         return AgentProfile(agent, endpoint, search_off=search_off)
     return AgentProfile(
         agent,
@@ -119,13 +122,13 @@ def profile_of(agent: Agent) -> AgentProfile:
     )
 
 
-def load(reply: Reply, *, is_first: bool) -> ReplyInput:
+def load(reply: Reply, subscription: Subscription, *, is_first: bool) -> ReplyInput:
     """`is_first` says that nothing in the conversation comes before this reply and its message."""
     question, conversation = reply.message, reply.message.conversation
     assert reply.agent is not None
     if conversation.project_id:
         prefetch_related_objects([question], "author__user")
-    profile = profile_of(reply.agent)
+    profile = profile_of(reply.agent, subscription)
     attachments = list(conversation.attached())
     if is_first:
         rules = org_rules() if "://" in question.text else Rules()
@@ -161,10 +164,10 @@ def load(reply: Reply, *, is_first: bool) -> ReplyInput:
     )
 
 
-def load_alone(reply: Reply, findings: Sequence[Reply]) -> ReplyInput:
+def load_alone(reply: Reply, subscription: Subscription, findings: Sequence[Reply]) -> ReplyInput:
     """Without the conversation's history."""
     return replace(
-        load(reply, is_first=True),
+        load(reply, subscription, is_first=True),
         exposure=Exposure.DERIVED if findings else Exposure.CLEAN,
         rules=org_rules(),
         documents=_citable_documents(findings),

@@ -16,12 +16,14 @@ from django.db import DatabaseError
 
 from agents.llm.endpoint import model_is_set
 from agents.llm.errors import ModelError
+from billing.tokens import BudgetSpent
 from conversations.engine import leases, slots, snapshots, store
 from conversations.engine.answer import answer
 from conversations.engine.checks import check
 from conversations.engine.context import AccessEnded, MessageContext
 from conversations.engine.draft import Draft
 from conversations.engine.feeds import feeds
+from conversations.engine.meter import Meter
 from conversations.engine.recheck import recheck
 from conversations.models import Channel, Check, Reply, Status
 from core import metrics
@@ -161,12 +163,18 @@ class Runner:
             await _keep_pages(reply, job.draft)
             fields = await compute(reply.org_id, job.draft.cost_of_finishing(), job.draft.finish)
             may_check = status == Status.DONE and _is_for_second_reader(reply, job.draft)
-            saved = await _save(reply, fields | {"status": status}, job.context.is_retry, may_check)
+            saved = await _save(reply, fields | {"status": status}, job, may_check)
             job.draft.feed.close(saved)
             if saved["check"] == Check.PENDING and self.has_room_to_check(reply.org_id):
                 self._start_check(reply, check(reply, job.draft))
             elif saved["check"] == Check.PENDING:
-                await in_org(reply.org_id, store.finish_check, reply.id, {"check_status": Check.FAILED})
+                await in_org(
+                    reply.org_id,
+                    store.finish_check,
+                    reply.id,
+                    {"check_status": Check.FAILED},
+                    job.draft.meter,
+                )
         except Exception as error:
             _log_failure("A reply could not be saved", error)
         finally:
@@ -179,11 +187,11 @@ class Runner:
     async def _save_periodically(self) -> None:
         while True:
             await asyncio.sleep(SAVE_INTERVAL)
-            changed: defaultdict[UUID, dict[UUID, dict[str, Any]]] = defaultdict(dict)
+            changed: defaultdict[UUID, dict[UUID, tuple[dict[str, Any], Meter]]] = defaultdict(dict)
             for reply_id, job in self.jobs.items():
-                if job.last_saved_event != job.draft.feed.last_id:
+                if job.last_saved_event != job.draft.feed.last_id or job.draft.meter.uncounted:
                     job.last_saved_event = job.draft.feed.last_id
-                    changed[job.context.org_id][reply_id] = job.draft.progress()
+                    changed[job.context.org_id][reply_id] = job.draft.progress(), job.draft.meter
             saves = (in_org(org_id, store.save_progress, drafts) for org_id, drafts in changed.items())
             for error in filter(None, await asyncio.gather(*saves, return_exceptions=True)):
                 _log_failure("Running replies could not be saved", error)
@@ -229,7 +237,9 @@ async def _outcome(job: Job) -> Status:
     if BaseExceptionGroup("", [error]).subgroup(AccessEnded):  # A helper's comes in a group.
         job.draft.notice(ACCESS_ENDED)
         return Status.STOPPED
-    if isinstance(error, ModelError):
+    if isinstance(error, BudgetSpent):
+        job.draft.notice(Notice("token_limit", str(error)))
+    elif isinstance(error, ModelError):
         log.warning("A reply failed: %s", error.cause.name.lower())
         job.draft.notice(Notice("model_error", str(error)))
     else:
@@ -255,9 +265,16 @@ async def _keep_pages(reply: Reply, draft: Draft) -> None:
             draft.step("keep_pages", "").end("failed", "Could not keep the cited pages")
 
 
-async def _save(reply: Reply, fields: dict[str, Any], is_retry: bool, may_check: bool) -> dict[str, Any]:
+async def _save(reply: Reply, fields: dict[str, Any], job: Job, may_check: bool) -> dict[str, Any]:
     finish = partial(
-        in_org, reply.org_id, store.finish, reply, fields, is_retry=is_retry, may_check=may_check
+        in_org,
+        reply.org_id,
+        store.finish,
+        reply,
+        fields,
+        job.draft.meter,
+        is_retry=job.context.is_retry,
+        may_check=may_check,
     )
     # Retry for long enough to outlast a database restart.
     for wait in (0.5, 1, 2, 4, 8, 15):

@@ -10,9 +10,11 @@ from django.utils import timezone
 
 from billing import tallies
 from billing.models import Tally
+from conversations.engine.meter import Meter
 from conversations.models import Approval, Check, Reply, Status, new_lease
 from conversations.serializers import reply_json
 from documents.markdown import render
+from orgs.models import Organization
 from projects import diffs, files
 from projects.models import Project
 from websearch.models import SearchSettings
@@ -32,27 +34,33 @@ def renew_leases(reply_ids: list[UUID]) -> set[UUID]:
     return set(reply_ids).difference(running.values_list("id", flat=True))
 
 
-def save_progress(drafts: dict[UUID, dict[str, Any]]) -> None:
-    for reply_id, fields in drafts.items():
-        Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields)
+def save_progress(drafts: dict[UUID, tuple[dict[str, Any], Meter]]) -> None:
+    for reply_id, (fields, meter) in drafts.items():
+        with meter.counting():
+            Reply.objects.filter(id=reply_id, status=Status.RUNNING).update(**fields)
 
 
-@transaction.atomic
-def finish(reply: Reply, fields: dict[str, Any], *, is_retry: bool, may_check: bool) -> dict[str, Any]:
+def finish(
+    reply: Reply, fields: dict[str, Any], meter: Meter, *, is_retry: bool, may_check: bool
+) -> dict[str, Any]:
     """The JSON's `check` is pending if the second reader is now due."""
-    if may_check and SearchSettings.objects.values_list("check_claims", flat=True).get():
-        fields = fields | {"check_status": Check.PENDING}
-    if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
-        return current_reply_json(reply.id)
-    count_citations(reply.org_id, fields["sources"])
-    finished = Reply(id=reply.id, handle=reply.handle, **fields)
-    if is_retry and finished.is_whole:
-        replace_earlier_attempts(reply)
-    return reply_json(finished)
+    with meter.counting():
+        if may_check and SearchSettings.objects.values_list("check_claims", flat=True).get():
+            fields = fields | {"check_status": Check.PENDING}
+        if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
+            if not Organization.objects.filter(id=reply.org_id).exists():
+                meter.budget = None  # It has been deleted, with its counts.
+            return current_reply_json(reply.id)
+        count_citations(reply.org_id, fields["sources"])
+        finished = Reply(id=reply.id, handle=reply.handle, **fields)
+        if is_retry and finished.is_whole:
+            replace_earlier_attempts(reply)
+        return reply_json(finished)
 
 
-def finish_check(reply_id: UUID, fields: dict[str, Any]) -> None:
-    Reply.objects.filter(id=reply_id, check_status=Check.PENDING).update(**fields)
+def finish_check(reply_id: UUID, fields: dict[str, Any], meter: Meter) -> None:
+    with meter.counting():
+        Reply.objects.filter(id=reply_id, check_status=Check.PENDING).update(**fields)
 
 
 def finish_recheck(reply_id: UUID, fields: dict[str, Any]) -> None:

@@ -26,7 +26,7 @@ MAX_LINKS = 3
 # The renderer escapes all text, so this matches only the markers that it made.
 _MARKER = re.compile(r' ?<a class="cite[^>]*>[0-9]+</a>(?:<span class="cited-page">[^<]*</span>)?')
 _CLAIM = re.compile(r'<span class="claim [a-z]+">(.*?)</span>', re.S)
-_NOT_LOOKUP_FAILURES = ("query_screened", "reply_limit", "model_error", "held")
+_NOT_LOOKUP_FAILURES = ("query_screened", "reply_limit", "model_error", "token_limit", "held")
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,12 @@ def assignment_for(step: Step) -> Assignment:
 def _for_result(study: Study) -> Assignment:
     steps = list(study.steps.filter(role=Step.Role.ITEM).select_related("answer").defer("answer__html"))
     write = partial(write_table, study, steps) if study.is_table else partial(write_report, steps)
-    return Assignment(write, [study.message.text], [step.answer for step in steps if step.answer])
+    return Assignment(
+        write,
+        [study.message.text],
+        [step.answer for step in steps if step.answer],
+        calls_model=not study.is_table,
+    )
 
 
 def _for_watch(watch: Watch) -> Assignment:

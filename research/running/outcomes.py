@@ -26,7 +26,10 @@ def note_outcome(step: Step) -> Notice | None:
         # As when its conversation is being deleted, so no other step may take its place.
         step.status, step.problem = Step.Status.STOPPED, _last_notice(reply)
         return Notice("model_error", step.problem) if step.problem else STEP_STOPPED
-    refusal, lasting = _refusal(reply, _LASTING | _PASSING), _refusal(reply, _LASTING)
+    refusal, lasting = (
+        _refusal(reply, _LASTING | _PASSING),
+        _refusal(reply, _LASTING) or _out_of_tokens(reply),
+    )
     if reply.status == Status.DONE and (reply.sources or not refusal) and not (lasting and step.answer):
         step.answer = reply
     if lasting:
@@ -59,6 +62,10 @@ def _refusal(reply: Reply, codes: set[str]) -> Notice | None:
     """Of a search. Where only reading pages is off, a step can do without."""
     refused = {each.get("error") for each in reply.activity if each["tool"] == "web_search"}
     return next((Notice(**each) for each in reply.notices if each["code"] in codes & refused), None)
+
+
+def _out_of_tokens(reply: Reply) -> Notice | None:
+    return next((Notice(**each) for each in reply.notices if each["code"] == "token_limit"), None)
 
 
 def _last_notice(reply: Reply | None) -> str:

@@ -60,7 +60,7 @@ def create_study(
         status=Study.Status.PLANNED,
     )
     _require_possible(study)
-    plans.set_plan(study, plan)
+    plans.set_lists(study, plan)
     chat.note_message(message)
     message.save()
     study.save()
@@ -125,7 +125,7 @@ def change_plan(*, actor: Member, study: Study, **plan: list[str]) -> Study:
     study = _lock_own(actor, study)
     if study.started_at or study.is_active:
         raise Conflict("A plan can be changed only once it is drafted, and before it is started.")
-    plans.set_plan(study, plan)
+    plans.set_lists(study, plan)
     study.status, study.notice = Study.Status.PLANNED, {}
     study.save()
     return study
@@ -150,7 +150,7 @@ def start(*, actor: Member, study: Study) -> Study:
         return study
     if empty := [name for name, texts in plans.plan_of(study).items() if not texts]:
         raise ValidationError({empty[0]: f"Add some {empty[0]} first."})
-    plans.set_plan(study, {})  # An admin may have lowered a limit since.
+    plans.set_lists(study, {})  # An admin may have lowered a limit since.
     study.started_at = timezone.now()
     Step.objects.bulk_create(
         Step(org_id=study.org_id, study=study, role=Step.Role.ITEM, number=number)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django_scopes import ScopeError, scopes_disabled
 
 from agents.models import Skill
-from billing.models import Plan, Subscription
+from billing.models import FreeTokens, Plan, Subscription
 from orgs.admin_base import OrgAdmin
 from orgs.admin_site import site
 from orgs.models import Organization, Receipt, User
@@ -20,12 +20,21 @@ from tests.people import http
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 OUR_MODELS = [m for m in apps.get_models() if (settings.BASE_DIR / m._meta.app_label).is_dir()]
 # Every other model belongs to a tenant.
-OF_THE_INSTALLATION = {Organization, User, Plan, Skill, Receipt}
+OF_THE_INSTALLATION = {Organization, User, Plan, Skill, Receipt, FreeTokens}
 TENANT_MODELS = [model for model in OUR_MODELS if model not in OF_THE_INSTALLATION]
 # What a plain member adds to by ordinary use.
-MEMBERS_ADD_TO = {"Conversation", "Project", "ProjectMember", "Token", "AuditEvent", "Month", "Tally"}
+MEMBERS_ADD_TO = {
+    "Conversation",
+    "Project",
+    "ProjectMember",
+    "Token",
+    "AuditEvent",
+    "Month",
+    "Tally",
+    "TokenTally",
+}
 NOT_ITS_OWN_IDS = ("Plan", "User", "allowance", "Passage")  # A passage's id is a small number.
-COUNTERS = {"Month", "Tally"}
+COUNTERS = {"Month", "Tally", "TokenTally"}
 
 
 class Target:

@@ -18,17 +18,24 @@ class Command(base.Command):
         parser.add_argument(
             "--allowance", type=int, help="Its own searches a month. Without it, the plan's number applies."
         )
+        parser.add_argument("--tokens", type=int, help="Its own model tokens a month, likewise.")
 
-    def handle(self, *, slug: str, plan: str, allowance: int | None, **options: Any) -> None:
+    def handle(
+        self, *, slug: str, plan: str, allowance: int | None, tokens: int | None, **options: Any
+    ) -> None:
         org = base.find_org(slug)
         with scope(org=org.id):
             earlier = Subscription.current().allowance_override
             subscription = set_plan(
-                actor=Member.operator(org), plan=base.find_plan(plan), allowance=allowance
+                actor=Member.operator(org), plan=base.find_plan(plan), allowance=allowance, tokens=tokens
             )
         has_search = subscription.plan.has_web_search
         searches = f"{subscription.allowance:,} searches a month" if has_search else "no Web Search"
         self.stdout.write(f"{org} is on the {subscription.plan} plan, with {searches}.")
+        budget = subscription.token_allowance
+        self.stdout.write(
+            "Model tokens have no limit." if budget is None else f"It has {budget:,} model tokens a month."
+        )
         if allowance is None:
             if earlier is not None:
                 self.stdout.write(f"Its own allowance of {earlier:,} is removed. --allowance sets one.")

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any, get_args
 from uuid import UUID
 
-from agents.llm.base import CallObserver, Json, ToolDefinition
+from agents.llm.base import Json, ToolDefinition
+from agents.llm.calls import CallObserver
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import ModelError
 from agents.llm.reports import ask_for, how_to_answer
