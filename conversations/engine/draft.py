@@ -1,5 +1,6 @@
 """A reply while it is being written. Whatever is added to it is also published to its readers."""
 
+from conversations.engine.evidence import further_quotations
 import logging
 import re
 import time
@@ -175,7 +176,7 @@ class Draft:
                 step.end("stopped", f"{step.data['label']}: stopped")
             step.data["cited"] = self.sources.cited_among(step.numbers)[:5]
         self.claims = self.claims or self._claims()
-        fields = self.checked() | self.progress() | {"check_status": self.check_status}
+        fields = self.progress() | self.checked() | {"check_status": self.check_status}
         if held := self.held:
             more = {"text": held.text, "check_status": held.check_status, "problems": held.problems}
             fields["held"] = held.checked() | more
@@ -184,6 +185,8 @@ class Draft:
     def checked(self) -> dict[str, Any]:
         """The fields that change with the claims' verdicts."""
         claims, sources = to_stored(self.claims, self.sources.cited), self.sources.to_stored()
+        for number, quotation in further_quotations(self.claims, self.sources.cited).items():
+            sources[number - 1]["quotation"] = quotation
         html = render(self.text, sources, self.sources.addresses, claims)
         return {"claims": claims, "sources": sources, "html": html}
 

@@ -1,5 +1,7 @@
 """A reply's claims, each with the passage behind it, as they are stored."""
 
+from conversations.claims.passage import closest_excerpt
+from conversations.claims.source import Comparison
 from typing import Any
 
 from django.conf import settings
@@ -28,6 +30,17 @@ def to_stored(claims: list[Claim], cited: list[Source]) -> list[dict[str, Any]]:
     for source in cited:
         source.cited_pages.clear()
     return [_stored(claim, cited) for claim in claims]
+
+
+def further_quotations(claims: list[Claim], cited: list[Source]) -> dict[int, str]:
+    """By number, for the list of sources: a quotation from each that gave none of the claims its own."""
+    quoted = {claim.sources[claim.excerpt.source] for claim in claims if claim.excerpt.source is not None}
+    found: dict[int, str] = {}
+    for claim in claims:
+        for number, source in zip(claim.sources, claim.comparison.sources, strict=False):
+            if number not in found and number not in quoted:
+                found[number] = closest_excerpt(Comparison(claim.statement.text, [source])).text
+    return {n: text for n, text in found.items() if settings.KEEP_QUOTATIONS or cited[n - 1].kind != "web"}
 
 
 def place_of(stored: StoredClaim) -> Place | None:

@@ -93,7 +93,7 @@ def origins(cited: list[dict[str, Any]]) -> list[str]:
 def with_quotations(cited: list[dict[str, Any]], claims: list[dict[str, Any]]) -> list[tuple[Any, str]]:
     """Each source with its first quotation."""
     first = {claim["passage_source"]: claim["passage"] for claim in reversed(claims) if claim["passage"]}
-    return [(source, first.get(source["number"], "")) for source in cited]
+    return [(source, first.get(source["number"]) or source.get("quotation", "")) for source in cited]
 
 
 @register.filter

@@ -71,7 +71,7 @@ def test_nothing_moves_under_a_reader_who_has_scrolled_up(page_of, member, model
 
 def test_sources_are_one_row_that_opens_into_a_list(page_of, member, model, brave):
     brave.will([result(f"source-{n}.example/tea", age="March 2, 2026") for n in range(5)])
-    model.will(search(), " ".join(f"Tea is a drink [cite:{n}]." for n in range(1, 6)))
+    model.will(search(), "Tea is a drink [cite:1]. It is made from leaves [cite:2, 3, 4, 5].")
     page = page_of(member, **TOUCH)
     say(page, "Tea?")
     sources = done(page).locator(".sources")
@@ -80,7 +80,7 @@ def test_sources_are_one_row_that_opens_into_a_list(page_of, member, model, brav
 
     sources.locator("summary").tap()
     expect(sources.locator("li").last).to_contain_text("March 2, 2026")
-    expect(sources.locator("li q").last).to_have_text("Tea is a drink made from leaves.")
+    expect(sources.locator("li q")).to_have_text(["Tea is a drink made from leaves."] * 5)
     assert page.locator("#thread img").count() == 0 and not serious(page)
 
 

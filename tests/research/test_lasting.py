@@ -213,7 +213,7 @@ def test_with_no_model_the_offline_index_is_quoted(org, member, script, settings
     )
     assert {claim["support"] for claim in brief.result["claims"]} == {"found"}
 
-    grid = Study(member, "table", "Compare json, csv and pickle: format, read, write")
+    grid = Study(member, "table", "Compare gzip, bz2 and lzma: compression, files")
     done = grid.run()
-    assert (done["rows"], done["columns"]) == (["json", "csv", "pickle"], ["format", "read", "write"])
-    assert "found" in [each["support"] for each in done["cells"]] and "each cell quotes" in grid.page
+    assert (done["rows"], done["columns"]) == (["gzip", "bz2", "lzma"], ["compression", "files"])
+    assert [each["support"] for each in done["cells"]] == ["found"] * 6 and "each cell quotes" in grid.page

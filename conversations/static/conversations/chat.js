@@ -112,6 +112,8 @@ async function followHash() {
   highlightMatch(document.getElementById(location.hash.slice(1)));
 }
 
+// The title may have changed with the first message.
+thread.addEventListener("edited", adoptConversation);
 onSend(send);
 acceptFiles({ ensure: ensureConversation, adopt: () => isWatched || adoptConversation() });
 followRunning();

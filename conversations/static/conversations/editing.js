@@ -1,7 +1,6 @@
 // Editing a message, and showing the earlier version of a conversation.
 import { api, fitToText, isSendKey } from "../core/api.js";
 import { focusComposer } from "./composer.js";
-import { announceChange } from "./conversation_list.js";
 import { refreshMessage, scrollToEnd, showVersion, thread } from "./thread.js";
 
 async function askAgain(form) {
@@ -13,7 +12,7 @@ async function askAgain(form) {
     text: form.elements.text.value,
   });
   form.remove();
-  announceChange();
+  thread.dispatchEvent(new Event("edited"));
   for (const each of later) each.classList.add("replaced");
   await refreshMessage(sent.id);
   scrollToEnd();
