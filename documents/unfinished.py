@@ -8,8 +8,10 @@ _FENCE = re.compile(r"^[ >]*(?:[-*+] |\d+[.)] )?(?:```|~~~)", re.M)
 # A last line that may become a list item, a heading or the rule under a table's heading.
 _BARE_MARKUP = re.compile(r"(?:\A|\n)[ |:=*#>+_~-]*\Z")
 _TABLE_RULE = re.compile(r"^[ >]*\|? *:?-+:? *\|", re.M)
-# Not a price.
-_FORMULA = re.compile(r"(?:\$\$|\\[(\[])[^\0]*|\$(?:[A-Za-z\\][^\n]{0,80})?")
+# One that is still open, and is not a price or an escaped bracket.
+_FORMULA = re.compile(
+    r"\$\$(?![),.]| [a-z]{2})[^$]*\$?|\\[(\[](?:(?!\\[)\]]).)*|\$(?:[A-Za-z\\][^$\n]{0,80})?", re.S
+)
 _CODE = re.compile(r"\\.|`[^`]*`")
 _ITALIC = re.compile(r"(?<![*\w)])\*\w[^*]*\Z")
 

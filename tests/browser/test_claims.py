@@ -144,6 +144,7 @@ def test_check_again_then_view_as_read(member, model, site, page_of):
     model.will(call("web_fetch", urls=[url]), "The fee is 450 euros [cite:1].")
     page = page_of(member)
     say(page, f"@researcher {url}")
+    page.locator(".sources summary").click()
     expect(page.get_by_role("link", name="View as read")).to_be_visible()
     site.serve("/a", "The fee is 500 euros.", "text/plain")
 

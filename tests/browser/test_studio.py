@@ -74,7 +74,8 @@ def test_author_builds_a_support_agent_and_sees_why_it_answered(org, page_of, si
 
     link(page, "Settings").click()
     say(page, "How long is the warranty, and how do I descale?")
-    expect(page.get_by_label("Files and knowledge")).to_contain_text("How long is the warranty?")
+    own = page.locator(".sources li", has_text="Own knowledge")
+    expect(own).to_contain_text("How long is the warranty?")
     expect(page.get_by_label("Sources", exact=True)).to_contain_text("docs.supplier.example")
 
     link(page, "Conversations").click()
