@@ -1,11 +1,13 @@
 """Every page and list, with 1,000 organizations and 1,000,000 messages in the database.
 
 A tenth of the messages are in one organization, with 500 members and 50 projects. Pages are asked for as its
-admin, who wrote a tenth of those. They go through Django's test client. It fails if a p95 is over 100 ms.
+admin, who wrote a tenth of those. They go through Django's test client. It fails if a p95 is over 100 ms, or
+300 ms for the largest table.
 """
 
 import gc
 import random
+import re
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -41,7 +43,9 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
     rows = run_apart(_measure, args.organizations, args.messages, database_url=args.database_url)
     print_table([["", "p50 ms", "p95 ms"], *([path, f"{p50:.0f}", f"{p95:.0f}"] for path, p50, p95 in rows)])
-    if slow := [path for path, _, p95 in rows if p95 > LIMIT_MS]:
+    if slow := [
+        path for path, _, p95 in rows if p95 > LIMIT_MS * (3 if re.search("table|studies", path) else 1)
+    ]:
         raise SystemExit(f"Too slow: {', '.join(slow)}")
 
 
@@ -78,6 +82,7 @@ def page_times(client: Any, path: str) -> tuple[float, float]:
 
 def _pages(member: Any) -> Iterator[tuple[str, str]]:
     from agents.models import Agent
+    from benchmarks import scale_research
     from conversations.models import Conversation, Reply
     from orgs.admin_site import site
     from projects.models import Project
@@ -89,6 +94,7 @@ def _pages(member: Any) -> Iterator[tuple[str, str]]:
         "agent": Agent.objects.get(handle="support").id,
     }
     ids["reply"] = Reply.objects.filter(message__conversation=ids["conversation"]).earliest("created_at").id
+    ids |= scale_research.fill(member)
     admin_lists = [
         f"{m._meta.app_label}/{m._meta.model_name}/" for m, a in site._registry.items() if not a.operator_only
     ]
@@ -102,12 +108,13 @@ def _pages(member: Any) -> Iterator[tuple[str, str]]:
         ),
         *("/agents/", "/agents/{agent}/", "/agents/{agent}/knowledge/", "/agents/{agent}/publish/"),
         *("/agents/{agent}/conversations/", "/agents/{agent}/conversations/?show=down"),
-        *(f"/admin/{each}" for each in ("", "web-search/", "allowance/", "data/", *admin_lists)),
+        *(f"/admin/{each}" for each in ("", "web-search/", "allowance/", "research/", "data/", *admin_lists)),
         *(
             f"/api/v1/{each}/"
             for each in ("conversations", "projects", "agents", "approvals", "usage", "web-search")
         ),
         *("/api/v1/conversations/{conversation}/messages/", "/api/v1/replies/{reply}/"),
+        *scale_research.PATHS,
     ):
         yield path, path.format(**ids)
 

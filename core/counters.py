@@ -2,7 +2,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import uuid4
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from django.utils import timezone
 
@@ -16,6 +16,7 @@ def add_up(
     """
     if not rows:
         return
+    connection = connections[DEFAULT_DB_ALIAS]  # Django's proxy would look it up again for each value.
     table, names, now = model._meta.db_table, ["id", "created_at", *rows[0]], timezone.now()
     fields = [next(field for field in model._meta.fields if field.column == name) for name in names]
     # Sorted, so that concurrent calls lock rows in the same order and cannot deadlock.

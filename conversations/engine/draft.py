@@ -1,6 +1,5 @@
 """A reply while it is being written. Whatever is added to it is also published to its readers."""
 
-from conversations.engine.evidence import further_quotations
 import logging
 import re
 import time
@@ -14,7 +13,7 @@ from conversations.claims.check import Claim
 from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
 from conversations.engine.events import Feed
-from conversations.engine.evidence import claims_of, to_stored
+from conversations.engine.evidence import claims_of, further_quotations, to_stored
 from conversations.engine.gate import Exposure, Gate
 from conversations.engine.meter import Meter
 from conversations.engine.sources import Source, Sources

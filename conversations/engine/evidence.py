@@ -1,13 +1,12 @@
 """A reply's claims, each with the passage behind it, as they are stored."""
 
-from conversations.claims.passage import closest_excerpt
-from conversations.claims.source import Comparison
 from typing import Any
 
 from django.conf import settings
 
 from conversations.claims.check import Claim, check_claims
-from conversations.claims.source import IndexedSource
+from conversations.claims.passage import closest_excerpt
+from conversations.claims.source import Comparison, IndexedSource
 from conversations.engine.sources import Source
 from documents.claims import StoredClaim
 from documents.passages import Place

@@ -55,9 +55,8 @@ class Conversation(OrgOwned):
     def thread(self) -> "models.QuerySet[Message]":
         return self.messages.exclude(kind=Message.Kind.STEP)
 
-    def attached(self) -> "models.QuerySet[Any]":
-        found = self.attachments.filter(is_whole=True).order_by("created_at")
-        return found if self.has_attachments else found.none()
+    def attached(self) -> "models.QuerySet[Any] | list[Any]":
+        return self.attachments.filter(is_whole=True).order_by("created_at") if self.has_attachments else []
 
 
 class Message(OrgOwned):
