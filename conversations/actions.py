@@ -107,7 +107,7 @@ def edit_message(*, actor: Member, message: Message, text: str) -> tuple[Message
     def replace() -> Message:
         # This also locks the conversation, so that no message can come in between.
         live.changed(conversation, live.EVERYTHING)
-        later = conversation.thread().filter(is_replaced=False, created_at__gte=message.created_at)
+        later = conversation.thread().filter(replaced_at=None, created_at__gte=message.created_at)
         if not later.filter(id=message.id).exists():
             raise Conflict("This message has been edited already. Edit its latest version.")
         if later.exclude(author=actor).exists():
@@ -116,7 +116,7 @@ def edit_message(*, actor: Member, message: Message, text: str) -> tuple[Message
         for reply in replies.filter(status=Status.RUNNING):
             transaction.on_commit(partial(stop_reply, reply))
         withdraw(Approval.objects.filter(reply__in=replies), "The message was edited.")
-        later.update(is_replaced=True)
+        later.update(replaced_at=timezone.now())
         if conversation.title == title_for(message.text):
             conversation.title = title_for(text) or "…"
             conversation.save(update_fields=["title"])
@@ -143,7 +143,7 @@ def answer_again(*, actor: Member, reply: Reply, agent: str = "") -> Reply:
 
     def lock_message() -> Message:
         message = Message.objects.select_for_update().get(id=reply.message_id)
-        if message.is_replaced:
+        if message.replaced_at:
             raise Conflict("This is an earlier version of the conversation.")
         earlier = [fail_if_abandoned(each) for each in message.replies.all()]
         if any(each.is_running for each in earlier):

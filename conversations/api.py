@@ -64,8 +64,8 @@ class MessageSerializer(serializers.Serializer):
     text = serializers.CharField()
     created_at = serializers.DateTimeField()
     is_report = serializers.BooleanField(help_text="It tells what came of an approved integration call.")
-    is_replaced = serializers.BooleanField(
-        help_text="It, or one before it, was edited. No agent sees it now."
+    replaced_at = serializers.DateTimeField(
+        allow_null=True, help_text="When it, or one before it, was edited. No agent sees it since."
     )
     reply = serializers.SerializerMethodField()
     replies = ReplySerializer(many=True)

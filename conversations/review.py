@@ -37,7 +37,7 @@ def _reviewable(member: Member) -> QuerySet[Reply]:
 
 
 def waiting_for(member: Member) -> QuerySet[Reply]:
-    return _reviewable(member).filter(status=Status.HELD, retried=False, message__is_replaced=False)
+    return _reviewable(member).filter(status=Status.HELD, retried=False, message__replaced_at=None)
 
 
 def find(member: Member, reply_id: UUID) -> Reply:

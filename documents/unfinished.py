@@ -13,19 +13,22 @@ _FORMULA = re.compile(
     r"\$\$(?![),.]| [a-z]{2})[^$]*\$?|\\[(\[](?:(?!\\[)\]]).)*|\$(?:[A-Za-z\\][^$\n]{0,80})?", re.S
 )
 _CODE = re.compile(r"\\.|`[^`]*`")
-_ITALIC = re.compile(r"(?<![*\w)])\*\w[^*]*\Z")
+# One to three marks that open emphasis, and none that closes it.
+_EMPHASIS = re.compile(r"(?<![*\w)])(?:(\*\*\*|\*)[^\s*][^*]*|(_{1,3})[^\s_][^_]*)\Z")
 
 
 def as_if_finished(text: str) -> str:
     if len(_FENCE.findall(text)) % 2:
-        return text
+        return f"{text}\n"
     if _FORMULA.fullmatch(formula := unfinished_formula(text)):
         text = text.removesuffix(formula)
-    text = _BARE_MARKUP.sub("", text).rstrip("*~ \n")
+    text = _BARE_MARKUP.sub("", text).rstrip("*~_ \n")
     line = text.rpartition("\n")[2]
     prose = "" if _FENCE.match(line) else _CODE.sub("x", line)
     prose, opens_code, _ = prose.partition("`")
-    text += opens_code + ("*" if _ITALIC.search(prose) else "")
+    text += opens_code
+    if emphasis := _EMPHASIS.search(prose):
+        text, prose = (each + (emphasis[1] or emphasis[2]) for each in (text, prose))
     text += "".join(mark for mark in ("~~", "**") if prose.count(mark) % 2)
     if line.startswith("|") and not _TABLE_RULE.search(text):
         text += "\n|" + "-|" * prose.removesuffix("|").count("|")

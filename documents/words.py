@@ -57,6 +57,10 @@ _STEMMERS_BY_SCRIPT = {
 _stemmer_lock = threading.Lock()  # PyStemmer is not thread-safe.
 
 
+def without_arabic_article(word: str) -> str:
+    return _ARABIC_ARTICLE.sub("", word)
+
+
 def words_of(text: str) -> list[str]:
     return [match[0] + (match[1] or "") for match in WORD.finditer(text)]
 

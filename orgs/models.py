@@ -52,6 +52,9 @@ class User(UUIDModel, AbstractBaseUser):
     def __str__(self) -> str:
         return self.email
 
+    def get_full_name(self) -> str:
+        return self.name
+
 
 class Organization(UUIDModel):
     slug = models.SlugField(unique=True)

@@ -1,14 +1,13 @@
 """The names that people give themselves. Records keep addresses, and pages show the name in their place."""
 
 import unicodedata
-from typing import Any
+from collections import Counter
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
 
 from core.text import one_line
+from documents.words import fold
 from orgs.audit import record_on_account
 from orgs.models import Member, User
 
@@ -29,12 +28,14 @@ def set_name(*, user: User, name: str) -> None:
         user.save(update_fields=["name"])
 
 
-def name_of(request: Any, email: str) -> str:
-    """Empty if they have none. One query serves a whole page."""
-    if not hasattr(request, "names"):
-        request.names = dict(Member.objects.exclude(user__name="").values_list("user__email", "user__name"))
-    return request.names.get(email, "")
+def names_by_address() -> dict[str, str]:
+    """The organization's. Where two people have taken one name, it has the address too."""
+    names = dict(Member.objects.exclude(user__name="").values_list("user__email", "user__name"))
+    takers = Counter(map(_letters, names.values()))
+    return {
+        email: name if takers[_letters(name)] == 1 else f"{name} ({email})" for email, name in names.items()
+    }
 
 
-def shown(email: str, name: str) -> SafeString:
-    return format_html('<bdi title="{}">{}</bdi>', email, name) if name else format_html("{}", email)
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, fold(name)))

@@ -138,7 +138,7 @@ def _without_settled_prose(text: str) -> str:
         settled = text[start:cut]
         is_open = any(settled.count(mark) % 2 for mark in ("**", "*", "`", "$$"))
         if not (is_open or "|" in settled) and _PLAIN_WORDS.fullmatch(text, cut - 1, cut + 1):
-            return f"{text[:start]}x {text[cut:]}"
+            return f"{text[:start]}x {text[cut:]}"  # The letter keeps the rest from starting a list.
     return text
 
 

@@ -136,7 +136,7 @@ def load(reply: Reply, subscription: Subscription, *, is_first: bool) -> ReplyIn
             conversation, profile, [Exchange(question, [])], rules=rules, attachments=attachments
         )
 
-    before = conversation.thread().filter(is_replaced=False, created_at__lt=question.created_at)
+    before = conversation.thread().filter(replaced_at=None, created_at__lt=question.created_at)
     before = before.order_by("-created_at")
     if conversation.project_id:
         before = before.select_related("author__user")

@@ -22,7 +22,7 @@ def as_markdown(conversation: Conversation) -> str:
         parts.append(f"Attached: {names}")
     messages = conversation.thread().select_related("author__user").prefetch_related("replies")
     for message in messages.order_by("created_at").iterator(chunk_size=200):
-        state = " (an earlier version)" if message.is_replaced else ""
+        state = " (an earlier version)" if message.replaced_at else ""
         parts.append(f"## {message.author or 'Visitor'}, {message.created_at:%Y-%m-%d %H:%M} UTC{state}")
         parts.append(_sanitized(message.text))
         for reply in message.replies.all():

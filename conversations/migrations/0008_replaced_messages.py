@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="message",
-            name="is_replaced",
-            field=models.BooleanField(default=False),
+            name="replaced_at",
+            field=models.DateTimeField(null=True),
         ),
     ]

@@ -76,8 +76,8 @@ class Message(OrgOwned):
     is_report = models.BooleanField(default=False)
     # Its author had chosen "No agent", which then stays their choice in this conversation.
     no_agent_chosen = models.BooleanField(default=False)
-    # It, or a message before it, was edited. It is kept for the reader, but no model sees it again.
-    is_replaced = models.BooleanField(default=False)
+    # When it, or a message before it, was edited. It is kept for the reader, but no model sees it again.
+    replaced_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["conversation", "created_at"])]

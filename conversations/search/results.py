@@ -34,6 +34,7 @@ class SearchResult:
     at: datetime
     excerpt: SafeString
     is_source: bool
+    is_replaced: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,7 @@ def _result(text: RowText, query: Query) -> SearchResult:
         # A short first message is also the title.
         excerpt=mark_safe("" if part.text == str(subject) else excerpt),
         is_source=part.is_source,
+        is_replaced=text.is_replaced,
     )
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain
 
 from documents.excerpts import Hit
-from documents.words import WORD, fold, inner_stems, stem_of
+from documents.words import WORD, fold, inner_stems, stem_of, without_arabic_article
 
 MAX_TERMS = 12
 # Only this many, the last words, also match longer ones, which costs the index far more.
@@ -90,5 +90,8 @@ def _plain(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def _forms(word: str) -> tuple[str, ...]:
     plain = _plain(word)
-    inner = (stem_of(word), *inner_stems(word)) if plain >= _FIRST_JOINING_LETTER else ()
+    if plain < _FIRST_JOINING_LETTER:
+        return (plain,) if plain else ()
+    bare = without_arabic_article(plain)
+    inner = (bare, f"ال{bare}" if bare != plain else "", stem_of(word), *inner_stems(word))
     return tuple(dict.fromkeys(filter(None, (plain, *inner))))

@@ -16,8 +16,9 @@ from projects.models import File, FileVersion
 Subject = Conversation | Attachment | File
 Ids = Collection[UUID]
 
-# Citation markers and Markdown's punctuation, which a reader never sees.
-_MARKUP = re.compile(r" ?\[\d+\]|\*+|`+|^#+ |^[-|: ]{3,}$", re.M)
+# Citation markers and Markdown's punctuation, which a reader never sees. Not the 1 of argv[1], or 2*3.
+_MARKUP = re.compile(r"(?: |(?<![\w)]))\[\^?\d+\]|(?<!\d)\*+|\*+(?!\d)|`+|^#+ |^[-|: ]{3,}$", re.M)
+_LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\(https?://[^\s)]{1,2000}\)")
 
 
 class Part(NamedTuple):
@@ -34,6 +35,7 @@ class RowText:
     subject: Subject
     # Without any, the text is the subject's name.
     parts: list[Part]
+    is_replaced: bool = False
 
     @property
     def home(self) -> Conversation | File:
@@ -49,6 +51,11 @@ class RowText:
         return (home.project_id or home.owner_id) if is_listed else None
 
 
+def _as_read(markdown: str) -> str:
+    """Near enough: rendering every text would make indexing several times slower."""
+    return _MARKUP.sub("", _LINK.sub(r"\1", markdown)).replace("|", " ")
+
+
 def _titles(ids: Ids) -> Iterator[RowText]:
     for each in Conversation.objects.filter(id__in=ids).select_related("project"):
         if each.title:
@@ -61,13 +68,18 @@ def _exchanges(ids: Ids) -> Iterator[RowText]:
     for message_id, id, text, sources in shown.order_by("retried", "created_at").values_list(
         "message_id", "id", "text", "sources"
     ):
-        answers[message_id].append(Part(_MARKUP.sub("", text).replace("|", " "), f"#r-{id}"))
+        answers[message_id].append(Part(_as_read(text), f"#r-{id}"))
         for source in sources:
             name = " · ".join(filter(None, (source["title"], source["site"])))
             answers[message_id].append(Part(name, f"#r-{id}", is_source=True))
     messages = Message.objects.filter(id__in=ids).exclude(kind=Message.Kind.STEP)
     for each in messages.select_related("conversation__project"):
-        yield RowText(each.id, each.conversation, [Part(each.text, f"#m-{each.id}"), *answers[each.id]])
+        yield RowText(
+            each.id,
+            each.conversation,
+            [Part(each.text, f"#m-{each.id}"), *answers[each.id]],
+            bool(each.replaced_at),
+        )
 
 
 def _attachments(ids: Ids) -> Iterator[RowText]:
@@ -88,7 +100,10 @@ def _paths(ids: Ids) -> Iterator[RowText]:
 def _files(ids: Ids) -> Iterator[RowText]:
     latest = FileVersion.objects.filter(file__in=ids, number=F("file__version"), deleted=False)
     for each in latest.select_related("file__project").defer("file__terms"):
-        yield RowText(each.file_id, each.file, [Part(PAGE_LINE.sub("", each.content))])
+        text = PAGE_LINE.sub("", each.content)
+        yield RowText(
+            each.file_id, each.file, [Part(_as_read(text) if each.file.path.endswith(".md") else text)]
+        )
 
 
 # A row that is gone, or has nothing to find, is left out.

@@ -70,7 +70,7 @@ def _for_watch(watch: Watch) -> Assignment:
     # A study's question alone does not say what it covered, so its result is shown too.
     until = "created_at__lte" if question.kind == Message.Kind.STUDY else "created_at__lt"
     earlier = watch.conversation.thread().filter(
-        is_report=False, is_replaced=False, **{until: question.created_at}
+        is_report=False, replaced_at=None, **{until: question.created_at}
     )
     messages = list(earlier.order_by("-created_at")[:EARLIER_EXCHANGES])[::-1]
     replies = list(Reply.objects.filter(message__in=messages, status=Status.DONE, retried=False))

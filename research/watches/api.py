@@ -16,7 +16,7 @@ from research.models import Step, Watch, reported
 from research.watches import actions
 from websearch.api import NoticeSerializer
 
-RUNS_SHOWN = 50
+RUNS_SHOWN, RUNS_LISTED = 50, 5
 NOT_POSSIBLE = "Web Search or watches are off, or the agent is gone."
 
 
@@ -71,7 +71,9 @@ class WatchSerializer(serializers.Serializer):
     paused = serializers.BooleanField(source="is_paused")
     notice = serializers.SerializerMethodField(help_text="Why it paused by itself.")
     max_searches = serializers.IntegerField(help_text="In a month.")
-    runs = RunSerializer(source="latest_runs", many=True, help_text=f"The newest {RUNS_SHOWN}, newest first.")
+    runs = RunSerializer(
+        source="latest_runs", many=True, help_text=f"Newest first: {RUNS_SHOWN}, or {RUNS_LISTED} in a list."
+    )
 
     @extend_schema_field(NoticeSerializer(allow_null=True))
     def get_notice(self, watch: Watch) -> dict[str, str] | None:
@@ -82,12 +84,10 @@ class WatchBaseView(OrgAPIView):
     serializer_class = WatchSerializer
     ordering = "-created_at"
 
-    def watches(self) -> Any:
+    def watches(self, runs_each: int = RUNS_SHOWN) -> Any:
         runs = Step.objects.select_related("answer").order_by("-created_at")
         runs = runs.defer(*(f"answer__{name}" for name in ("text", "html", "claims", "sources")))
-        return access.watches(self.member).prefetch_related(
-            Prefetch("runs", runs[:RUNS_SHOWN], "latest_runs")
-        )
+        return access.watches(self.member).prefetch_related(Prefetch("runs", runs[:runs_each], "latest_runs"))
 
     def respond_with_watch(self, id: UUID, status: int = 200) -> Response:
         watch = get_object_or_404(self.watches(), id=id)
@@ -100,7 +100,7 @@ class WatchesView(WatchBaseView):
     @extend_schema("list_watches", responses=WatchSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List your watches."""
-        return self.respond_with_page(self.watches())
+        return self.respond_with_page(self.watches(RUNS_LISTED))
 
     @extend_schema(
         "create_watch",

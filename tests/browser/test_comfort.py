@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import DESKTOP, PHONE, say
 from tests.browser.test_accessibility import serious
 from tests.fakes.brave import page as result
-from tests.fakes.model import search
+from tests.fakes.model import confirm_all, search
 
 TOUCH = {"viewport": PHONE, "is_mobile": True, "has_touch": True}
 PARAGRAPH = (
@@ -67,6 +67,39 @@ def test_nothing_moves_under_a_reader_who_has_scrolled_up(page_of, member, model
     gate.set()
     expect(done(page)).to_be_visible(timeout=30_000)
     assert page.evaluate("tops.size") == 1
+
+
+def test_a_selection_and_an_open_menu_outlast_the_second_readers_marks(page_of, org, member, model, gate):
+    org.configure(check_claims=True)
+    model.will(search(), "Hello there. Tea is a drink made from leaves [cite:1].")
+    model.judge = lambda shown: [gate, confirm_all(shown)]
+    page = page_of(member)
+    say(page, "Tea?")
+    done(page).get_by_text("Download", exact=True).click()
+    select = "e => getSelection().setBaseAndExtent(e.firstChild, 6, e.firstChild, 27)"
+    done(page).locator(".prose p").evaluate(select)
+
+    gate.set()
+    expect(page.locator(".claim.confirmed").first).to_be_visible()
+    assert page.evaluate("getSelection().toString()") == "there. Tea is a drink"
+    expect(page.get_by_role("link", name="Download as Word")).to_be_visible()
+
+
+def test_an_edit_outlasts_a_reload_and_the_replacing_of_its_message(page_of, member):
+    chat = member.conversation()
+    member.ask("@assistant First", chat)
+    page = page_of(member)
+    page.goto(f"{member.server}/c/{chat}/")
+    page.get_by_label("Edit this message").click()
+    page.get_by_label("Edited message").fill("Half typed")
+    page.reload()
+    expect(page.get_by_label("Edited message")).to_have_value("Half typed")
+
+    for index in range(2):
+        message = member.ok("GET", f"conversations/{chat}/messages/")["results"][index]["id"]
+        member.wait(member.ok("POST", f"messages/{message}/edit/", text="Elsewhere")["reply"])
+    expect(box(page)).to_have_value("Half typed")
+    expect(page.get_by_role("button", name="Earlier version")).to_have_count(2)
 
 
 def test_sources_are_one_row_that_opens_into_a_list(page_of, member, model, brave):

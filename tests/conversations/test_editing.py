@@ -25,7 +25,7 @@ def test_the_model_sees_only_the_new_version_and_the_reader_both(member, model):
         "One.",
         "Seconde",
     ]
-    assert [each["is_replaced"] for each in messages(member, chat)] == [False, True, True, False]
+    assert [bool(each["replaced_at"]) for each in messages(member, chat)] == [False, True, True, False]
     assert "Three." in member.page_of(reply)
     assert member.request("GET", f"conversations/{chat}/export/").text.count("(an earlier version)") == 2
     assert member.request("POST", f"replies/{old['id']}/retry/").status_code == 409
@@ -47,7 +47,7 @@ def test_an_empty_edit_changes_nothing(member):
     chat = member.conversation()
     member.ask("Tea", chat)
     assert edit(member, chat, 0, " ").status_code == 400
-    assert [each["is_replaced"] for each in messages(member, chat)] == [False]
+    assert [bool(each["replaced_at"]) for each in messages(member, chat)] == [False]
 
 
 def test_a_running_reply_is_stopped(member, model, gate):

@@ -45,3 +45,11 @@ def test_an_empty_name_brings_the_address_back(member):
     assert member.email not in member.pages().get("/").text
     call(member, "\u200b")
     assert member.email in member.pages().get("/").text
+
+
+def test_a_name_that_two_people_take_is_shown_with_the_address(admin, member):
+    project = admin.ok("POST", "projects/", name="Tea", members=[member.email])["id"]
+    member.send("Pay it", member.conversation(project=project), agent=None)
+    call(admin, "Ada Lovelace")
+    call(member, "ada  lovélace")
+    assert f"ada lovélace ({member.email})" in admin.pages().get(f"/projects/{project}/").text

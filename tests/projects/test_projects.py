@@ -138,7 +138,7 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
     pages, inside = admin.pages(), project.page
     expected = {
         "/projects/": 10,
-        inside: 11,
+        inside: 12,
         f"{inside}settings/": 15,
         f"{inside}files/": 10,
         f"{inside}files/?sort=name": 10,
@@ -146,7 +146,7 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
         f"{inside}file/a.md": 13,
         f"{inside}move/a.md": 12,
         f"{inside}history/a.md": 15,
-        f"/c/{project.conversation}/": 21,
+        f"/c/{project.conversation}/": 22,
         "/inbox/": 15,
         "/api/v1/projects/": 4,
         f"/api/v1/{project.api}files/": 3,

@@ -71,12 +71,12 @@ async function fetchPage(url) {
 
 async function handleButton(button) {
   const reply = button.closest(".reply")?.dataset.reply;
+  const message = button.closest(".exchange")?.dataset.message;
   if (button.dataset.open === "save") {
     document.querySelector("#save form").dataset.api = `POST replies/${reply}/save/`;
     document.getElementById("save-path").value = button.dataset.name;
   }
   if (button.dataset.decide) {
-    const { message } = button.closest(".exchange").dataset;
     // An approved call adds its outcome to the conversation.
     if (await decide(button)) await Promise.all([refreshMessage(message), loadLatest(chat.conversation)]);
     return;
@@ -92,7 +92,7 @@ async function handleButton(button) {
   }
   if ("recheck" in button.dataset) {
     await api("POST", `replies/${reply}/recheck/`);
-    return refreshMessage(button.closest(".exchange").dataset.message);
+    return refreshMessage(message);
   }
   if ("again" in button.dataset) {
     focusComposer();

@@ -155,6 +155,13 @@ export function onSend(send) {
 
 export const focusComposer = () => textarea.focus({ preventScroll: true });
 
+export function addToDraft(text) {
+  textarea.value = [textarea.value, text].filter(Boolean).join("\n\n");
+  update();
+  saveDraft();
+  focusComposer();
+}
+
 export function chooseAgent(handle) {
   agentSelect.value = handle;
   update(agentSelect);

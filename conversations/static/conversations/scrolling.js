@@ -1,34 +1,26 @@
 // Follows the end of a growing thread, until the reader scrolls up.
 
-const lastPosition = new WeakMap();
-const hasLeft = new WeakSet();
+const GLIDE_MS = 700;
+const states = new WeakMap();
 const distanceToEnd = (scroller) => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
 
-function isFollowing(scroller) {
+function isFollowing(scroller, state) {
   // Any move upwards counts. One notch of a wheel is less than the thread grows in a moment.
-  if (distanceToEnd(scroller) < 4) hasLeft.delete(scroller);
-  else if (scroller.scrollTop < (lastPosition.get(scroller) ?? 0) - 1) hasLeft.add(scroller);
-  return !hasLeft.has(scroller) && distanceToEnd(scroller) < 60;
+  if (distanceToEnd(scroller) < 4) state.hasLeft = false;
+  else if (scroller.scrollTop < state.position - 1) state.hasLeft = true;
+  return !state.hasLeft && (distanceToEnd(scroller) < 60 || performance.now() < state.glidesUntil);
 }
 
-// The browser keeps the reader's place too, but loses it when the element there is replaced.
-function holdPlace(scroller) {
-  const top = (element) => element.getBoundingClientRect().top;
-  const isInView = (prose) => prose.getBoundingClientRect().bottom > top(scroller);
-  const prose = [...scroller.querySelectorAll("[data-reply] > .prose")].find(isInView);
-  if (!prose) return () => {};
-  const [before, selector] = [top(prose), `[data-reply="${prose.parentNode.dataset.reply}"] > .prose`];
-  return () => {
-    const replacement = !prose.isConnected && scroller.querySelector(selector);
-    if (replacement) scroller.scrollTop += top(replacement) - before;
-  };
-}
-
-export function withAutoScroll(scroller, change) {
-  const restore = isFollowing(scroller)
-    ? () => (scroller.scrollTop = scroller.scrollHeight)
-    : holdPlace(scroller);
+// `gently` is for what appears all at once, such as the end of a reply.
+export function withAutoScroll(scroller, change, { gently = false } = {}) {
+  if (!states.has(scroller)) states.set(scroller, { position: 0, glidesUntil: 0 });
+  const state = states.get(scroller);
+  const follows = isFollowing(scroller, state);
   change();
-  restore();
-  lastPosition.set(scroller, scroller.scrollTop);
+  if (follows) {
+    const glides = gently && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    scroller.scrollTo({ top: scroller.scrollHeight, behavior: glides ? "smooth" : "instant" });
+    state.glidesUntil = glides ? performance.now() + GLIDE_MS : 0;
+  }
+  state.position = scroller.scrollTop;
 }

@@ -1,11 +1,14 @@
 // The messages on the page. The server renders them; this puts them in place and follows running replies.
 import { api, fetchFragment, formatTimes, toast } from "../core/api.js";
 import { followReply } from "./live.js";
+import { keepingSelection, morph } from "./morph.js";
 import { withAutoScroll } from "./scrolling.js";
 
 export const thread = document.getElementById("thread");
 const scroller = document.getElementById("scroller");
-const followed = new WeakSet();
+// The stream of each running reply that is followed, and the replies whose check is.
+const streams = new WeakMap();
+const checked = new WeakSet();
 const latestRequest = new Map();
 formatTimes(thread);
 const renderedHtml = new Map(
@@ -15,28 +18,25 @@ const renderedHtml = new Map(
 export const runningReplies = () => [...thread.querySelectorAll('.reply[data-status="running"]')];
 export const scrollToEnd = () => (scroller.scrollTop = scroller.scrollHeight);
 
+function stopFollowing(reply) {
+  streams.get(reply)?.close();
+  if (streams.delete(reply))
+    document.getElementById("announcer").textContent = `${reply.ariaLabel} has finished.`;
+  delete reply.dataset.keep;
+}
+
 function renderExchange(exchange) {
   const existing = document.getElementById(exchange.id);
-  // Skip an unchanged exchange: replacing it would lose what the reader has opened or selected in it.
+  // Skip an unchanged exchange: a script may have added a note to it.
   const isUnchanged = renderedHtml.get(exchange.id) === exchange.outerHTML;
   if (existing && isUnchanged && !existing.querySelector("[aria-busy]")) return;
   renderedHtml.set(exchange.id, exchange.outerHTML);
-  for (const reply of exchange.querySelectorAll('.reply[data-status="running"]')) {
-    const live = document.getElementById(reply.id);
-    if (followed.has(live)) reply.replaceWith(live);
+  for (const live of existing?.querySelectorAll(".reply[aria-busy]") ?? []) {
+    const fresh = exchange.querySelector(`#${live.id}`);
+    if (fresh?.dataset.status !== "running") stopFollowing(live);
+    else if (streams.has(live)) fresh.dataset.keep = live.dataset.keep;
   }
-  // What is being edited, or updates itself, stays until its state changes.
-  for (const fresh of exchange.querySelectorAll("[data-keep]")) {
-    const kept = document.getElementById(fresh.id);
-    if (kept?.dataset.keep === fresh.dataset.keep) fresh.replaceWith(kept);
-  }
-  for (const open of existing?.querySelectorAll(".reply > details[open]") ?? []) {
-    exchange.querySelector(`#${open.parentNode.id} > .${open.classList[0]}`)?.setAttribute("open", "");
-  }
-  if (existing) {
-    exchange.querySelector(".version").ariaExpanded = existing.querySelector(".version").ariaExpanded;
-    return existing.replaceWith(exchange);
-  }
+  if (existing) return morph(existing, exchange);
   const later = [...thread.querySelectorAll(".exchange")].find(
     (each) => +each.dataset.at > +exchange.dataset.at,
   );
@@ -49,9 +49,9 @@ export function renderExchanges(content) {
   const waiting = Number(content.getElementById("waiting").value);
   Object.assign(document.getElementById("inbox-count"), { textContent: waiting, hidden: !waiting });
   document.getElementById("searches-left").replaceWith(content.getElementById("searches-left"));
-  const focused = document.activeElement;
-  withAutoScroll(scroller, () => content.querySelectorAll(".exchange").forEach(renderExchange));
-  if (focused?.isConnected) focused.focus({ preventScroll: true });
+  const render = () => content.querySelectorAll(".exchange").forEach(renderExchange);
+  withAutoScroll(scroller, () => keepingSelection(render), { gently: true });
+  markVersions();
   thread.dispatchEvent(new Event("rendered"));
   followRunning();
 }
@@ -76,15 +76,22 @@ export async function showEarlier(button) {
   formatTimes(content);
   for (const id of ["waiting", "searches-left"]) content.getElementById(id).remove();
   button.replaceWith(content);
+  markVersions();
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
   followRunning();
 }
 
-// Replaced messages that follow one another fold and unfold together.
-export function showVersion(exchange, isShown) {
-  while (exchange.previousElementSibling?.matches(".replaced")) exchange = exchange.previousElementSibling;
-  for (; exchange?.matches(".replaced"); exchange = exchange.nextElementSibling) {
-    exchange.querySelector(".version").ariaExpanded = isShown;
+// The messages that one edit replaced fold and unfold together, under the first.
+export function markVersions() {
+  for (const exchange of thread.querySelectorAll(".replaced")) {
+    const follows = exchange.previousElementSibling?.dataset.replaced === exchange.dataset.replaced;
+    exchange.classList.toggle("follows", follows);
+  }
+}
+
+export function showVersion({ dataset }, isShown) {
+  for (const toggle of thread.querySelectorAll(`[data-replaced="${dataset.replaced}"] > .version`)) {
+    toggle.ariaExpanded = isShown;
   }
 }
 
@@ -101,13 +108,14 @@ export async function goTo(id) {
 
 // A check ends some seconds after its reply's stream has. Asking for the reply costs less than rendering it.
 async function followCheck(article) {
-  followed.add(article);
+  checked.add(article);
   for (let wait = 700; article.isConnected; wait = Math.min(wait * 1.3, 5000)) {
     await new Promise((resume) => setTimeout(resume, wait));
     const reply = await api("GET", `replies/${article.dataset.reply}/`).catch((error) => error);
     if (reply instanceof Error && (reply.status ?? 500) >= 500) continue;
     if (reply.check === "pending" || reply.recheck?.status === "pending") continue;
-    await refreshMessage(article.closest(".exchange").dataset.message);
+    checked.delete(article);
+    if (article.isConnected) await refreshMessage(article.closest(".exchange").dataset.message);
     document.getElementById("announcer").textContent = document.querySelector(
       `#${article.id} .checks summary`,
     )?.textContent;
@@ -117,20 +125,19 @@ async function followCheck(article) {
 
 export function followRunning() {
   for (const reply of thread.querySelectorAll(".reply[data-checking]"))
-    if (!followed.has(reply)) followCheck(reply);
+    if (!checked.has(reply)) followCheck(reply);
   document.getElementById("stop").hidden = !runningReplies().length;
   // Follow at most three replies at once: a browser allows about six connections to one server.
   for (const reply of runningReplies().slice(0, 3)) {
-    if (followed.has(reply)) continue;
-    followed.add(reply);
+    if (streams.has(reply)) continue;
     const { message } = reply.closest(".exchange").dataset;
-    followReply(reply, {
-      scroller,
-      onEnd: () => {
-        followed.delete(reply);
-        document.getElementById("announcer").textContent = `${reply.ariaLabel} has finished.`;
-        refreshMessage(message);
-      },
-    });
+    const onEnd = () => {
+      stopFollowing(reply);
+      refreshMessage(message);
+    };
+    reply.dataset.keep = "streaming";
+    streams.set(reply, followReply(reply, { scroller, onEnd }));
   }
 }
+
+markVersions();

@@ -1,35 +1,23 @@
 // A study's card in the thread: its buttons, its progress, and the dialog that shows one step.
 import { followReply } from "../conversations/live.js";
+import { morphChildren } from "../conversations/morph.js";
 import { refreshMessage, thread } from "../conversations/thread.js";
 import { api, fetchFragment, formatTimes, toast } from "../core/api.js";
 import "./plan.js";
 
 const messageOf = (card) => card.closest(".exchange").dataset.message;
-const served = new WeakMap();
-
-// Only the parts that have changed, so that the reader keeps their place, focus and open quotation.
-function patch(fresh) {
-  for (const part of fresh.querySelectorAll("[data-part]")) {
-    const shown = document.getElementById(part.id);
-    if (!shown || (served.get(shown) ?? shown.outerHTML) === part.outerHTML) continue;
-    const focused = shown.contains(document.activeElement) && document.activeElement.id;
-    served.set(part, part.outerHTML);
-    shown.replaceWith(part);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  }
-}
 
 async function update(card) {
   const fresh = (await fetchFragment(`/studies/${card.dataset.study}/card/`)).querySelector(".study");
   if (!card.isConnected) return;
-  if (fresh.dataset.state === card.dataset.state) return patch(fresh);
+  if (fresh.dataset.state === card.dataset.state) return morphChildren(card, [...fresh.childNodes]);
   await refreshMessage(messageOf(card));
 }
 
 async function followActive() {
   const started = performance.now();
   for (const card of document.hidden ? [] : thread.querySelectorAll(".study[data-active]")) {
-    await update(card).catch(({ status }) => status === 404 && card.closest(".exchange").remove());
+    await update(card).catch(({ status }) => status === 404 && card.closest(".exchange")?.remove());
   }
   // A large table takes longer to render, and is asked for less often.
   setTimeout(followActive, Math.min(1000 + 15 * (performance.now() - started), 8000));
@@ -53,8 +41,9 @@ async function handleButton(card, { dataset }) {
   const { study } = card.dataset;
   if (dataset.step) return openStep(`/studies/${study}/steps/${dataset.step}/`);
   if (dataset.do) {
+    const message = messageOf(card);
     await api("POST", `studies/${study}/${dataset.do}/`);
-    await refreshMessage(messageOf(card));
+    await refreshMessage(message);
     document.getElementById(card.id)?.querySelector(".buttons button")?.focus({ preventScroll: true });
   }
 }
