@@ -53,7 +53,7 @@ def test_nothing_moves_under_a_reader_who_has_scrolled_up(page_of, member, model
     model.will(search(), [*paced(ANSWER * 4), gate, *paced(ANSWER * 2)])
     page = page_of(member, **device)
     say(page, "Tea?")
-    expect(page.locator(".prose math")).to_have_count(3, timeout=30_000)
+    expect(page.locator(".prose math")).to_have_count(4, timeout=30_000)
     expect(page.locator(".prose pre")).to_have_count(4)
     assert page.evaluate("scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight") < 4
 

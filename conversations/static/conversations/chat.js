@@ -117,7 +117,7 @@ thread.addEventListener("edited", adoptConversation);
 onSend(send);
 acceptFiles({ ensure: ensureConversation, adopt: () => isWatched || adoptConversation() });
 followRunning();
-scrollToEnd();
+if (!document.getElementById("welcome")) scrollToEnd();
 followHash();
 addEventListener("hashchange", followHash);
 if (chat.conversation && !chat.start) watchConversation(chat);
