@@ -15,18 +15,33 @@ _CAP_FIELDS = {
 
 @transaction.atomic
 def set_plan(
-    *, actor: Member, plan: Plan, allowance: int | None = None, tokens: int | None = None
+    *,
+    actor: Member,
+    plan: Plan | None,
+    allowance: int | None = None,
+    tokens: int | None = None,
+    take_over: bool = False,
 ) -> Subscription:
+    """None keeps the plan. After a change of plan, or `take_over`, Stripe no longer sets it."""
     actor.require_operator()
     lock_organization(actor)
     subscription = Subscription.current()
+    changes: dict[str, object] = {"allowance_override": allowance, "token_override": tokens}
+    if plan and (take_over or plan != subscription.plan):
+        changes |= {"plan": plan, "set_by": Subscription.SetBy.OPERATOR}
+    change_subscription(actor, subscription, **changes)
+    return subscription
+
+
+def change_subscription(actor: Member, subscription: Subscription, **changes: object) -> None:
+    """For an action that has checked the actor and locked the organization."""
     before = _summary(subscription)
-    subscription.plan, subscription.allowance_override, subscription.token_override = plan, allowance, tokens
+    for name, value in changes.items():
+        setattr(subscription, name, value)
     subscription.clean_fields()
     subscription.save()
     sync_month_allowance(subscription)
     record_change(actor, "plan.changed", actor.org, before=before, after=_summary(subscription))
-    return subscription
 
 
 def _summary(subscription: Subscription) -> dict[str, object]:
@@ -34,13 +49,17 @@ def _summary(subscription: Subscription) -> dict[str, object]:
         "plan": subscription.plan.slug,
         "allowance": subscription.allowance,
         "tokens": subscription.token_allowance,
+        "set by the operator": subscription.is_set_by_operator,
     }
 
 
 @transaction.atomic
 def save_plan(*, operator: User, plan: Plan) -> None:
     """Records the change in the audit log of every organization on the plan."""
-    audited_fields = ("name", "has_web_search", "monthly_searches", "monthly_tokens", "max_sites")
+    audited_fields = (
+        *("name", "has_web_search", "monthly_searches", "monthly_tokens", "max_sites"),
+        *("stripe_price_id", "shown_price", "trial_days"),
+    )
     after = {name: getattr(plan, name) for name in audited_fields}
     before = Plan.objects.filter(id=plan.id).values(*after).first() or {}
     plan.save()

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from billing import actions, tallies
 from billing.allowance import usage
 from billing.models import Month, Plan, Subscription, Tally, TokenTally
+from billing.payments.page import plans
 from billing.tokens import Budget
 from core.edit_form import EditForm
 from orgs.admin_base import BaseAdmin
@@ -17,11 +18,21 @@ from orgs.models import Member
 
 MAX_CAP, MAX_TOKEN_CAP = 10_000_000, 10**12
 
+site.page("plans/")(plans)
+
 
 @admin.register(Plan, site=site)
 class PlanAdmin(BaseAdmin):
     operator_only = can_add = can_change = True
-    list_display = ["name", "slug", "has_web_search", "monthly_searches", "monthly_tokens", "max_sites"]
+    list_display = [
+        "name",
+        "slug",
+        "has_web_search",
+        "monthly_searches",
+        "monthly_tokens",
+        "max_sites",
+        "shown_price",
+    ]
 
     def get_readonly_fields(self, request: Any, obj: Plan | None = None) -> list[str]:
         return ["slug"] if obj else []

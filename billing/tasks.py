@@ -1,4 +1,4 @@
-"""Monthly rollover and usage warnings. The allowance is enforced correctly even if these never run."""
+"""Monthly rollover, usage warnings and the end of grace. The allowance holds even if these never run."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from django_scopes import scope
 from billing import tallies
 from billing.allowance import next_reset, warning_level
 from billing.models import FreeTokens, Month, Subscription, Tally, TokenTally
+from billing.payments import subscriptions
 from billing.tallies import this_month
 from orgs.links import site_link
 from orgs.mail import mail_admins
@@ -33,6 +34,15 @@ def close_months() -> None:
         with scope(org=month.org_id):
             agents = tallies.top_counts(Tally.AGENT, month.start, limit=10)
             _mail_once(month, {"closed": True}, f"Web Search in {month}", "summary", agents=agents)
+
+
+@shared_task
+def end_grace_periods() -> None:
+    with scope(org=None):
+        orgs = {each.org for each in subscriptions.out_of_grace().select_related("org")}
+    for org in orgs:
+        with scope(org=org.id):
+            subscriptions.end_grace(org)
 
 
 @shared_task

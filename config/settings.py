@@ -44,6 +44,12 @@ MAX_RUNNING_REPLIES = env.number("MAX_RUNNING_REPLIES", 400)
 MAX_RUNNING_STEPS = env.number("MAX_RUNNING_STEPS", 24, least=1)
 REQUESTS_PER_MINUTE = env.number("REQUESTS_PER_MINUTE", 120)
 
+# Selling plans
+
+STRIPE_SECRET_KEY = env.text("STRIPE_SECRET_KEY")
+STRIPE_WEBHOOK_SECRET = env.text("STRIPE_WEBHOOK_SECRET")
+STRIPE_BASE_URL = env.url("STRIPE_BASE_URL", "https://api.stripe.com")
+
 # The company's network
 
 HTTPS_PROXY = env.proxy("HTTPS_PROXY")
@@ -132,6 +138,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
         "research.tasks.advance": 15,
         "billing.tasks.close_months": 60,
         "billing.tasks.warn_admins": 60,
+        "billing.tasks.end_grace_periods": 60,
         "agents.knowledge.tasks.resume_indexing": 300,
         "projects.tasks.resume_indexing": 300,
         "conversations.search.tasks.update_index": 5,
@@ -323,6 +330,7 @@ LOGGING = {
         },
         "mcp": {"level": "CRITICAL"},
         "client": {"level": "CRITICAL"},
+        "stripe": {"level": "WARNING"},
         "markdown_it": {"level": "WARNING"},
         "brave_search_python_client": {"level": "WARNING"},
     },

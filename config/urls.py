@@ -1,6 +1,7 @@
 from django.urls import include, path
 from django.utils.module_loading import autodiscover_modules
 
+from billing.payments import webhook
 from config.server import errors, probes
 from console import views
 from orgs.admin_site import site
@@ -14,6 +15,7 @@ urlpatterns = [
     path("api/v1/", include("config.api_urls")),
     path("v1/", include("gateways.openai")),
     path("widget/<uuid:widget_id>/", include("gateways.widget.views")),
+    path("stripe/webhook/", webhook.receive, name="stripe_webhook"),
     path("healthz", probes.healthz),
     path("readyz", probes.readyz),
     path("metrics", probes.prometheus),

@@ -7,6 +7,7 @@ from django_scopes import scope
 from agents.built_in import add_built_in_agents
 from agents.knowledge.tasks import start_erasing
 from billing.models import Plan, Subscription
+from billing.payments.checkout import cancel_subscriptions
 from core.erasing import delete_in_batches, empty_log
 from gateways.models import Widget
 from orgs.access import announce_change
@@ -43,6 +44,7 @@ def delete_organization(*, actor: Member, typed_slug: str) -> None:
     actor.require_admin()
     if typed_slug != actor.org.slug:
         raise ValidationError({"slug": f"That is not {actor.org.slug}, so nothing was deleted."})
+    cancel_subscriptions(actor=actor)
     user_ids = list(Member.objects.values_list("user_id", flat=True))
     Member.objects.exclude(id=actor.id).update(is_active=False)
     Widget.objects.update(published=False)

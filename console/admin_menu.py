@@ -19,6 +19,7 @@ ORG_MENU = {
     "Organization": [
         ("Members", "group", "orgs_member_changelist", True),
         ("Invitations", "mail", "orgs_invitation_changelist", True),
+        ("Plans & Billing", "credit_card", "plans", False),
         ("Plan and allowance", "speed", "allowance", False),
         ("Audit log", "history", "orgs_auditevent_changelist", True),
         ("Your data", "database", "your_data", False),

@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils.text import slugify
 
 from agents.models import Agent, Document, Integration
-from billing.models import Month, Subscription, Tally, TokenTally
+from billing.models import Month, StripeSubscription, Subscription, Tally, TokenTally
 from conversations.export.markdown import as_markdown
 from conversations.models import (
     Approval,
@@ -74,6 +74,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     yield "files", File.objects.values(*(each.attname for each in File._meta.fields if each.name != "terms"))
     exported_in_full: dict[str, Any] = {
         "subscription": Subscription,
+        "stripe_subscriptions": StripeSubscription,
         "months": Month,
         "tokens": TokenTally,
         "web_search": SearchSettings,

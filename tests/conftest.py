@@ -19,6 +19,7 @@ from tests.authoring import Authored
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import FakeModel
 from tests.fakes.site import FakeSite
+from tests.fakes.stripe import FakeStripe
 from tests.people import Org, eventually
 from tests.processes import Installation
 
@@ -167,6 +168,17 @@ def installation(tmp_path):
 def agent(org):
     """A new agent, @support, and its author."""
     return Authored(org)
+
+
+@pytest.fixture(scope="session")
+def running_stripe():
+    return FakeStripe().start()
+
+
+@pytest.fixture
+def stripe(running_stripe, server, settings):
+    """Stripe, where Team and Business are for sale, and Business has a trial."""
+    yield from running_stripe.sell_plans(server, settings)
 
 
 @pytest.fixture(scope="session")

@@ -33,8 +33,8 @@ class Policy:
 def plan_lacks_search(plan: Plan) -> str:
     others = " or ".join(Plan.objects.filter(has_web_search=True).values_list("name", flat=True))
     return (
-        f"Web Search is not part of your organization's {plan} plan. Once the operator has moved it to the "
-        f"{others or 'right'} plan, an org admin can turn it on under {SWITCH_PATH}."
+        f"Web Search is not part of your organization's {plan} plan. An org admin can get the "
+        f"{others or 'right'} plan under Org settings → Plans & Billing, then turn it on under {SWITCH_PATH}."
     )
 
 

@@ -18,6 +18,7 @@ from unfold import widgets
 
 from billing.actions import set_plan
 from billing.models import Month, Plan, Subscription, TokenTally
+from billing.payments.subscriptions import hand_back_to_stripe, still_paying
 from billing.tallies import this_month
 from billing.tokens import cost_of
 from console.actions import create_org_defaults
@@ -32,7 +33,17 @@ from orgs.proof import is_proven
 
 
 class OrganizationAdminForm(EditModelForm):
-    plan = forms.ModelChoiceField(Plan.objects.all(), widget=widgets.UnfoldAdminSelectWidget)
+    plan = forms.ModelChoiceField(
+        Plan.objects.all(),
+        help_text="Once you change it, Stripe no longer does.",
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+    hand_back = forms.BooleanField(
+        label="Hand the plan back to Stripe",
+        help_text="The organization gets the plan that it pays for, or else Free, and can buy another.",
+        required=False,
+        widget=widgets.UnfoldBooleanWidget,
+    )
     allowance = forms.IntegerField(
         label="Searches a month",
         help_text="Leave empty for the plan's number.",
@@ -127,9 +138,12 @@ class OrganizationAdmin(BaseAdmin):
             if change:
                 names = {"name": obj.name, "slug": obj.slug}
                 record_change(operator, "organization.renamed", obj, before=form.initial, after=names)
-            set_plan(
-                actor=operator, plan=values["plan"], allowance=values["allowance"], tokens=values["tokens"]
-            )
+            plan = values["plan"] if "plan" in form.changed_data else None
+            set_plan(actor=operator, plan=plan, allowance=values["allowance"], tokens=values["tokens"])
+            if values["hand_back"]:
+                hand_back_to_stripe(actor=operator)
+            elif plan and (warning := still_paying()):
+                messages.warning(request, warning)
             if "plan" in form.changed_data and values["allowance"] is not None:
                 messages.warning(
                     request,

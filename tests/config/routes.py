@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.knowledge.actions import add_text
 from agents.models import Agent, Integration
 from billing.actions import set_cap
+from billing.models import StripeCustomer, StripeSubscription
 from conversations.actions import start_playground
 from conversations.engine import snapshots
 from conversations.models import Approval, Attachment, Conversation, Message, Reply
@@ -51,6 +52,9 @@ def fill_org(org):
         invitations.invite(actor=actor, email=f"{FOR_ADMINS}@example.com", role="admin", base_url="")
         set_org_key(actor=actor, provider="brave", secret=f"{KEY}-{FOR_OWNER}")
         set_cap(actor=actor, member=actor, searches=7)
+        StripeCustomer.objects.create(org=org.row, stripe_id=f"cus_{org.slug}")
+        ended = {"status": "canceled", "started_at": timezone.now(), "period_ends_at": timezone.now()}
+        StripeSubscription.objects.create(org=org.row, stripe_id=f"sub_{org.slug}", **ended)
         integration = Integration.objects.create(org=org.row, name="crm", url=f"{org.server}/{FOR_ADMINS}")
         approval = Approval.objects.create(org=org.row, reply=Reply.objects.get(), label=FOR_OWNER)
         agent = Agent.objects.get(built_in=False)
@@ -259,6 +263,8 @@ ROUTES = {
     "admin/sites/block/": route({"site": "planted.example"}),
     "admin/sites/test/": route({"address": "a.example"}),
     "admin/allowance/": route({"member": "{member}", "searches": 1, "allowance": 1}),
+    "admin/plans/": route({"plan": "enterprise", "org": "{org}"}),
+    "stripe/webhook/": route({"type": "invoice.paid"}),
     "admin/invite/": route({"emails": "planted@example.com", "role": "admin", "org": "{org}"}),
     "admin/integrations/new/": route(),
     "admin/integrations/<uuid:id>/": route({"do": "mark"}, id="{integration}"),

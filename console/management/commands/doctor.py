@@ -17,6 +17,7 @@ from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
 from console.management.commands.reseal_keys import sealed_fields
 from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_tool_calling
+from console.stripe_check import check_stripe
 from orgs.keys import CannotDecrypt, decrypt
 from orgs.models import StoredKey
 from websearch import outbound
@@ -35,6 +36,8 @@ class Command(base.Command):
         self.checks = self.failures = 0
         if self.report("Database", check_database):
             self.report("SECRET_KEY", check_secret_key)
+            if settings.STRIPE_SECRET_KEY or settings.STRIPE_WEBHOOK_SECRET:
+                self.report("Stripe", check_stripe)
         self.report("Redis", check_redis)
         model_log.setLevel(logging.ERROR)  # Each failure is printed in full.
         endpoints = [*map(installation_endpoint, ["", *settings.LLM_MODELS]), check_endpoint()]
