@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from billing.apps import STANDARD_PLANS
@@ -22,12 +23,12 @@ from orgs.links import site_address
 RELOADS = 15
 
 
-def plans(request: MemberRequest) -> HttpResponse:
+def plans(request: MemberRequest) -> HttpResponseBase:
     if request.method == "POST":
         return redirect(_stripe_url(request))
     # A browser checks a form's redirect against this too, and Stripe's pages can be on the operator's domain.
     destinations = [SELF, "https:", f"{urlsplit(settings.STRIPE_BASE_URL).scheme}:"]
-    return csp_replace({"form-action": list(dict.fromkeys(destinations))})(_show)(request)
+    return csp_replace({"form-action": list(dict.fromkeys(destinations))})(lambda _: _show(request))(request)
 
 
 def _stripe_url(request: MemberRequest) -> str:

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils.html import escape
 
 from agents.models import Agent
 from billing import tallies
@@ -82,7 +83,7 @@ def test_f5_each_page_has_the_name_that_the_menu_gives_it(org):
     post(operator, "/admin/enter/", org=org.row.id)
     for title, _, name, _ in chain(*(ORG_MENU | OPERATOR_MENU).values()):
         heading = re.search(r"<h1.*?</h1>", operator.get(reverse(f"admin:{name}")).text, re.S)[0]
-        assert title.lower() in heading.lower()
+        assert escape(title).lower() in heading.lower()
 
 
 def test_a_cited_site_is_blocked_in_one_click(admin):
