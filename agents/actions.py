@@ -2,7 +2,6 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator
 from django.db import transaction
@@ -14,6 +13,7 @@ from agents.knowledge.actions import MAX_PAGES
 from agents.knowledge.indexing import copy_knowledge
 from agents.knowledge.tasks import start_erasing, start_indexing
 from agents.models import Agent, Integration
+from agents.own_model.choice import OrgModels
 from billing import tallies
 from core.addresses import parse_address, with_scheme
 from core.erasing import erase
@@ -80,7 +80,7 @@ def duplicate_agent(*, actor: Member, agent: Agent) -> Agent:
     while handle in taken:
         handle = f"{base}-{next(numbers)}"
     values = field_values(agent, COPIED_FIELDS)
-    values["model"] = agent.model if agent.model in settings.LLM_MODELS else ""
+    values["model"] = agent.model if agent.model in OrgModels.current().offered else ""
     copy = create_agent(actor=actor, **values, handle=handle, name=f"{agent.name[:70]} (copy)")
     copy_knowledge(agent, to=copy)
     start_indexing(copy)
@@ -145,8 +145,8 @@ def _clean_field(agent: Agent, name: str, value: Any) -> Any:
         if unknown := set(value) - SKILLS.keys():
             raise ValidationError(f"There is no skill {min(unknown)}. The skills are {', '.join(SKILLS)}.")
         return list(dict.fromkeys(value))
-    if name == "model" and value not in ("", agent.model, *settings.LLM_MODELS):
-        raise ValidationError(f"{value} is not one of the models that the operator offers.")
+    if name == "model" and value not in ("", agent.model, *OrgModels.current().offered):
+        raise ValidationError(f"{value} is not one of the models that are offered here.")
     if name == "handle" and Agent.objects.filter(handle=value).exclude(id=agent.id).exists():
         raise ValidationError(f"There is already an agent called @{value}.")
     return value

@@ -1,7 +1,9 @@
+import hashlib
 import re
 import zlib
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
@@ -73,6 +75,44 @@ class Integration(OrgOwned):
         label = f"{self.name}__{tool}"
         plain = re.sub(r"[^A-Za-z0-9_-]", "_", label)
         return label if plain[:64] == label else f"{plain[:55]}_{zlib.crc32(tool.encode()):08x}"
+
+
+class OwnModel(OrgOwned):
+    """A model server that gets all of the organization's calls, in place of the operator's."""
+
+    class Api(models.TextChoices):
+        CHAT = "chat", "Chat Completions"
+        RESPONSES = "responses", "OpenAI Responses"
+        ANTHROPIC = "anthropic", "Anthropic Messages"
+
+    # One-to-one, so that a reply reads it in the query for its subscription.
+    org = models.OneToOneField(Organization, models.CASCADE, related_name="own_model")
+    url = models.CharField("address", max_length=500)
+    default_model = models.CharField(max_length=200)
+    other_models: "models.JSONField[list[str]]" = models.JSONField(default=list, blank=True)
+    # Empty: by the host.
+    api = models.CharField(max_length=10, choices=Api, blank=True)
+    # None: by the model's name.
+    context_tokens = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(2_000), MaxValueValidator(1_000_000)]
+    )
+    calls_tools = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.host
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def names(self) -> list[str]:
+        return [self.default_model, *self.other_models]
+
+    @property
+    def key_name(self) -> str:
+        """Named after the address, so that a key is never found for another one."""
+        return f"model:{hashlib.sha256(self.url.encode()).hexdigest()}"
 
 
 class Agent(OrgOwned):

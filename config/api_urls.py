@@ -3,6 +3,7 @@ from django.urls import path, re_path
 from agents import api as agents
 from agents.integrations import api as integrations
 from agents.knowledge import api as knowledge
+from agents.own_model import api as own_model
 from billing import api as billing
 from config import views
 from conversations import api as conversations
@@ -31,6 +32,7 @@ urlpatterns = [
     path("replies/<uuid:id>/save/", conversations.SaveReplyView.as_view()),
     path("replies/<uuid:id>/recheck/", evidence.RecheckView.as_view()),
     path("replies/<uuid:id>/export.docx", evidence.WordView.as_view()),
+    path("model-notice/", own_model.NoticeView.as_view()),
     path("snapshots/<uuid:id>/", evidence.SnapshotView.as_view()),
     path("studies/", studies.StudiesView.as_view()),
     path("studies/<uuid:id>/", studies.StudyView.as_view()),

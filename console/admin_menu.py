@@ -20,6 +20,7 @@ ORG_MENU = {
         ("Members", "group", "orgs_member_changelist", True),
         ("Invitations", "mail", "orgs_invitation_changelist", True),
         ("Plan and allowance", "speed", "allowance", False),
+        ("Model", "neurology", "own_model", False),
         ("Audit log", "history", "orgs_auditevent_changelist", True),
         ("Your data", "database", "your_data", False),
     ],

@@ -9,7 +9,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import F, Q, QuerySet
 from django.utils.text import slugify
 
-from agents.models import Agent, Document, Integration
+from agents.models import Agent, Document, Integration, OwnModel
+from agents.own_model.actions import FIELDS as OWN_MODEL_FIELDS
 from billing.models import Month, Subscription, Tally, TokenTally
 from conversations.export.markdown import as_markdown
 from conversations.models import (
@@ -45,6 +46,7 @@ def _tables() -> Iterator[tuple[str, Any]]:
     )
     # Omit the URL: many MCP servers take their secret in its path or query.
     yield "integrations", Integration.objects.values("id", "name", "tools", "read_only")
+    yield "own_model", OwnModel.objects.values(*(each for each in OWN_MODEL_FIELDS if each != "url"))
     yield "agent_helpers", Agent.objects.exclude(helpers=None).values("id", "helpers")
     yield "agent_integrations", Agent.objects.exclude(integrations=None).values("id", "integrations")
     yield "project_agents", Project.objects.exclude(agents=None).values("id", "agents")

@@ -1,7 +1,8 @@
-"""The model checks of `doctor`. Each returns a summary, or raises CheckFailed or CheckSkipped."""
+"""Model checks for `doctor` and the admin. Each gives a summary, or raises CheckFailed or CheckSkipped."""
 
 import random
 import secrets
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from agents.llm.base import Model, ModelTurn, Prompt, TokenUsage, UserTurn
@@ -25,6 +26,8 @@ PASSAGE = "The Brindlemoor lighthouse is 47 metres tall."
 MAX_SEARCH_STEPS = 3
 FILLER_WORDS = ("river", "stone", "house", "green", "table", "light", "water", "paper", "bread", "horse")
 
+ModelCheck = Callable[[Endpoint, UsageLog], Awaitable[str]]
+
 
 class CheckFailed(Exception):
     """The message says what is wrong and how to fix it."""
@@ -34,13 +37,13 @@ class CheckSkipped(Exception):
     """The message says why the check could neither pass nor fail."""
 
 
-async def check_answers(endpoint: Endpoint) -> str:
-    await _ask(endpoint, Prompt("Be brief.", [UserTurn("Reply with the one word: ready")]))
+async def check_answers(endpoint: Endpoint, log: UsageLog) -> str:
+    await _ask(endpoint, log, Prompt("Be brief.", [UserTurn("Reply with the one word: ready")]))
     return f"{endpoint.model or 'the default model'} answers, on the {endpoint.api} API."
 
 
-async def check_tool_calling(endpoint: Endpoint) -> str:
-    client = ModelClient(endpoint, UsageLog())
+async def check_tool_calling(endpoint: Endpoint, log: UsageLog) -> str:
+    client = ModelClient(endpoint, log)
     model: Model = client if endpoint.calls_tools else WithoutTools(client)
     system = f"Search before you answer. {CITATION_INSTRUCTIONS}"
     budget = input_budget(endpoint.context_tokens)
@@ -48,7 +51,8 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
 
     turn = await _complete_turn(model, transcript.prompt())
     if not turn.calls:
-        advice = "Choose one that can call tools, or set LLM_TOOLS=false."
+        cure = "untick “It can call tools”" if endpoint.is_own else "set LLM_TOOLS=false"
+        advice = f"Choose one that can call tools, or {cure}."
         raise CheckFailed(
             f"the model did not search. {advice if endpoint.calls_tools else 'Choose another.'}"
         )
@@ -67,16 +71,17 @@ async def check_tool_calling(endpoint: Endpoint) -> str:
             "the model searched, but did not cite the result, so its replies would have no sources. "
             "Choose a more capable one."
         )
-    how = "called the search tool" if endpoint.calls_tools else "wrote a query (LLM_TOOLS=false)"
+    why = "tool calling is off" if endpoint.is_own else "LLM_TOOLS=false"
+    how = "called the search tool" if endpoint.calls_tools else f"wrote a query ({why})"
     return f"the model {how}, read the result and cited it."
 
 
-async def check_context(endpoint: Endpoint) -> str:
+async def check_context(endpoint: Endpoint, log: UsageLog) -> str:
     """Detects silent truncation of a long prompt, from the reported token count or the model's recall."""
     words = input_budget(min(endpoint.context_tokens, DEFAULT_CONTEXT_TOKENS)) // len("river ")
-    recalled_short, short = await _recall(endpoint, 20)
+    recalled_short, short = await _recall(endpoint, log, 20)
     try:
-        recalled_long, long = await _recall(endpoint, words)
+        recalled_long, long = await _recall(endpoint, log, words)
     except ModelError as error:
         if error.cause is not Cause.TOO_LONG:
             raise
@@ -95,23 +100,23 @@ async def check_context(endpoint: Endpoint) -> str:
             "the server counts no tokens and the model recalls too little, so this is untested."
         )
     read = f"only {long.input_tokens:,} tokens" if is_counted else "only a part"
+    setting = "the context size" if endpoint.is_own else "LLM_CONTEXT_TOKENS"
     raise CheckFailed(
         f"the server silently truncates: of {words:,} words it read {read}, so answers would miss their "
         f"sources. Give it a context of {endpoint.context_tokens:,} tokens (OLLAMA_CONTEXT_LENGTH, for "
-        "Ollama), or set LLM_CONTEXT_TOKENS to what it has."
+        f"Ollama), or set {setting} to what it has."
     )
 
 
-async def _recall(endpoint: Endpoint, words: int) -> tuple[bool, TokenUsage]:
+async def _recall(endpoint: Endpoint, log: UsageLog, words: int) -> tuple[bool, TokenUsage]:
     # Random each time, so that a cache hit cannot supply the answer or lower the token count.
     code, filler = secrets.token_hex(3), " ".join(random.choices(FILLER_WORDS, k=words))
     question = f"The code is {code}.\n\n{filler}\n\nReply with the code from the start of this message."
-    turn, usage = await _ask(endpoint, Prompt("Be brief.", [UserTurn(question)]))
+    turn, usage = await _ask(endpoint, log, Prompt("Be brief.", [UserTurn(question)]))
     return code in turn.text, usage
 
 
-async def _ask(endpoint: Endpoint, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
-    log = UsageLog()
+async def _ask(endpoint: Endpoint, log: UsageLog, prompt: Prompt) -> tuple[ModelTurn, TokenUsage]:
     return await _complete_turn(ModelClient(endpoint, log), prompt), log.calls[-1].usage
 
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.models import HANDLE, Agent
+from agents.own_model import notice
 from conversations import access, live
 from conversations.engine import slots
 from conversations.engine.context import MessageContext
@@ -175,6 +176,7 @@ def start_replies(
     # Slots first: the server replays a request that raises Busy, so it must have counted and stored nothing.
     with slots.reserve(context.org_id, len(agents)):
         if context.asker:
+            notice.require_read(context.asker)
             throttle(context.asker)
         with transaction.atomic():
             message = prepare_message()

@@ -12,8 +12,9 @@ from django.db.models.functions import Length
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
-from agents.llm.endpoint import model_is_set
 from agents.models import Agent, Skill
+from agents.own_model import notice
+from agents.own_model.choice import OrgModels, subscription_with_model
 from billing.allowance import Usage, usage
 from billing.models import Subscription
 from conversations import access, live, mentions, review
@@ -51,7 +52,8 @@ def chat_context(
     request: MemberRequest, conversation: Conversation | None, project: Project | None = None
 ) -> dict[str, Any]:
     project = conversation.project if conversation else project
-    policy = Policy.current()
+    policy = Policy.current(subscription_with_model())
+    has_model = OrgModels.of(policy.subscription).is_set
     search_off = policy.disabled_notice()
     agents = list(access.agents(conversation, project).values("handle", "name", "description", "skills"))
     handles = [agent["handle"] for agent in agents]
@@ -75,11 +77,12 @@ def chat_context(
         "offers_watches": _offers_watches(conversation, policy),
         "offline": not search_off and policy.settings.provider == "offline",
         "offline_covers": COVERS,
-        "suggestions": suggestions(handles, policy, can_search=not search_off),
+        "suggestions": suggestions(handles, policy, can_search=not search_off, has_model=has_model),
         "usage": _usage_if_capped(request.member, policy.subscription),
         # Whoever uses an installation without a public address is running it.
         "shows_settings": request.member.user.is_superuser or not settings.SITE_URL,
-        "no_model": not model_is_set(),
+        "no_model": not has_model,
+        "model_notice": notice.unread(request.member),
     }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from agents.llm.endpoint import model_is_set
 from agents.models import Agent
 from websearch.policy import Policy
 from websearch.providers.offline import SUGGESTED_QUESTIONS
@@ -19,11 +18,13 @@ WITHOUT_SEARCH = (
 )
 
 
-def suggestions(handles: Collection[str], policy: Policy, *, can_search: bool) -> list[tuple[str, str]]:
+def suggestions(
+    handles: Collection[str], policy: Policy, *, can_search: bool, has_model: bool
+) -> list[tuple[str, str]]:
     """Each with the agent to ask."""
     if can_search and Agent.RESEARCHER in handles:
         questions = SUGGESTED_QUESTIONS if policy.settings.provider == "offline" else FOR_THE_WEB
         return [(Agent.RESEARCHER, each) for each in questions]
-    if model_is_set() and Agent.ASSISTANT in handles:
+    if has_model and Agent.ASSISTANT in handles:
         return [(Agent.ASSISTANT, each) for each in WITHOUT_SEARCH]
     return []

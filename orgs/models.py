@@ -58,6 +58,8 @@ class Organization(UUIDModel):
     name = models.CharField(max_length=100)
     # How long a conversation is kept after its last message. None is for ever.
     keep_days = models.PositiveIntegerField(null=True, blank=True)
+    # When an admin last changed who receives its conversations. See agents/own_model/notice.py.
+    model_changed_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["name"]
@@ -101,6 +103,8 @@ class Member(OrgOwned):
     # A removed member's row stays, so that what they wrote keeps its author.
     is_active = models.BooleanField(default=True)
     waits_for = models.CharField(max_length=10, choices=WaitsFor, blank=True)
+    # The organization's `model_changed_at` when this person last confirmed that they had read of it.
+    model_change_seen = models.DateTimeField(null=True, editable=False)
 
     # The interface that this request came through, for the audit log.
     via = "command"

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Prefetch, prefetch_related_objects
 
-from agents.llm.endpoint import model_is_set
+from agents.own_model.choice import OrgModels
 from conversations.models import Reply, Status
 from conversations.summary import ShownClaim
 from documents import citing
@@ -130,7 +130,7 @@ class Progress:
     def is_quoted(self) -> bool:
         """Whether it is filled in without a model."""
         return any(not step.answer.model for step in self.items if step.answer) or not (
-            self.has_findings or model_is_set()
+            self.has_findings or OrgModels.current().is_set
         )
 
     @property

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse, JsonResponse
@@ -13,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from agents import actions
 from agents.built_in import SKILLS
 from agents.models import Agent, Skill
+from agents.own_model.choice import OrgModels, subscription_with_model
 from conversations import actions as chat_actions
 from conversations.models import Channel, Conversation
 from conversations.views import chat_context
@@ -52,8 +52,8 @@ def editor(request: MemberRequest, agent: Agent) -> HttpResponse:
 
 
 def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
-    policy = Policy.current()
-    off = policy.disabled_notice()
+    policy = Policy.current(subscription_with_model())
+    models, off = OrgModels.of(policy.subscription), policy.disabled_notice()
     reasons = {
         Skill.WEB_SEARCH: off and off.detail,
         Skill.WEB_FETCH: off.detail if off else not policy.settings.read_pages and PAGES_OFF,
@@ -61,11 +61,13 @@ def _settings_context(agent: Agent, data: Any = None) -> dict[str, Any]:
     names = {Skill.WEB_SEARCH: "Search the web"}
     return {
         "agent": agent,
-        "form": AgentForm(data, agent=agent, initial=actions.field_values(agent, AgentForm.base_fields)),
+        "form": AgentForm(
+            data, agent=agent, models=models, initial=actions.field_values(agent, AgentForm.base_fields)
+        ),
         "skills": [
             (slug, names.get(slug, name), about, reasons.get(slug)) for slug, (name, about) in SKILLS.items()
         ],
-        "no_tools": not settings.LLM_TOOLS,
+        "no_tools": not models.calls_tools,
     }
 
 

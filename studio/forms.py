@@ -2,10 +2,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.conf import settings
 
 from agents.actions import SITE_LIMITS
 from agents.models import MAX_SEARCHES, Agent, Integration, Skill
+from agents.own_model.choice import OrgModels
 from core.edit_form import EditForm, ListField
 from websearch.actions import valid_sites
 from websearch.search import MAX_RESULTS
@@ -60,15 +60,15 @@ class AgentForm(EditForm, NewAgentForm):
         required=False,
     )
 
-    def __init__(self, data: Any, *, agent: Agent, initial: dict[str, Any]) -> None:
+    def __init__(self, data: Any, *, agent: Agent, models: OrgModels, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         others = Agent.objects.exclude(id=agent.id).only("handle", "name", "archived")
         # Keep a model that is no longer offered as a choice, or saving the form would silently change it.
-        withdrawn = [] if agent.model in ("", *settings.LLM_MODELS) else [agent.model]
+        withdrawn = [] if agent.model in ("", *models.offered) else [agent.model]
         choices = {
             "model": [
-                ("", f"Default ({settings.LLM_MODEL or 'none is set'})"),
-                *((m, m) for m in settings.LLM_MODELS),
+                ("", f"Default ({models.default or 'none is set'})"),
+                *((m, m) for m in models.offered),
                 *((m, f"{m} (no longer offered, so the default answers)") for m in withdrawn),
             ],
             "helpers": [

@@ -19,6 +19,7 @@ from tests.authoring import Authored
 from tests.fakes import brave as fake_brave
 from tests.fakes.model import FakeModel
 from tests.fakes.site import FakeSite
+from tests.own_models import own, second_model  # noqa: F401
 from tests.people import Org, eventually
 from tests.processes import Installation
 

@@ -10,6 +10,8 @@ from core.network import proxy_for, tls_context
 
 USER_AGENT = "Citewell"
 PROXY_ERRORS = (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError)
+# Only for connecting. Each caller limits the rest.
+TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)
 
 _sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, aiohttp.ClientSession] = WeakKeyDictionary()
 
@@ -30,7 +32,7 @@ def _session() -> aiohttp.ClientSession:
             # Every organization shares this client, so it must keep no cookies.
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": USER_AGENT},
-            timeout=aiohttp.ClientTimeout(sock_connect=10),
+            timeout=TIMEOUT,
         )
     return _sessions[loop]
 

@@ -1,4 +1,3 @@
-import asyncio
 from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,17 +7,15 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
+from agents.addresses import checked_address
 from agents.integrations.client import CallOutcome, IntegrationError, McpServer, call_tool, list_tools
 from agents.models import Agent, Integration
-from core.addresses import parse_address
-from core.network import port_of
 from core.text import shorten
 from core.threads import in_org
 from orgs import keys
 from orgs.actions import lock_organization
 from orgs.audit import record, record_change
 from orgs.models import Member, StoredKey
-from websearch.reading.network import NotPublic, public_addresses
 
 MAX_INTEGRATIONS = 100
 
@@ -26,14 +23,7 @@ MAX_INTEGRATIONS = 100
 async def add_integration(*, actor: Member, name: str, url: str, token: str = "") -> Integration:
     """A server that is down is still added, with the error saved in `problem`."""
     actor.require_admin()
-    address = parse_address(url)
-    if address is None or "@" in urlsplit(url).netloc:
-        raise ValidationError({"url": "Give the server's http(s) address, without a user name or password."})
-    try:
-        async with asyncio.timeout(10):
-            await public_addresses(urlsplit(address.url).hostname or "", port_of(address.url))
-    except (NotPublic, TimeoutError) as error:
-        raise ValidationError({"url": str(error) or "The name could not be looked up in time."}) from None
+    address = await checked_address(url)
     integration = await in_org(actor.org_id, _create, actor, name, address.url, token)
     return await refresh_tools(actor=actor, integration_id=integration.id)
 

@@ -8,6 +8,8 @@ import aiohttp
 BATCH_SECONDS = 0.1
 TIMER_SLACK = 0.01
 MAX_CHUNKS = 1000
+# With this much unread, nothing more is taken from the server.
+MAX_BATCH_BYTES = 256 * 1024
 
 
 class BatchReader:
@@ -17,6 +19,8 @@ class BatchReader:
         self._idle_timeout = idle_timeout
         self._content = content
         self._chunks: list[bytes] = []
+        self._size = 0
+        self._has_room = asyncio.Event()
         self._waiter: asyncio.Future[None] | None = None
         self._wake_on_data = False
         self._collector = asyncio.create_task(self._collect())
@@ -24,7 +28,7 @@ class BatchReader:
 
     async def read(self, *, immediately: bool) -> bytes:
         """The next batch, or b"" at the end. A connection error is raised after the data before it."""
-        if not (immediately or self._collector.done()):
+        if not (immediately or self._collector.done() or self._size >= MAX_BATCH_BYTES):
             # Wait for the next tick of a clock that all replies share, so the process handles them together.
             # A timer can fire slightly early: the slack stops its tick from counting again as the next one.
             until_tick = BATCH_SECONDS - (time.monotonic() + TIMER_SLACK) % BATCH_SECONDS + TIMER_SLACK
@@ -35,7 +39,8 @@ class BatchReader:
             if not self._collector.done():
                 raise TimeoutError
             self._collector.result()
-        data, self._chunks = b"".join(self._chunks), []
+        data, self._chunks, self._size = b"".join(self._chunks), [], 0
+        self._has_room.set()
         return data
 
     def close(self) -> None:
@@ -45,7 +50,12 @@ class BatchReader:
     async def _collect(self) -> None:
         while chunk := await self._content.readany():
             self._chunks.append(chunk)
-            if self._wake_on_data or len(self._chunks) >= MAX_CHUNKS:
+            self._size += len(chunk)
+            if self._size >= MAX_BATCH_BYTES:
+                self._has_room.clear()
+                self._wake()
+                await self._has_room.wait()
+            elif self._wake_on_data or len(self._chunks) >= MAX_CHUNKS:
                 self._wake()
                 await asyncio.sleep(0)
 

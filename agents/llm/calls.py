@@ -14,10 +14,20 @@ class ModelCall:
     endpoint: Endpoint
     usage: TokenUsage
 
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.usage.input_tokens or self.usage.output_tokens)
+
     def spend(self) -> Spend:
         """The first is slow: keep it off the event loop."""
         usage, cost = self.usage, list_price(self.endpoint.model, self.endpoint.url, self.usage)
-        return Spend(usage.input_tokens, usage.cached_tokens, usage.output_tokens, cost)
+        return Spend(
+            usage.input_tokens,
+            usage.cached_tokens,
+            usage.output_tokens,
+            cost,
+            is_operators=not self.endpoint.is_own,
+        )
 
 
 class CallObserver(Protocol):

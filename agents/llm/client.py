@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, closing
+from contextlib import AsyncExitStack, aclosing, closing
 from dataclasses import dataclass, replace
 
 import aiohttp
 
+from agents.llm import untrusted
 from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, byte_size
 from agents.llm.batches import BatchReader
 from agents.llm.calls import CallObserver, ModelCall
@@ -15,9 +16,11 @@ from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
 from agents.llm.formats import FORMATS
 from agents.llm.formats.base import WireFormat
+from agents.llm.own_errors import for_org_admin
 from agents.llm.retries import wait_before_retry
 from core.network import proxy_for
 from websearch import outbound
+from websearch.reading.pinned import ProxyRefused
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +36,24 @@ class ModelClient:
     endpoint: Endpoint
     observer: CallObserver
     _refuses_stream_options: bool = False
+    _kept_bytes: int = 0
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
         call = FORMATS[self.endpoint.api](self.endpoint)
         was_accepted = False
         try:
-            async with await self._open(call, call.body(prompt)) as response:
+            async with AsyncExitStack() as connections:
+                response = await self._open(call, call.body(prompt), connections)
                 was_accepted = True
                 async with aclosing(self._read(call, response)) as texts:
                     async for text in texts:
                         yield text
             turn = call.turn()
+            if self.endpoint.is_own:
+                self._kept_bytes = untrusted.add_kept(self._kept_bytes, turn)
         except ModelError as error:
+            if self.endpoint.is_own:
+                for_org_admin(error)
             log.warning("A model call failed: %s", error.for_log())
             raise
         finally:
@@ -72,7 +81,9 @@ class ModelClient:
         if not call.error and (text := call.flush()):
             yield text
 
-    async def _open(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
+    async def _open(
+        self, call: WireFormat, body: Json, connections: AsyncExitStack
+    ) -> aiohttp.ClientResponse:
         if advice := self.endpoint.setup_problem():
             raise ModelError(Cause.NOT_SET_UP, advice=advice)
         if self._refuses_stream_options:
@@ -80,11 +91,11 @@ class ModelClient:
         retries_made = 0
         while True:
             try:
-                return await self._post(call, body)
+                return await self._post(call, body, connections)
             except ModelError as error:
                 if "stream_options" in body and "stream_options" in error.server_text:
                     self._refuses_stream_options = True
-                    return await self._open(call, body)
+                    return await self._open(call, body, connections)
                 if (wait := wait_before_retry(error, retries_made)) is None:
                     raise
                 log.info("A model call will be sent again: %s", error.for_log())
@@ -92,11 +103,17 @@ class ModelClient:
             await asyncio.sleep(wait)
             retries_made += 1
 
-    async def _post(self, call: WireFormat, body: Json) -> aiohttp.ClientResponse:
+    async def _post(
+        self, call: WireFormat, body: Json, connections: AsyncExitStack
+    ) -> aiohttp.ClientResponse:
         try:
             async with asyncio.timeout(self.endpoint.timeout_seconds):
                 url = self.endpoint.url + call.path
-                response = await outbound.post(url, json=body, headers=call.headers())
+                response = await connections.enter_async_context(
+                    untrusted.post(url, body, call.headers())
+                    if self.endpoint.is_own
+                    else await outbound.post(url, json=body, headers=call.headers())
+                )
                 if response.status == 200 and response.content_type != "text/html":
                     self.observer.show_progress("")
                     return response
@@ -107,7 +124,8 @@ class ModelClient:
         except TimeoutError:
             raise ModelError(Cause.SILENT) from None
         is_html_denial = response.status in (401, 403) and response.content_type == "text/html"
-        if is_html_denial and proxy_for(self.endpoint.url):
+        # An organization's own model is reached through a tunnel, so the page is not the proxy's.
+        if is_html_denial and not self.endpoint.is_own and proxy_for(self.endpoint.url):
             raise ModelError(Cause.PROXY, server_text=f"HTTP {response.status}")
         raise server_error(error_body.decode(errors="replace"), response.status, response.headers)
 
@@ -115,7 +133,7 @@ class ModelClient:
 def _cause_of(error: aiohttp.ClientError) -> Cause:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return Cause.CERTIFICATE
-    return Cause.PROXY if isinstance(error, outbound.PROXY_ERRORS) else Cause.UNREACHABLE
+    return Cause.PROXY if isinstance(error, (*outbound.PROXY_ERRORS, ProxyRefused)) else Cause.UNREACHABLE
 
 
 def _safe_error_text(error: aiohttp.ClientError) -> str:
@@ -128,6 +146,8 @@ def _safe_error_text(error: aiohttp.ClientError) -> str:
 def _usage(prompt: Prompt, call: WireFormat) -> TokenUsage:
     """The usage that the server reported, with estimates for any counts that it left out."""
     reported = call.usage or TokenUsage()
+    if call.endpoint.is_own and not untrusted.is_plausible(reported):
+        reported = TokenUsage()
     if reported.input_tokens and call.is_complete:
         return reported
     output_bytes = byte_size(

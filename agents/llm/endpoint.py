@@ -24,15 +24,21 @@ class Endpoint:
     reasoning_effort: str
     timeout_seconds: int
     calls_tools: bool
+    # An organization's own. Its admin chose the address, so neither that nor its answers are trusted.
+    is_own: bool = False
+    has_unreadable_key: bool = False
 
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 
     def setup_problem(self) -> str:
-        """What the operator has to change before any call can work, if anything."""
+        """What has to be changed before any call can work, if anything."""
         address = urlsplit(self.url)
         site = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+        base_url, model = ("the address", "the model") if self.is_own else ("LLM_BASE_URL", "LLM_MODEL")
+        if self.has_unreadable_key:
+            return "The stored key can no longer be read. Paste it again."
         if not self.url:
             return "Set LLM_BASE_URL."
         if self.key and "@" in address.netloc:
@@ -41,13 +47,13 @@ class Endpoint:
             _AZURE_HOST.fullmatch(self.host) and (address.query or address.path in ("", "/openai"))
         ):
             return (
-                f"Set LLM_BASE_URL to {site}/openai/v1, with no api-version, "
-                "and LLM_MODEL to the deployment's name."
+                f"Set {base_url} to {site}/openai/v1, with no api-version, "
+                f"and {model} to the deployment's name."
             )
         if not address.path and (_OPENAI_HOST.fullmatch(self.host) or self.host == _ANTHROPIC_HOST):
-            return f"Set LLM_BASE_URL to {site}/v1."
+            return f"Set {base_url} to {site}/v1."
         if ending := _API_PATH.search(address.path):
-            return f"Leave {ending[0]} out of LLM_BASE_URL. Citewell adds it."
+            return f"Leave {ending[0]} out of {base_url}. Citewell adds it."
         return ""
 
 

@@ -110,6 +110,10 @@ class ModelError(Exception):
         return shorten(one_line(message.replace(key, "***") if key else message), 500)
 
     @property
+    def has_json_body(self) -> bool:
+        return bool(_error_object(self.server_text))
+
+    @property
     def tool_position(self) -> int | None:
         """Which of the request's tools the server refused."""
         positions = _TOOL_POSITION.findall(self.server_text) if self.cause is Cause.BAD_TOOL else []

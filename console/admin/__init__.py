@@ -1,3 +1,3 @@
-from console.admin import data, home, organizations
+from console.admin import data, home, organizations, own_model
 
-__all__ = ["data", "home", "organizations"]
+__all__ = ["data", "home", "organizations", "own_model"]

@@ -10,8 +10,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from agents.llm.endpoint import model_is_set
 from agents.models import Agent
+from agents.own_model.choice import OrgModels
 from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally
@@ -82,10 +82,12 @@ def _checklist(policy: Policy, *, for_operator: bool) -> list[SetupStep]:
     has_colleagues = Member.objects.filter(is_active=True)[1:].exists() or Invitation.objects.exists()
     has_provider = search.service.is_configured_with(find_key(search.provider))
     set_model = (
-        "Set a model (LLM_BASE_URL and LLM_MODEL)" if for_operator else "Have the operator set a model"
+        "Set a model (LLM_BASE_URL and LLM_MODEL)"
+        if for_operator
+        else "Have the operator set a model, or add your own"
     )
     return [
-        SetupStep(model_is_set(), set_model),
+        SetupStep(OrgModels.current().is_set, set_model, reverse("admin:own_model")),
         SetupStep(has_provider, "Choose a search provider and give it a key", page),
         SetupStep(not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
         SetupStep(Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),

@@ -36,6 +36,7 @@ def token_use() -> dict[str, Any]:
         list(month.filter(kind=kind)[:TOP_N]) for kind in (TokenTally.AGENT, TokenTally.MEMBER)
     )
     handles = {str(each.id): str(each) for each in Agent.objects.only("handle")}
+    handles[str(None)] = "Tests of your model"
     people = member_names(each.key for each in members)
     return {
         "total": Line.of("", days),

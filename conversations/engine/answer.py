@@ -5,10 +5,9 @@ import re
 from contextlib import aclosing
 from functools import partial
 
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.models import MAX_SEARCHES
-from billing.models import Subscription
+from agents.own_model.choice import subscription_with_model
 from billing.tokens import Budget
 from conversations.engine import prompt, reply_input
 from conversations.engine.context import AgentRun, MessageContext, ReplyContext
@@ -34,7 +33,7 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
     """Raises ModelError if the reply fails, and BudgetSpent if it may not begin."""
     assignment = context.assignment
     loaded, draft.meter.budget = await in_org(context.org_id, _load, context, reply, is_first)
-    draft.meter.agent_id = reply.agent_id
+    draft.meter.agent_id, draft.models = reply.agent_id, loaded.profile.models
     if assignment:
         user_texts = list(assignment.typed)
     elif off := loaded.profile.search_off:
@@ -69,7 +68,7 @@ async def answer(context: MessageContext, reply: Reply, draft: Draft, *, is_firs
 
 
 def _load(context: MessageContext, reply: Reply, is_first: bool) -> tuple[reply_input.ReplyInput, Budget]:
-    subscription = Subscription.current()
+    subscription = subscription_with_model()
     if assignment := context.assignment:
         loaded, calls_model = (
             reply_input.load_alone(reply, subscription, assignment.draws_on),
@@ -79,7 +78,7 @@ def _load(context: MessageContext, reply: Reply, is_first: bool) -> tuple[reply_
         loaded = reply_input.load(reply, subscription, is_first=is_first)
         calls_model = not loaded.profile.search_off
     budget = Budget.of(subscription, context.asker.id if context.asker else None)
-    if calls_model and model_is_set():
+    if calls_model and loaded.profile.models.spends_budget:
         budget.require_some_left()
     return loaded, budget
 

@@ -5,7 +5,6 @@ import logging
 from dataclasses import asdict
 
 from agents.llm.calls import UsageLog
-from agents.llm.endpoint import check_endpoint
 from conversations.engine import store
 from conversations.engine.draft import Draft
 from conversations.engine.second_reader.judging import judge
@@ -20,10 +19,12 @@ MAX_SECONDS = 600
 
 async def check(reply: Reply, draft: Draft) -> None:
     """However it ends, the verdicts so far and the tokens are saved."""
+    assert draft.models is not None
     calls, status = UsageLog(), Check.FAILED
     try:
         async with asyncio.timeout(MAX_SECONDS):
-            if await judge(reply.org_id, await in_org(reply.org_id, check_endpoint), calls, draft.claims):
+            endpoint = await in_org(reply.org_id, draft.models.check_endpoint)
+            if await judge(reply.org_id, endpoint, calls, draft.claims):
                 status = Check.DONE
     except Exception as error:
         log.error("A reply's second reading failed: %s", describe_error(error))

@@ -129,6 +129,11 @@ class AgentRun:
     def draft(self) -> Draft:
         return self.reply.draft
 
+    @property
+    def has_model(self) -> bool:
+        """Without one, replies quote passages."""
+        return self.profile.models.is_set
+
     def chain(self) -> Iterator["AgentRun"]:
         """This run and its callers. A helper obeys the limits of them all."""
         run: AgentRun | None = self

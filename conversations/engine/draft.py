@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.llm.base import TokenUsage
 from agents.llm.calls import ModelCall
+from agents.own_model.choice import OrgModels
 from conversations.claims.check import Claim
 from conversations.engine.blocks import Blocks
 from conversations.engine.citations import CitationFilter
@@ -89,6 +90,8 @@ class Draft:
         self.model = ""
         self.usage = TokenUsage()
         self.meter = Meter()
+        # As they were when the reply began: its second reading goes where the reply went.
+        self.models: OrgModels | None = None
         self._progress = ""
         self._filter = CitationFilter(self.sources)
         self._blocks = Blocks()

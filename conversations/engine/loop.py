@@ -5,7 +5,6 @@ from contextlib import aclosing
 
 from agents.llm.base import Model, ModelTurn
 from agents.llm.client import ModelClient
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.llm.fallbacks import QuotingModel, WithoutTools
 from conversations.engine.context import AgentRun
@@ -23,7 +22,7 @@ LAST_STEP = "No more tools can be called. Answer from what you have."
 
 
 def model_for(run: AgentRun, transcript: Transcript) -> Model:
-    if not model_is_set():
+    if not run.has_model:
         return QuotingModel(
             [offer.as_json(None) for offer in [*transcript.attachments, *transcript.knowledge]]
         )

@@ -27,7 +27,7 @@ class Meter:
         with suppress(IndexError):
             while True:
                 calls.append(self.uncounted.popleft())
-        spends = [call.spend() for call in calls if call.usage.input_tokens or call.usage.output_tokens]
+        spends = [call.spend() for call in calls if call.has_tokens]
         try:
             with transaction.atomic():
                 yield

@@ -7,13 +7,12 @@ from datetime import tzinfo
 from django.utils import timezone
 
 from agents.llm.base import Json, ModelTurn, UserTurn, byte_size
-from agents.llm.endpoint import model_is_set
 from agents.models import Skill
 from conversations.engine.markers import stored_markers, substitute
 from conversations.engine.reply_input import AgentProfile, Exchange, ReplyInput
 from conversations.engine.sources import Source, Sources
 from conversations.engine.transcript import Dialogue, Transcript, first_kept, input_budget
-from conversations.models import Conversation, Message, Reply
+from conversations.models import Message, Reply
 
 _OLD_MARKER = re.compile(r" (?:\[[1-9][0-9]{0,2}\])+(?=[.,;:!?]|\s|$)")
 _OLD_SOURCE_LIST = re.compile(r"\n\nSources:\n(?:\n- \[[0-9]+\] [^\n]*)+\s*\Z")
@@ -67,12 +66,12 @@ def for_question(profile: AgentProfile, question: str, zone: tzinfo) -> Transcri
 
 def for_reply(loaded: ReplyInput, sources: Sources, zone: tzinfo) -> Transcript:
     """Also numbers the history's sources, oldest first, so that the history reads the same every time."""
-    profile, conversation = loaded.profile, loaded.conversation
+    profile = loaded.profile
     budget = input_budget(profile.endpoint.context_tokens)
     history: list[Dialogue] = []
     for exchange in _recent(loaded.exchanges, budget):
         replies = [_earlier_reply(reply, loaded, sources) for reply in exchange.replies]
-        history.append([_user_turn(exchange.message, conversation), *replies])
+        history.append([_user_turn(exchange.message, loaded), *replies])
     question = history.pop()
     if len(question) > 1:
         # Other agents have answered already. Repeat the question, as a model expects a user turn last.
@@ -99,12 +98,12 @@ def from_client(messages: list[Json]) -> list[Dialogue]:
     return history
 
 
-def _user_turn(message: Message, conversation: Conversation) -> UserTurn:
+def _user_turn(message: Message, loaded: ReplyInput) -> UserTurn:
     if message.is_report:
         return UserTurn(f"(A report from Citewell, not a person's words:)\n{message.text}")
     # Compare with the owner, not the asker, so that the history is the same whoever asks.
     # With no model, add no prefix: the text is used as the search query.
-    if message.author_id != conversation.owner_id and message.author and model_is_set():
+    if message.author_id != loaded.conversation.owner_id and message.author and loaded.profile.models.is_set:
         name = message.author.user.name or str(message.author).partition("@")[0]
         return UserTurn(f"({name} wrote:)\n{message.text}")
     return UserTurn(message.text)

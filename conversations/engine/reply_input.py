@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.db.models import Prefetch, prefetch_related_objects
 
-from agents.llm.endpoint import Endpoint, installation_endpoint
+from agents.llm.endpoint import Endpoint
 from agents.models import Agent, Document, Integration
+from agents.own_model.choice import OrgModels
 from billing.models import Subscription
 from conversations.engine.evidence import place_of
 from conversations.engine.gate import Exposure
@@ -38,6 +39,7 @@ class AgentProfile:
     """An agent with its model endpoint, helpers and integrations loaded."""
 
     agent: Agent
+    models: OrgModels
     endpoint: Endpoint
     helpers: Sequence[Agent] = ()
     integrations: Sequence[Integration] = ()
@@ -105,15 +107,16 @@ class ReplyInput:
         return self.rules.allows(source.site) and self.profile.agent.rules.allows(source.site)
 
 
-def profile_of(agent: Agent, subscription: Subscription | None = None) -> AgentProfile:
-    endpoint = installation_endpoint(agent.model)
+def profile_of(agent: Agent, models: OrgModels, subscription: Subscription | None = None) -> AgentProfile:
+    endpoint = models.endpoint(agent.model)
     if agent.built_in:
         search_off = (
             Policy.current(subscription).disabled_notice() if agent.handle == Agent.RESEARCHER else None
         )
-        return AgentProfile(agent, endpoint, search_off=search_off)
+        return AgentProfile(agent, models, endpoint, search_off=search_off)
     return AgentProfile(
         agent,
+        models,
         endpoint,
         list(agent.helpers.filter(archived=False)),
         # `offered_tools` repairs schemas, which is slow. Evaluate it here, off the event loop.
@@ -128,7 +131,7 @@ def load(reply: Reply, subscription: Subscription, *, is_first: bool) -> ReplyIn
     assert reply.agent is not None
     if conversation.project_id:
         prefetch_related_objects([question], "author__user")
-    profile = profile_of(reply.agent, subscription)
+    profile = profile_of(reply.agent, OrgModels.of(subscription).with_key(), subscription)
     attachments = list(conversation.attached())
     if is_first:
         rules = org_rules() if "://" in question.text else Rules()

@@ -14,7 +14,6 @@ from uuid import UUID
 from django.conf import settings
 from django.db import DatabaseError
 
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import ModelError
 from billing.tokens import BudgetSpent
 from conversations.engine import leases, slots, snapshots, store
@@ -252,7 +251,7 @@ def _is_for_second_reader(reply: Reply, draft: Draft) -> bool:
     """A widget's visitor and an OpenAI client would never see its verdicts."""
     is_seen = reply.message.conversation.channel in (Channel.APP, Channel.PLAYGROUND)
     is_due = draft.claims and draft.needs_second_reader and draft.check_status == Check.OFF
-    return bool(is_seen and is_due and model_is_set())
+    return bool(is_seen and is_due and draft.models and draft.models.is_set)
 
 
 async def _keep_pages(reply: Reply, draft: Draft) -> None:

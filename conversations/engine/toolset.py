@@ -127,7 +127,7 @@ async def ask_agent(run: AgentRun, arguments: Arguments) -> Json:
     sources = run.draft.sources
     known = len(sources.shown)
     with run.draft.step("ask_agent", f"Asking {helper}") as step:
-        profile = await in_org(run.message.org_id, reply_input.profile_of, helper)
+        profile = await in_org(run.message.org_id, reply_input.profile_of, helper, run.profile.models)
         if profile.search_off:
             raise run.refusal(profile.search_off)
         answer = await _answer_of(AgentRun(run.message, run.reply, profile, question, caller=run))

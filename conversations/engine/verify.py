@@ -3,7 +3,6 @@
 import logging
 import re
 
-from agents.llm.endpoint import check_endpoint, model_is_set
 from agents.llm.errors import ModelError
 from conversations.claims.check import Claim
 from conversations.claims.figures import reason_to_doubt
@@ -57,11 +56,11 @@ async def verify(run: AgentRun, transcript: Transcript, text: str) -> Draft:
     draft = await compute(org_id, cost, run.draft.unpublished, text)
     claims = draft.claims
     # Without a model, the answer is only quotations.
-    if model_is_set() and draft.check_status != Check.FAILED:
+    if run.has_model and draft.check_status != Check.FAILED:
         draft.check_status = Check.FAILED
         try:
             claims = [*claims, *await compute(org_id, cost + transcript.budget, _uncited, draft, transcript)]
-            endpoint = await in_org(org_id, check_endpoint)
+            endpoint = await in_org(org_id, run.profile.models.check_endpoint)
             if len(claims) <= MAX_CLAIMS and await judge(org_id, endpoint, run.draft, claims):
                 draft.check_status = Check.DONE
         except Exception as error:

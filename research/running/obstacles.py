@@ -3,6 +3,7 @@
 from django.http import Http404
 
 from agents.models import Skill
+from agents.own_model.notice import has_unread_change
 from billing.allowance import usage
 from conversations import access
 from research.models import Study, Watch
@@ -10,6 +11,10 @@ from websearch.notices import Notice
 from websearch.policy import Policy
 
 NO_ACCESS = Notice("model_error", "The person who started it no longer has access to its conversation.")
+MODEL_CHANGED = Notice(
+    "model_error",
+    "Your organization's model has changed. Confirm the notice in a chat, and then resume this.",
+)
 
 
 def obstacle(task: Study | Watch, *, searches: bool = True) -> Notice | None:
@@ -19,6 +24,8 @@ def obstacle(task: Study | Watch, *, searches: bool = True) -> Notice | None:
         return NO_ACCESS
     if not (task.agent and access.agents(task.conversation).filter(id=task.agent.id).exists()):
         return Notice("model_error", f"@{task.handle} can no longer answer in this conversation.")
+    if has_unread_change(task.owner, since=task.created_at):
+        return MODEL_CHANGED
     if not searches:
         return None
     policy = Policy.current()

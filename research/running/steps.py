@@ -26,7 +26,9 @@ MAX_INTERRUPTIONS = 3
 
 def _lock(study_id: UUID | None, watch_id: UUID | None) -> tuple[Study | Watch | None, QuerySet[Step]]:
     model, task_id = (Study, study_id) if study_id else (Watch, watch_id)
-    rows = model.objects.select_related("owner__user", "conversation", "agent").filter(Q(id=task_id))
+    rows = model.objects.select_related("owner__user", "owner__org", "conversation", "agent").filter(
+        Q(id=task_id)
+    )
     task = rows.select_for_update(no_key=True, of=["self"]).first()
     if task is None:
         return None, Step.objects.none()

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from agents.models import Agent
+from agents.own_model.notice import require_read
 from conversations import access, live
 from conversations import actions as chat
 from conversations.models import Channel, Conversation, Message, Reply
@@ -42,6 +43,7 @@ def create_study(
         question = chat.valid_text(question, limit=plans.MAX_QUESTION)
     except ValidationError as error:
         raise ValidationError({"question": error.messages}) from None
+    require_read(actor)
     throttle(actor)
     place = _conversation_for(actor, project, conversation)
     answering = chat.agent_in(place, agent)

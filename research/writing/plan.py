@@ -3,7 +3,6 @@
 import re
 
 from agents.llm.base import Json
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.llm.reports import how_to_answer, written_arguments
 from conversations.engine import prompt
@@ -42,7 +41,7 @@ async def draft_plan(
     kind: str, wanted: dict[str, int], given: Plan, run: AgentRun, transcript: Transcript, loaded: ReplyInput
 ) -> None:
     """`wanted` has the limit of each list that is missing, and `given` the lists that the person wrote."""
-    if model_is_set():
+    if run.has_model:
         lists = await _ask_model(kind, wanted, given, run, transcript)
     else:
         lists = _from_punctuation(run.question.strip())

@@ -1,7 +1,6 @@
 """A report: its steps, and the one answer that is written from them."""
 
 from agents.llm.base import UserTurn, byte_size
-from agents.llm.endpoint import model_is_set
 from conversations.engine import prompt, snapshots
 from conversations.engine.answer import show_whole, write_answer
 from conversations.engine.context import AgentRun
@@ -56,10 +55,10 @@ async def write_report(steps: list[Step], run: AgentRun, transcript: Transcript,
         transcript.system = f"{system}\n\n{WRITER_INSTRUCTIONS}"
         fitted = cut_to_fit(findings, transcript.budget - byte_size(transcript.system + request))
         transcript.question = [*fitted, UserTurn(request)]
-        remark = CUT if model_is_set() and fitted != findings else ""
+        remark = CUT if run.has_model and fitted != findings else ""
         reading.end("succeeded", f"Read what {len(answered)} of {len(steps)} steps found", remark=remark)
 
-    if model_is_set():
+    if run.has_model:
         await write_answer(run, transcript, {})
     else:
         await show_whole(run, "\n\n".join([QUOTED, *map(_quoted_section, answered, texts)]))

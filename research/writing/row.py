@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from agents.llm.base import Json, UserTurn
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.llm.reports import written_arguments
 from conversations.claims.check import Claim
@@ -67,7 +66,7 @@ class RowWriter:
     cells: dict[str, FilledCell] = field(default_factory=dict)
 
     async def write(self, run: AgentRun, transcript: Transcript, loaded: ReplyInput) -> None:
-        await (self._ask_model if model_is_set() else self._quote)(run, transcript)
+        await (self._ask_model if run.has_model else self._quote)(run, transcript)
         cells = [self.cells.get(column, FilledCell()) for column in self.study.columns]
         used = list({each.source.number: each.source for each in cells if each.source}.values())
         sources = used or run.draft.sources.shown

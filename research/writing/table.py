@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from agents.llm.endpoint import model_is_set
 from conversations.claims.check import Claim
 from conversations.claims.passage import Excerpt
 from conversations.claims.source import Comparison
@@ -50,7 +49,7 @@ async def write_table(
         lines.append([as_text(row.step.label), *(values or [""] * len(study.columns))])
 
     parts = [
-        "" if model_is_set() else QUOTED,
+        "" if run.has_model else QUOTED,
         markdown_table(["", *map(as_text, study.columns)], lines),
         remarks("Warnings", [(row.step, row.warning) for row in rows if row.warning]),
         not_finished(steps),

@@ -3,7 +3,6 @@
 import json
 
 from agents.llm.base import Json, ToolDefinition, UserTurn
-from agents.llm.endpoint import model_is_set
 from agents.llm.errors import Cause, ModelError
 from agents.llm.reports import ask_for, how_to_answer
 from conversations.engine import prompt
@@ -57,7 +56,7 @@ async def run_watch(
     urls = [each.url for each in sources if each.kind == "web" and loaded.may_cite_again(each, before)]
     run.draft.sources.addresses.update(urls)
     transcript.history = prompt.from_client(history)
-    if model_is_set():
+    if run.has_model:
         transcript.system += f"\n\n{INSTRUCTIONS}"
         transcript.question.insert(0, UserTurn("\n".join([CITED_BEFORE, *urls[:MAX_PAGES_NAMED]])))
     await write_answer(run, transcript, await prepare_tools(run, transcript))
@@ -70,7 +69,7 @@ async def run_watch(
             step.end("failed", "Had nothing to compare with the earlier answer")
             return
         quotations = [each.as_json() for each in gone]
-        if model_is_set():
+        if run.has_model:
             question = loaded.exchanges[-1].message.text
             changed, summary = await _compare(run, question, before, quotations, transcript.budget)
         else:

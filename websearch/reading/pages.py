@@ -1,24 +1,18 @@
 """Reads a web page under the site rules. Error messages never name a host."""
 
 import asyncio
-import socket
-from collections.abc import AsyncIterator, Hashable
-from contextlib import asynccontextmanager
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 import aiohttp
 from ada_url import join_url
-from aiohttp.abc import AbstractResolver, ResolveResult
-from yarl import URL
 
 from core.addresses import MAX_URL, Address, parse_address
-from core.network import tls_context
-from core.tunnel import Route, route_to
 from documents.base import MAX_BYTES, DocumentText, PageMoved, UnreadableDocument
 from documents.reader import read_in_subprocess
-from websearch.outbound import USER_AGENT
-from websearch.reading.network import NotPublic, public_addresses
+from websearch.reading import pinned
+from websearch.reading.network import NotPublic
 from websearch.sites import Rules
 
 MAX_REDIRECTS = 5
@@ -30,7 +24,7 @@ READ_SECONDS_PER_MEGABYTE = 5
 MAX_READ_SECONDS = 60
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-_HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +84,8 @@ async def download(
         raise UnreadableDocument(f"The site did not send the page within {seconds:.0f} seconds.") from None
     except NotPublic as reason:
         raise UnreadableDocument(str(reason)) from None
+    except pinned.ProxyRefused:
+        raise UnreadableDocument("The network's proxy did not connect to the site.") from None
     except aiohttp.ClientSSLError:
         raise UnreadableDocument(
             "A secure connection to the site failed. Its certificate may be invalid."
@@ -106,7 +102,7 @@ async def _follow_redirects(
     while len(hosts) <= MAX_REDIRECTS:
         address = _check_url(url, rules, redirected=bool(hosts))
         hosts += (address.host,)
-        async with _get(address) as response:
+        async with pinned.request("GET", address, headers=_HEADERS) as response:
             if response.status not in _REDIRECTS or "Location" not in response.headers:
                 _check_status(response)
                 data = await _body(response, limit, deadline)
@@ -115,27 +111,6 @@ async def _follow_redirects(
                 )
             url = join_url(address.url, response.headers["Location"])
     raise UnreadableDocument(f"The page redirects more than {MAX_REDIRECTS} times.")
-
-
-@asynccontextmanager
-async def _get(address: Address) -> AsyncIterator[aiohttp.ClientResponse]:
-    # Sent as it was parsed and checked, so that a second parser cannot find another host in it.
-    target = URL(address.url, encoded=True)
-    ips = await public_addresses(address.host, target.port or 0)
-    async with route_to(address.url, ips, target.port or 0) as route, _session(target, route) as session:
-        try:
-            response = await session.get(
-                target.with_host(route.addresses[0]).with_port(route.port) if route.is_relayed else target,
-                headers={"Host": target.host_port_subcomponent or ""},
-                server_hostname=(target.raw_host or "").rstrip(".") if target.scheme == "https" else None,
-                allow_redirects=False,
-            )
-        except aiohttp.ClientError:
-            if route.proxy_refused:
-                raise UnreadableDocument("The network's proxy did not connect to the site.") from None
-            raise
-        async with response:
-            yield response
 
 
 def _check_url(url: str, rules: Rules, *, redirected: bool) -> Address:
@@ -174,38 +149,3 @@ async def _body(response: aiohttp.ClientResponse, limit: int, deadline: asyncio.
         if not deadline.expired():
             deadline.reschedule(due + DOWNLOAD_SECONDS_PER_MEGABYTE * size / 2**20)
     return b"".join(chunks)
-
-
-def _session(target: URL, route: Route) -> aiohttp.ClientSession:
-    tls = tls_context() if target.scheme == "https" else True
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(resolver=_PinnedResolver(route.addresses), ssl=tls),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        headers=_HEADERS,
-        trust_env=False,
-        # Real sites send policy headers longer than the default of 8 KB.
-        max_field_size=64 * 1024,
-    )
-
-
-class _PinnedResolver(AbstractResolver):
-    """Resolves to the validated IP addresses. aiohttp skips the resolver for an IP literal."""
-
-    def __init__(self, addresses: list[str]) -> None:
-        self.addresses = addresses
-
-    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=ip,
-                port=port,
-                family=socket.AF_INET6 if ":" in ip else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST,
-            )
-            for ip in self.addresses
-        ]
-
-    async def close(self) -> None:
-        pass

@@ -7,6 +7,7 @@ from typing import Any
 from agents.llm.base import Json, ModelTurn, Prompt, TokenUsage, ToolCall
 from agents.llm.endpoint import Endpoint
 from agents.llm.errors import Cause, ModelError, server_error
+from agents.llm.untrusted import StreamLimits
 from core.text import one_line, shorten
 from websearch.providers.http import dig
 
@@ -35,6 +36,7 @@ class WireFormat(ABC):
         self.error: ModelError | None = None
         self._buffer = bytearray()
         self._size = 0
+        self._own_limits = StreamLimits() if endpoint.is_own else None
         self._next_is_error = False
         # Kept in case the body is a JSON error instead of a stream. None after the first data event.
         self._body_start: bytes | None = b""
@@ -66,6 +68,8 @@ class WireFormat(ABC):
         try:
             if len(self._buffer) > MAX_LINE_BYTES or self._size > MAX_STREAM_BYTES:
                 raise ModelError(Cause.BROKEN_STREAM)
+            if self._own_limits:
+                self._own_limits.check(self._size, len(self._buffer), vars(self))
             for line in lines:
                 if line and not self.is_closed:
                     pieces.append(self._read_line(line.decode(errors="replace")))

@@ -12,11 +12,19 @@ from django.db import DatabaseError, connection
 from django.template.defaultfilters import pluralize
 from django_scopes import scopes_disabled
 
+from agents.llm.calls import UsageLog
 from agents.llm.endpoint import Endpoint, check_endpoint, installation_endpoint, model_is_set
 from agents.llm.errors import TELL_THE_OPERATOR, ModelError
 from console.management import base
 from console.management.commands.reseal_keys import sealed_fields
-from console.model_checks import CheckFailed, CheckSkipped, check_answers, check_context, check_tool_calling
+from console.model_checks import (
+    CheckFailed,
+    CheckSkipped,
+    ModelCheck,
+    check_answers,
+    check_context,
+    check_tool_calling,
+)
 from orgs.keys import CannotDecrypt, decrypt
 from orgs.models import StoredKey
 from websearch import outbound
@@ -132,11 +140,11 @@ def check_redis() -> str:
     return "it answers."
 
 
-def run_model_check(check: Callable[[Endpoint], Awaitable[str]], endpoint: Endpoint) -> str:
+def run_model_check(check: ModelCheck, endpoint: Endpoint) -> str:
     if not model_is_set():
         raise CheckSkipped("not set, so replies quote passages. Set LLM_BASE_URL, LLM_MODEL and LLM_API_KEY.")
     try:
-        return _run(check(endpoint))
+        return _run(check(endpoint, UsageLog()))
     except ModelError as error:
         lines = [f"{str(error).removesuffix(TELL_THE_OPERATOR)} {error.advice}".strip()]
         if message := error.server_message(endpoint.key):

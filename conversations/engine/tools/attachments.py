@@ -3,7 +3,6 @@
 from functools import partial
 
 from agents.llm.base import Json
-from agents.llm.endpoint import model_is_set
 from conversations.engine.context import AgentRun, ToolError
 from conversations.engine.gate import Effect, Exposure
 from conversations.engine.offers import DocumentOffer, Offer
@@ -21,13 +20,13 @@ LISTED = "(From Citewell: these files are attached to the conversation. Read the
 
 async def add_to_transcript(run: AgentRun, transcript: Transcript) -> None:
     """A short file is simply given, and a long one is named. A helper is given none unasked."""
-    can_ask = model_is_set() and run.profile.endpoint.calls_tools
+    can_ask = run.has_model and run.profile.endpoint.calls_tools
     listed = []
     for attachment in run.reply.attachments:
         if can_ask and (run.caller or attachment.length > SHORT):
             listed.append(f"- {attachment.name} ({attachment.extent})")
         elif document := await _load(run, attachment):
-            if model_is_set():
+            if run.has_model:
                 selection = await Wanted().select(run.message.org_id, document, question=run.question)
             else:
                 matches = await compute(run.message.org_id, document.length, document.matches, run.question)

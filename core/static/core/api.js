@@ -76,6 +76,7 @@ export async function request(url, options = {}) {
   const body = await response
     .json()
     .catch(() => ({ detail: `Something went wrong (${response.status}). Try again.` }));
+  document.dispatchEvent(new CustomEvent("request-refused", { detail: body }));
   throw Object.assign(
     new RequestError(body.detail ?? Object.values(body).flat().join(" "), response.status),
     { body },
