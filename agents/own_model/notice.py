@@ -29,7 +29,7 @@ def unread(member: Member) -> ModelNotice | None:
     models = OrgModels.current()
     if models.own:
         text = (
-            f"Your organization now uses its own model, {models.default} at {models.host}. "
+            f"Your organization now uses its own model at {models.host}, named “{models.default}”. "
             "Whoever runs it can read what you send, with the earlier messages and files of that "
             "conversation. That includes personal and temporary chats."
         )

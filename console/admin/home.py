@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents.models import Agent
-from agents.own_model.choice import OrgModels
+from agents.own_model.choice import OrgModels, subscription_with_model
 from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally
@@ -44,7 +44,7 @@ class SetupStep:
 def index(request: MemberRequest) -> HttpResponse:
     if not request.member:
         return redirect("admin:orgs_organization_changelist")
-    policy, blocked = Policy.current(), org_rules().blocked
+    policy, blocked = Policy.current(subscription_with_model()), org_rules().blocked
     checklist = _checklist(policy, for_operator=request.user.is_superuser)
     is_set_up = all(step.done or step.optional for step in checklist)
     searches, widget_messages = _by_agent(Tally.AGENT, Tally.WIDGET)
@@ -87,7 +87,7 @@ def _checklist(policy: Policy, *, for_operator: bool) -> list[SetupStep]:
         else "Have the operator set a model, or add your own"
     )
     return [
-        SetupStep(OrgModels.current().is_set, set_model, reverse("admin:own_model")),
+        SetupStep(OrgModels.of(policy.subscription).is_set, set_model, reverse("admin:own_model")),
         SetupStep(has_provider, "Choose a search provider and give it a key", page),
         SetupStep(not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
         SetupStep(Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),

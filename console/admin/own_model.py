@@ -30,7 +30,7 @@ class ModelForm(EditForm):
     )
     key = forms.CharField(
         required=False,
-        help_text="Stored encrypted, and never shown again. A new address clears the stored key.",
+        help_text="Encrypted, and never shown again. A stored key stays until the address changes.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     default_model = forms.CharField(

@@ -7,7 +7,6 @@ from zipfile import ZipFile
 
 import pytest
 from aiohttp import web
-from django.core.management import call_command
 
 from agents.models import Agent, OwnModel
 from billing.models import TokenTally
@@ -21,6 +20,7 @@ from tests.own_models import KEY, model_form, stop_using, typed, use
 from tests.people import codes, http
 from tests.research.conftest import script  # noqa: F401
 from tests.research.helpers import Study
+from tests.visitors import Published
 from websearch.reading import network
 
 
@@ -72,6 +72,14 @@ def test_it_gets_every_call_and_none_of_the_operators_settings(org, admin, model
     assert all(KEY in str(each) and "operators" not in str(each) for each in own.headers)
     assert "effort" not in json.dumps(own.bodies)
     assert counted(org, TokenTally.DAY) == 6000 and counted(org, TokenTally.BUDGET) == 0
+
+
+def test_a_widgets_verified_reply_uses_it_too(agent, admin, model, own):
+    widget = Published(agent)
+    agent.change(hold_unsupported=True)
+    use(admin, own)
+    widget.visitor().ask("What is tea?")
+    assert own.requests and own.checks and not model.requests and not model.checks
 
 
 def test_other_organizations_keep_the_operators(admin, new_org, model, own):
@@ -272,8 +280,32 @@ def test_export_has_no_key_and_deleting_the_organization_takes_both(org, admin, 
     assert KEY not in everything and "secret-path" not in everything
 
 
-def test_a_dump_has_it_with_its_key_sealed(admin, own, tmp_path):
-    use(admin, own)
-    call_command("dump", str(tmp_path / "all.jsonl.gz"))
-    dumped = gzip.decompress((tmp_path / "all.jsonl.gz").read_bytes()).decode()
-    assert "agents.ownmodel" in dumped and KEY not in dumped
+SET_UP = """
+from django_scopes import scope
+from agents.models import OwnModel
+from agents.own_model.actions import save_model
+from orgs.models import Member, Organization
+org = Organization.objects.get()
+with scope(org=org.id):
+    save_model(actor=Member.operator(org), own=OwnModel(url={url!r}, default_model="ours"), key={key!r})
+"""
+
+
+def test_it_outlives_a_dump_a_load_and_a_new_secret_key(installation, own):
+    first, second = {"SECRET_KEY": "a1b2c3d4e5" * 6}, {"SECRET_KEY": "f6g7h8i9j0" * 6}
+    installation.ok("migrate", **first)
+    installation.ok("create_org", "acme", "--plan", "free", "--admin", "ada@acme.example", **first)
+    installation.ok("shell", "-c", SET_UP.format(url=f"{own.url}/v1", key=KEY), **first)
+    installation.ok("dump", "all.jsonl.gz", **first)
+    assert KEY.encode() not in gzip.decompress((installation.home / "all.jsonl.gz").read_bytes())
+
+    installation.settings = second | {
+        "CITEWELL_HOME": str(installation.home / "new"),
+        "OUTBOUND_PRIVATE_HOSTS": own.host,
+    }
+    installation.ok("migrate")
+    installation.ok("load", "all.jsonl.gz")
+    installation.ok("reseal_keys", OLD_SECRET_KEY=first["SECRET_KEY"])
+    ada = installation.person(installation.start("serve"), "acme", "ada@acme.example")
+    assert ada.ask("@assistant Hi")["model"] == "ours"
+    assert own.headers[0]["Authorization"] == f"Bearer {KEY}"

@@ -1,11 +1,16 @@
 """Each member learns of a change of model before their next message."""
 
+from django.utils import timezone
+
+from research.models import Watch
+from research.tasks import advance
 from tests.admin_pages import words
 from tests.fakes.model import call
 from tests.own_models import confirm, stop_using, use
 from tests.people import eventually
 from tests.research.conftest import script  # noqa: F401
 from tests.research.helpers import Study
+from tests.research.test_watches import Watched
 
 
 def from_page(person, path, **fields):
@@ -21,7 +26,7 @@ def test_nothing_is_sent_from_a_page_until_it_is_confirmed(admin, member, own):
     reply = member.ask("@assistant Hi", chat)
     [message] = member.ok("GET", f"conversations/{chat}/messages/")["results"]
     use(admin, own)
-    assert f"ours at {own.host}" in words(member.pages().get("/"))
+    assert f"its own model at {own.host}" in words(member.pages().get("/"))
 
     for path in (
         f"conversations/{chat}/messages/",
@@ -88,3 +93,17 @@ def test_an_earlier_study_waits_for_its_owner(admin, member, model, own, script)
     assert "model has changed" in refused.json()["detail"] and not own.requests
     confirm(member)
     assert study.run()["status"] == "done" and own.requests
+
+
+def test_an_earlier_watch_sends_nothing_until_its_owner_knows(
+    org, admin, member, model, site, own, script, settings
+):  # noqa: F811
+    settings.OUTBOUND_PRIVATE_HOSTS += [site.url.removeprefix("http://")]
+    watched = Watched(member, script, site)
+    own.otherwise = model.otherwise
+    use(admin, own)
+    with org.scope():
+        Watch.objects.update(next_run_at=timezone.now())
+    advance()
+    [run] = eventually(lambda: watched.settled()["runs"])
+    assert run["status"] == "failed" and "model has changed" in watched.page and not own.requests

@@ -10,7 +10,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from agents.knowledge.actions import add_text
-from agents.models import Agent, Integration
+from agents.models import Agent, Integration, OwnModel
 from billing.actions import set_cap
 from conversations.actions import start_playground
 from conversations.engine import snapshots
@@ -52,6 +52,7 @@ def fill_org(org):
         set_org_key(actor=actor, provider="brave", secret=f"{KEY}-{FOR_OWNER}")
         set_cap(actor=actor, member=actor, searches=7)
         integration = Integration.objects.create(org=org.row, name="crm", url=f"{org.server}/{FOR_ADMINS}")
+        OwnModel.objects.create(org=org.row, url=f"{org.server}/{FOR_ADMINS}", default_model="ours")
         approval = Approval.objects.create(org=org.row, reply=Reply.objects.get(), label=FOR_OWNER)
         agent = Agent.objects.get(built_in=False)
         document = add_text(actor=actor, agent=agent, title=FOR_ADMINS, text=FOR_ADMINS)

@@ -50,6 +50,7 @@ BODIES = {
     "send_message": {"text": "Hello", "agent": None},
     "edit_message": {"text": "Hello again"},
     "rename_conversation": {"title": "Tea"},
+    "confirm_model_notice": {"changed_at": "2027-01-01T00:00:00Z"},
     "save_reply": {"path": "saved.md"},
     "search": {"query": "tea for jo@example.com"},
     "create_agent": {"handle": "new", "name": "New"},

@@ -63,6 +63,7 @@ FORMS = {
     "integration token": acts(do="remove_token"),
     "integration do": edits(do="mark"),
     "own_model url": edits(url="not an address"),
+    "own_model do": acts(do="remove"),
     "your_data days": edits(days=30),
     "your_data slug": acts(slug="not its name"),
     "export_organization": None,  # Each download is logged.
