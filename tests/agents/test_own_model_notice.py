@@ -95,9 +95,7 @@ def test_an_earlier_study_waits_for_its_owner(admin, member, model, own, script)
     assert study.run()["status"] == "done" and own.requests
 
 
-def test_an_earlier_watch_sends_nothing_until_its_owner_knows(
-    org, admin, member, model, site, own, script, settings
-):  # noqa: F811
+def test_an_earlier_watch_waits_too(org, admin, member, model, site, own, script, settings):  # noqa: F811
     settings.OUTBOUND_PRIVATE_HOSTS += [site.url.removeprefix("http://")]
     watched = Watched(member, script, site)
     own.otherwise = model.otherwise
