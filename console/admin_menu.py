@@ -21,6 +21,7 @@ ORG_MENU = {
         ("Invitations", "mail", "orgs_invitation_changelist", True),
         ("Plans & Billing", "credit_card", "plans", False),
         ("Plan and allowance", "speed", "allowance", False),
+        ("Model", "neurology", "own_model", False),
         ("Audit log", "history", "orgs_auditevent_changelist", True),
         ("Your data", "database", "your_data", False),
     ],

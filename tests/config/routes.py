@@ -10,7 +10,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from agents.knowledge.actions import add_text
-from agents.models import Agent, Integration
+from agents.models import Agent, Integration, OwnModel
 from billing.actions import set_cap
 from billing.models import StripeCustomer, StripeSubscription
 from conversations.actions import start_playground
@@ -56,6 +56,7 @@ def fill_org(org):
         ended = {"status": "canceled", "started_at": timezone.now(), "period_ends_at": timezone.now()}
         StripeSubscription.objects.create(org=org.row, stripe_id=f"sub_{org.slug}", **ended)
         integration = Integration.objects.create(org=org.row, name="crm", url=f"{org.server}/{FOR_ADMINS}")
+        OwnModel.objects.create(org=org.row, url=f"{org.server}/{FOR_ADMINS}", default_model="ours")
         approval = Approval.objects.create(org=org.row, reply=Reply.objects.get(), label=FOR_OWNER)
         agent = Agent.objects.get(built_in=False)
         document = add_text(actor=actor, agent=agent, title=FOR_ADMINS, text=FOR_ADMINS)
@@ -180,6 +181,7 @@ ROUTES = {
     "api/v1/agents/<slug:handle>/": route({"name": "Taken"}, handle="{agent}", shared=True),
     "api/v1/integrations/": route(),
     "api/v1/integrations/<slug:name>/": route({"token": "taken"}, name="{integration_name}"),
+    "api/v1/model-notice/": route(),
     "api/v1/projects/": route({"name": "Mine"}),
     "api/v1/projects/<uuid:id>/": route({"name": "Taken"}, id="{project}"),
     "api/v1/projects/<uuid:id>/files/": route(id="{project}"),
@@ -268,6 +270,8 @@ ROUTES = {
     "admin/invite/": route({"emails": "planted@example.com", "role": "admin", "org": "{org}"}),
     "admin/integrations/new/": route(),
     "admin/integrations/<uuid:id>/": route({"do": "mark"}, id="{integration}"),
+    "admin/model/": route({"do": "remove", "org": "{org}"}),
+    "admin/model/test/": route(),
     "admin/login/": route(),
     "admin/logout/": route(),
     "admin/search/": route({"s": "zz", "extended": 1}),
