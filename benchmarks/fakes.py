@@ -26,6 +26,25 @@ def chunk(delta: dict[str, Any], finish: str | None = None) -> bytes:
 ANSWER_CHUNKS = [chunk({"content": text}) for text in script.CHUNKS]
 
 
+def tool_call(name: str, **arguments: Any) -> tuple[list[bytes], str]:
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"index": 0, "id": "call_1", "type": "function", "function": function}
+    return [chunk({"role": "assistant", "tool_calls": [call]})], "tool_calls"
+
+
+def verdicts(shown: dict[str, Any]) -> list[dict[str, Any]]:
+    """Confirms each claim with its source's first excerpt."""
+    excerpts = {source["source"]: source["excerpts"][0] for source in shown["sources"]}
+    return [
+        {
+            "claim": each["claim"],
+            "support": "full",
+            "quote": "" if "uncited" in each else excerpts[each["sources"][0]],
+        }
+        for each in shown["claims"]
+    ]
+
+
 def next_step(body: dict[str, Any]) -> tuple[list[bytes], str]:
     """A search for a question, the answer for the results, and a wrong answer for anything else."""
     last = body["messages"][-1]
@@ -35,9 +54,9 @@ def next_step(body: dict[str, Any]) -> tuple[list[bytes], str]:
     if "(The request:)" in str(last["content"]):  # A report's writer.
         return ANSWER_CHUNKS, "stop"
     if last["role"] == "user" and (name := next((each for each in SEARCH_TOOLS if each in offered), None)):
-        function = {"name": name, "arguments": json.dumps({"query": script.QUERY})}
-        call = {"index": 0, "id": "call_1", "type": "function", "function": function}
-        return [chunk({"role": "assistant", "tool_calls": [call]})], "tool_calls"
+        return tool_call(name, query=script.QUERY)
+    if "judge_claims" in offered:
+        return tool_call("judge_claims", verdicts=verdicts(json.loads(last["content"])))
     return [chunk({"content": "I was given neither a search tool nor its results."})], "stop"
 
 

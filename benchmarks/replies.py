@@ -21,6 +21,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--replies-each", type=count, default=HEADLINE.replies_each, help="default: 2")
     parser.add_argument("--runs", type=count, default=3, help="default: 3")
     parser.add_argument("--interface", choices=INTERFACES, default="rest")
+    parser.add_argument("--second-reader", action="store_true", help="have each reply's claims judged")
     parser.add_argument("--workers", type=count, default=1, help="more than one needs --redis-url")
     parser.add_argument("--database-url", default="", help="a scratch database: it keeps what is written")
     parser.add_argument("--redis-url", default="")
@@ -47,7 +48,8 @@ async def _measure(args: argparse.Namespace, home: Path) -> list[Run]:
         database_url=args.database_url,
         redis_url=args.redis_url,
     )
-    async with fakes.running(), citewell.serving(max(WARM_UP.people, *args.people)):
+    most = max(WARM_UP.people, *args.people)
+    async with fakes.running(), citewell.serving(most, check_claims=args.second_reader):
         report.require_sound([await measure(citewell, WARM_UP, fakes)])
         loads = [Load(people, args.replies_each) for people in args.people]
         return [await measure(citewell, load, fakes) for _ in range(args.runs) for load in loads]

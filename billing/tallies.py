@@ -1,15 +1,20 @@
 """Counters for the admin dashboard, members' monthly caps and widgets' daily limits."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date
+from typing import TypeVar
 from uuid import UUID
 
+from django.db.models import QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
-from billing.models import Tally
+from billing.models import Tally, TokenTally
 from core.counters import add_up
 
 KEY = ("org_id", "month", "kind", "key")
+Row = TypeVar("Row", Tally, TokenTally)
 
 
 def this_month() -> date:
@@ -46,3 +51,15 @@ def top_counts(kind: str, month: date | None = None, *, limit: int | None = None
     """The month's counters of one kind, largest first."""
     found = Tally.objects.filter(month=month or this_month(), kind=kind, count__gt=0)
     return list(found.order_by("-count", "key")[:limit])
+
+
+def top_of_each_kind(rows: QuerySet[Row], by: str, limit: int) -> defaultdict[str, list[Row]]:
+    """This month's, largest first, in one query."""
+    order = (f"-{by}", "key")
+    ranked = rows.filter(month=this_month()).alias(
+        place=Window(RowNumber(), partition_by="kind", order_by=order)
+    )
+    found: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in ranked.filter(place__lte=limit).order_by(*order):
+        found[row.kind].append(row)
+    return found

@@ -30,7 +30,8 @@ def set_name(*, user: User, name: str) -> None:
 
 def names_by_address() -> dict[str, str]:
     """The organization's. Where two people have taken one name, it has the address too."""
-    names = dict(Member.objects.exclude(user__name="").values_list("user__email", "user__name"))
+    named = Member.objects.exclude(user__name="")
+    names: dict[str, str] = dict(named.values_list("user__email", "user__name"))
     takers = Counter(map(_letters, names.values()))
     return {
         email: name if takers[_letters(name)] == 1 else f"{name} ({email})" for email, name in names.items()

@@ -15,6 +15,7 @@ from benchmarks.server import CHECKOUT, Server, output_of
 
 INTERFACES: dict[str, Callable[["Citewell", aiohttp.ClientSession], Person]] = {
     "rest": lambda citewell, http: RestPerson(http),
+    "page": lambda citewell, http: RestPerson(http, formatted=True),
     "openai": lambda citewell, http: OpenAIPerson(http),
     "widget": lambda citewell, http: Visitor(http, citewell.widget),
 }

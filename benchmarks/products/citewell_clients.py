@@ -12,8 +12,8 @@ from benchmarks.driver import call
 class RestPerson:
     """Makes the three requests of a reply: a conversation, a message and its stream."""
 
-    def __init__(self, http: aiohttp.ClientSession) -> None:
-        self.http = http
+    def __init__(self, http: aiohttp.ClientSession, *, formatted: bool = False) -> None:
+        self.http, self.query = http, "?preview" if formatted else ""
 
     async def ask(self, on_text: Callable[[str], None]) -> str:
         conversation = await call(self.http, "POST", "/api/v1/conversations/", {})
@@ -21,7 +21,7 @@ class RestPerson:
         sent = await call(
             self.http, "POST", f"/api/v1/conversations/{conversation['id']}/messages/", question
         )
-        await follow(self.http, f"/api/v1/replies/{sent['reply']}/events/", on_text)
+        await follow(self.http, f"/api/v1/replies/{sent['reply']}/events/{self.query}", on_text)
         return sent["reply"]
 
     async def is_saved(self, reply_id: str) -> bool:
@@ -73,12 +73,18 @@ class Visitor:
 
 async def follow(http: aiohttp.ClientSession, path: str, on_text: Callable[[str], None]) -> None:
     async with http.get(path) as response:
-        kind = ""
+        kind, is_formatted = "", False
         async for line in response.content:
             name, _, value = line.decode().rstrip("\n").partition(": ")
             if name == "event":
                 kind = value
             elif name == "data" and kind == "delta":
                 on_text(json.loads(value)["text"])
+            elif name == "data" and kind == "preview" and not is_formatted:
+                # HTML is not put together here: its start is timed, and the text is taken from the end.
+                is_formatted = True
+                on_text(script.ANSWER[0])
+            elif name == "data" and kind == "done" and is_formatted:
+                on_text(json.loads(value)["text"][1:])
     if kind != "done":
         raise ConnectionError

@@ -16,7 +16,7 @@ from billing import tallies
 from billing.allowance import usage
 from billing.models import Month, Tally
 from billing.tokens import Budget
-from console.admin.token_use import member_names, token_use
+from console.admin.token_use import MOST_DAYS, TOP_N, member_names, token_use
 from orgs.admin_site import site
 from orgs.auth import MemberRequest
 from orgs.models import Invitation, Member
@@ -28,7 +28,6 @@ from websearch.providers import PROVIDERS
 from websearch.search import SCREENED_KINDS
 from websearch.sites import matching_site
 
-TOP_N = 8
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -49,6 +48,8 @@ def index(request: MemberRequest) -> HttpResponse:
     is_set_up = all(step.done or step.optional for step in checklist)
     searches, widget_messages = _by_agent(Tally.AGENT, Tally.WIDGET)
     spent = token_use()
+    kinds = (Tally.DAY, Tally.MEMBER, Tally.CITED, Tally.SCREENED, Tally.FAILURE)
+    top = tallies.top_of_each_kind(Tally.objects.filter(kind__in=kinds, count__gt=0), "count", MOST_DAYS)
     return site.render(
         request,
         "console/home.html",
@@ -63,16 +64,13 @@ def index(request: MemberRequest) -> HttpResponse:
         token_days=_daily_chart({day: (line.tokens, line.remark) for day, line in spent["days"].items()}),
         token_agents=[astuple(line) for line in spent["agents"]],
         token_members=[astuple(line) for line in spent["members"]],
-        days=_daily_chart({int(each.key): (each.count, "") for each in tallies.top_counts(Tally.DAY)}),
+        days=_daily_chart({int(each.key): (each.count, "") for each in top[Tally.DAY]}),
         by_agent=searches,
-        by_member=_by_member(),
-        cited=[
-            (t.key, t.count, matching_site(t.key, blocked))
-            for t in tallies.top_counts(Tally.CITED, limit=TOP_N)
-        ],
-        screened=[(SCREENED_KINDS[t.key], t.count) for t in tallies.top_counts(Tally.SCREENED)],
+        by_member=_by_member(top[Tally.MEMBER][:TOP_N]),
+        cited=[(t.key, t.count, matching_site(t.key, blocked)) for t in top[Tally.CITED][:TOP_N]],
+        screened=[(SCREENED_KINDS[t.key], t.count) for t in top[Tally.SCREENED]],
         widgets=widget_messages,
-        failures=[_failure(tally) for tally in tallies.top_counts(Tally.FAILURE, limit=TOP_N)],
+        failures=[_failure(tally) for tally in top[Tally.FAILURE][:TOP_N]],
     )
 
 
@@ -122,8 +120,7 @@ def _agent_label(key: str, handles: dict[str, str]) -> str:
     return f"@{handles.get(key, key)}" if key else "Direct searches"
 
 
-def _by_member() -> list[tuple[str, int]]:
-    counts = tallies.top_counts(Tally.MEMBER, limit=TOP_N)
+def _by_member(counts: list[Tally]) -> list[tuple[str, int]]:
     names = member_names(tally.key for tally in counts)
     return [(names[tally.key], tally.count) for tally in counts]
 

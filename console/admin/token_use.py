@@ -6,11 +6,12 @@ from typing import Any
 
 from agents.models import Agent
 from billing.models import TokenTally
-from billing.tallies import this_month
+from billing.tallies import top_of_each_kind
 from billing.tokens import cost_of
 from orgs.models import Member
 
 TOP_N = 8
+MOST_DAYS = 31
 _SUMS = ("tokens", "input", "cached", "priced", "cost")
 
 
@@ -30,11 +31,8 @@ class Line:
 
 
 def token_use() -> dict[str, Any]:
-    month = TokenTally.objects.filter(month=this_month()).order_by("-tokens")
-    days = list(month.filter(kind=TokenTally.DAY))
-    agents, members = (
-        list(month.filter(kind=kind)[:TOP_N]) for kind in (TokenTally.AGENT, TokenTally.MEMBER)
-    )
+    top = top_of_each_kind(TokenTally.objects.exclude(kind=TokenTally.BUDGET), "tokens", MOST_DAYS)
+    days, agents, members = top[TokenTally.DAY], top[TokenTally.AGENT][:TOP_N], top[TokenTally.MEMBER][:TOP_N]
     handles = {str(each.id): str(each) for each in Agent.objects.only("handle")}
     handles[str(None)] = "Tests of your model"
     people = member_names(each.key for each in members)

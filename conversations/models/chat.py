@@ -55,8 +55,10 @@ class Conversation(OrgOwned):
     def thread(self) -> "models.QuerySet[Message]":
         return self.messages.exclude(kind=Message.Kind.STEP)
 
-    def attached(self) -> "models.QuerySet[Any] | list[Any]":
-        return self.attachments.filter(is_whole=True).order_by("created_at") if self.has_attachments else []
+    def attached(self) -> "models.QuerySet[Any]":
+        if not self.has_attachments:
+            return self.attachments.none()
+        return self.attachments.filter(is_whole=True).order_by("created_at")
 
 
 class Message(OrgOwned):

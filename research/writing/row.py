@@ -165,6 +165,8 @@ def _size(source: Source | None) -> int:
 
 
 def _claims(cells: list[FilledCell], table: str, cited: list[Source]) -> list[Claim]:
+    if not table:  # It is held.
+        return []
     marked = [each for each in statements(table, len(cited)) if each.markers]
     sources = [indexed(source) for source in cited]
     pairs = zip(cells, marked, strict=True)

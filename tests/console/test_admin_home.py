@@ -47,16 +47,16 @@ def test_use_is_counted_by_day_agent_and_member_without_the_query(admin, member)
     page = words(response)
     assert "3 of 5,000 searches" in page
     assert f"Starts again on {next_reset():%B} 1, 00:00 UTC" in page
-    assert sum(count for _, count in response.context["days"]["bars"]) == 3
-    assert "By agent Direct searches 2 @researcher 1" in page
-    assert f"By member {member.email} 2 {admin.email} 1" in page
+    assert sum(count for _, count, _ in response.context["days"]["bars"]) == 3
+    assert "Searches by agent Direct searches 2 @researcher 1" in page
+    assert f"Searches by member {member.email} 2 {admin.email} 1" in page
     assert "oolong" not in page
 
 
 def test_c7_agents_counted_by_id_are_shown_by_handle(org, admin, agent):
     counts = {str(agent.row.id): 3, "support": 1, str(uuid4()): 2, "retired": 1}
     tallies.add(org.row.id, [(Tally.AGENT, key, count) for key, count in counts.items()])
-    assert "By agent @support 4 Deleted agents 2 @retired 1" in home(admin)
+    assert "Searches by agent @support 4 Deleted agents 2 @retired 1" in home(admin)
 
 
 def test_f5_the_meter_says_when_the_allowance_is_nearly_or_wholly_spent(org, admin):

@@ -8,7 +8,7 @@ def test_searched_reply(member, queries):
 
     member.ask(conversation=conversation)
 
-    assert len(queries) == 20, "\n".join(queries)
+    assert len(queries) == 22, "\n".join(queries)
 
 
 @pytest.mark.parametrize("size", [1, 6])

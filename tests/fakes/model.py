@@ -118,7 +118,9 @@ class FakeModel(Loopback):
             step = step(body) if callable(step) else step
         if isinstance(step, web.StreamResponse):
             return step
-        return await self.stream(request, api, body, step if isinstance(step, list) else [step])
+        # Checks run beside other calls, and no two may share an id.
+        number = f"check{len(self.checks)}" if is_check else len(self.requests)
+        return await self.stream(request, api, body, step if isinstance(step, list) else [step], number)
 
     def echo_problem(self, body):
         """Reasoning has to come back with its calls, after the very prefix that it was signed with."""
@@ -130,8 +132,8 @@ class FakeModel(Loopback):
             if message["signature"] and (message["signature"], prefix(body, place)) != signed:
                 return "Invalid signature in `thinking` block: what comes before it has changed."
 
-    async def stream(self, request, api, body, parts):
-        number, usage = len(self.requests), self.usage and self.usage(body)
+    async def stream(self, request, api, body, parts, number):
+        usage = self.usage and self.usage(body)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
         await response.write(api.start(usage))

@@ -235,12 +235,13 @@ def test_one_row_runs_again_and_keeps_its_cells_if_that_fails(member, script):
     assert after["usage"]["searches"] == 3
 
 
-def test_a_held_row_shows_no_cell_until_it_is_released(admin, script):
+def test_a_held_row_shows_no_cell_until_it_is_released(admin, script, caplog):
     admin.ok("POST", "agents/", handle="strict", name="Strict", skills=["web_search"], hold_unsupported=True)
     script.steps["Acme"] = in_turn(search("Acme"), fill(cell("Price", "$99", fact("Acme"))), "Done.")
     study = table(admin, "Acme", "Bolt", agent="strict")
     done = study.run()
     assert [each["row"] for each in done["cells"]] == ["Bolt"] and "$99" not in study.page
+    assert "could not be checked" not in caplog.text
 
     admin.ok("POST", f"replies/{done['progress'][0]['reply']}/release/")
     assert supports(study.do("steps/1/retry").ended()) == ["doubtful", "found"]

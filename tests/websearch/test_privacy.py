@@ -14,7 +14,7 @@ QUERY = "zanzibar merger"
 def every_row():
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
-            if table == "agents_passage_fts":
+            if table.endswith("_fts"):
                 continue  # It has no rows of its own, only the index tables that follow.
             cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")
             yield from cursor.fetchall()

@@ -65,10 +65,6 @@ class Command(base.Command):
         has_search = subscription.plan.has_web_search
         searches = f"{subscription.allowance:,} searches a month" if has_search else "no Web Search"
         self.stdout.write(f"{org} is on the {subscription.plan} plan, with {searches}.")
-        budget = subscription.token_allowance
-        self.stdout.write(
-            "Model tokens have no limit." if budget is None else f"It has {budget:,} model tokens a month."
-        )
         if allowance is None:
             if earlier is not None:
                 self.stdout.write(f"Its own allowance of {earlier:,} is removed. --allowance sets one.")
@@ -78,3 +74,7 @@ class Command(base.Command):
             )
         else:
             self.stdout.write(f"Its own allowance of {allowance:,} has no effect on this plan.")
+        budget = subscription.token_allowance
+        self.stdout.write(
+            "Model tokens have no limit." if budget is None else f"It has {budget:,} model tokens a month."
+        )
