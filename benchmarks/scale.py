@@ -108,7 +108,19 @@ def _pages(member: Any) -> Iterator[tuple[str, str]]:
         ),
         *("/agents/", "/agents/{agent}/", "/agents/{agent}/knowledge/", "/agents/{agent}/publish/"),
         *("/agents/{agent}/conversations/", "/agents/{agent}/conversations/?show=down"),
-        *(f"/admin/{each}" for each in ("", "web-search/", "allowance/", "research/", "data/", *admin_lists)),
+        *(
+            f"/admin/{each}"
+            for each in (
+                "",
+                "web-search/",
+                "allowance/",
+                "plans/",
+                "model/",
+                "research/",
+                "data/",
+                *admin_lists,
+            )
+        ),
         *(
             f"/api/v1/{each}/"
             for each in ("conversations", "projects", "agents", "approvals", "usage", "web-search")
