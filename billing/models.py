@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, RegexValidator
 from django.db import models
@@ -72,6 +73,10 @@ class Subscription(OrgOwned):
     token_override = models.PositiveBigIntegerField(null=True, blank=True)
     member_token_cap = models.PositiveBigIntegerField(null=True, blank=True)
     personal_token_caps: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict, blank=True)
+    # The two overrides of each plan that Stripe has moved it from, by slug. They return with that plan.
+    earlier_overrides: "models.JSONField[dict[str, list[int | None]]]" = models.JSONField(
+        default=dict, blank=True
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["org"], name="one_subscription")]
@@ -89,8 +94,8 @@ class Subscription(OrgOwned):
         return self.set_by == self.SetBy.OPERATOR if self.set_by else self.plan.slug != Plan.FREE
 
     @property
-    def has_overrides(self) -> bool:
-        return (self.allowance_override, self.token_override) != (None, None)
+    def can_buy(self) -> bool:
+        return bool(settings.STRIPE_SECRET_KEY and not self.is_set_by_operator)
 
     @property
     def allowance(self) -> int:

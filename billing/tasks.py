@@ -10,9 +10,10 @@ from django_scopes import scope
 
 from billing import tallies
 from billing.allowance import next_reset, warning_level
-from billing.models import FreeTokens, Month, Subscription, Tally, TokenTally
+from billing.models import FreeTokens, Month, Plan, Subscription, Tally, TokenTally
 from billing.payments import subscriptions
 from billing.tallies import this_month
+from billing.tokens import Budget
 from orgs.links import site_link
 from orgs.mail import mail_admins
 
@@ -66,12 +67,15 @@ def _warn_of_tokens() -> None:
         )
         budgets = TokenTally.objects.filter(month=this_month(), kind=TokenTally.BUDGET, key="")
         is_near = Q(tokens__gte=F("allowance") * 0.79) | Q(warned_percent__gt=0)
+        # A Free organization's own count may be a small part of the budget that it shares.
+        is_near |= Q(org__in=Subscription.objects.filter(plan__slug=Plan.FREE).values("org"))
         found: list[Any] = list(
             budgets.annotate(allowance=Subquery(allowance)).filter(is_near).select_related("org")
         )
     for budget in found:
         with scope(org=budget.org_id):
-            level = warning_level(budget.tokens, budget.allowance)
+            use = Budget.of(Subscription.current()).use()
+            budget.tokens, level = use.used, warning_level(use.used, use.allowance)
             if level > budget.warned_percent:
                 subject = f"{level}% of this month's model tokens are used"
                 _mail_once(

@@ -83,10 +83,11 @@ class Budget:
         use = self.use()
         if use.allowance is not None and use.used >= use.allowance:
             shared = ", which it shares with its founder's other Free organizations" if use.is_shared else ""
+            can_upgrade = self.subscription.can_buy and self.subscription.token_override is None
             who = (
                 "An org admin can upgrade the plan"
-                if self.subscription.token_override is None
-                else "The operator can raise it"
+                if can_upgrade
+                else "An org admin can ask the operator to raise it"
             )
             raise BudgetSpent(
                 f"Your organization has used this month's model tokens{shared}. {reset_notice()} {who}."
@@ -114,8 +115,12 @@ class Budget:
             if group
         ]
         add_up(TokenTally, rows, key=KEY, sums=_sums([]))
-        if self.founder and budgeted:
-            row = {"month": month, "founder": self.founder, "tokens": _sums(budgeted)["tokens"]}
+        self.count_for_founder(spends)
+
+    def count_for_founder(self, spends: Sequence[Spend]) -> None:
+        """This count outlasts the organization."""
+        if self.founder and (budgeted := [each for each in spends if each.is_operators]):
+            row = {"month": this_month(), "founder": self.founder, "tokens": _sums(budgeted)["tokens"]}
             add_up(FreeTokens, [row], key=["month", "founder"], sums=["tokens"])
 
 

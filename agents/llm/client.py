@@ -37,14 +37,15 @@ class ModelClient:
     observer: CallObserver
     _refuses_stream_options: bool = False
     _kept_bytes: int = 0
+    # A server that has not refused a prompt may charge for it, even if no answer is waited for.
+    _is_charged: bool = False
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str | ModelTurn]:
         call = FORMATS[self.endpoint.api](self.endpoint)
-        was_accepted = False
+        self._is_charged = False
         try:
             async with AsyncExitStack() as connections:
                 response = await self._open(call, call.body(prompt), connections)
-                was_accepted = True
                 async with aclosing(self._read(call, response)) as texts:
                     async for text in texts:
                         yield text
@@ -58,7 +59,7 @@ class ModelClient:
             raise
         finally:
             self.observer.show_progress("")
-            usage = _usage(prompt, call) if was_accepted else TokenUsage()
+            usage = _usage(prompt, call) if self._is_charged else TokenUsage()
             self.observer.add_call(ModelCall(self.endpoint, usage))
         yield turn
 
@@ -106,6 +107,7 @@ class ModelClient:
     async def _post(
         self, call: WireFormat, body: Json, connections: AsyncExitStack
     ) -> aiohttp.ClientResponse:
+        self._is_charged = True
         try:
             async with asyncio.timeout(self.endpoint.timeout_seconds):
                 url = self.endpoint.url + call.path
@@ -117,9 +119,14 @@ class ModelClient:
                 if response.status == 200 and response.content_type != "text/html":
                     self.observer.show_progress("")
                     return response
+                self._is_charged = False
                 async with response:
                     error_body = await outbound.read_up_to(response, MAX_ERROR_BYTES)
+        except ModelError:
+            self._is_charged = False
+            raise
         except aiohttp.ClientError as error:
+            self._is_charged = False
             raise ModelError(_cause_of(error), server_text=_safe_error_text(error)) from None
         except TimeoutError:
             raise ModelError(Cause.SILENT) from None

@@ -111,7 +111,23 @@ def _give_paid_plan(actor: Member) -> None:
         notices.tell_admins(actor.org, notices.downgraded(subscription.plan, plan))
     else:
         notices.withdraw()
-    change_subscription(actor, subscription, plan=plan, set_by=Subscription.SetBy.STRIPE)
+    _move(actor, subscription, plan)
+
+
+def _move(actor: Member, subscription: Subscription, plan: Plan) -> None:
+    """Own numbers were agreed for one plan: Free's must not cap Business, nor Business's outlive it."""
+    present = [subscription.allowance_override, subscription.token_override]
+    earlier = subscription.earlier_overrides | {subscription.plan.slug: present}
+    allowance, tokens = earlier.pop(plan.slug, [None, None])
+    change_subscription(
+        actor,
+        subscription,
+        plan=plan,
+        set_by=Subscription.SetBy.STRIPE,
+        allowance_override=allowance,
+        token_override=tokens,
+        earlier_overrides=earlier,
+    )
 
 
 def out_of_grace() -> QuerySet[StripeSubscription]:
@@ -129,11 +145,11 @@ def end_grace(org: Organization) -> None:
 
 @transaction.atomic
 def hand_back_to_stripe(*, actor: Member) -> Subscription:
-    """Undoes the operator's choice of plan. The organization's own numbers stay."""
+    """Undoes the operator's choice of plan."""
     actor.require_operator()
     lock_organization(actor)
     subscription = Subscription.current()
-    change_subscription(actor, subscription, plan=_paid_plan(), set_by=Subscription.SetBy.STRIPE)
+    _move(actor, subscription, _paid_plan())
     return subscription
 
 

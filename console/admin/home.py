@@ -84,13 +84,18 @@ def _checklist(policy: Policy, *, for_operator: bool) -> list[SetupStep]:
         if for_operator
         else "Have the operator set a model, or add your own"
     )
+    model = SetupStep(OrgModels.of(policy.subscription).is_set, set_model, reverse("admin:own_model"))
+    invite = SetupStep(has_colleagues, "Invite your colleagues", reverse("admin:invite"))
+    if not policy.subscription.plan.has_web_search:
+        upgrade = SetupStep(False, "Choose a plan with Web Search", reverse("admin:plans"), optional=True)
+        return [model, upgrade, invite]
     return [
-        SetupStep(OrgModels.of(policy.subscription).is_set, set_model, reverse("admin:own_model")),
+        model,
         SetupStep(has_provider, "Choose a search provider and give it a key", page),
         SetupStep(not policy.disabled_notice(), "Read what is sent, and switch Web Search on", page),
         SetupStep(Month.objects.filter(used__gt=0).exists(), "Ask @researcher a first question", "/"),
         SetupStep(SiteRule.objects.exists(), "Block or allow sites", sites_page, optional=True),
-        SetupStep(has_colleagues, "Invite your colleagues", reverse("admin:invite")),
+        invite,
     ]
 
 

@@ -17,6 +17,7 @@ class Meter:
     # Set before the first call.
     budget: Budget | None = None
     agent_id: UUID | None = None
+    org_is_deleted: bool = False
     # The event loop adds to it while a database thread takes from it.
     uncounted: deque[ModelCall] = field(default_factory=deque)
 
@@ -31,7 +32,9 @@ class Meter:
         try:
             with transaction.atomic():
                 yield
-                if self.budget and spends:
+                if self.budget and self.org_is_deleted:
+                    self.budget.count_for_founder(spends)
+                elif self.budget and spends:
                     self.budget.count(self.agent_id, spends)
         except BaseException:
             self.uncounted.extend(calls)

@@ -48,8 +48,7 @@ def finish(
         if may_check and SearchSettings.objects.values_list("check_claims", flat=True).get():
             fields = fields | {"check_status": Check.PENDING}
         if not Reply.objects.filter(id=reply.id, status=Status.RUNNING).update(**fields):
-            if not Organization.objects.filter(id=reply.org_id).exists():
-                meter.budget = None  # It has been deleted, with its counts.
+            meter.org_is_deleted = not Organization.objects.filter(id=reply.org_id).exists()
             return current_reply_json(reply.id)
         count_citations(reply.org_id, fields["sources"])
         finished = Reply(id=reply.id, handle=reply.handle, **fields)

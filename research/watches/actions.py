@@ -6,6 +6,7 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from agents.own_model.notice import unread
 from conversations.actions import stop_reply
 from conversations.models import Channel, Message, Reply, Status
 from core.clock import time_zone_of_request
@@ -43,6 +44,8 @@ def new_watch(actor: Member, reply: Reply) -> Watch:
         handle=reply.handle,
     )
     _require_possible(watch)
+    if actor.via == "pages" and unread(actor):
+        raise PermissionDenied("Your organization's model has changed. Confirm the notice in a chat first.")
     if Watch.objects.filter(owner=actor).count() >= MAX_WATCHES:
         raise ValidationError({"reply": f"You can have {MAX_WATCHES} watches. Delete one first."})
     return watch

@@ -50,7 +50,6 @@ def test_a_new_name_or_an_own_number_leaves_the_plan_to_stripe(customer, stripe)
     save_form(customer, "business")
     set_plan(customer, "business", "--allowance", "9")
     assert "your own monthly numbers" in page(customer)
-    set_plan(customer, "business")
     assert plan_of(customer) == "business"
     stripe.change(subscription, status="canceled")
     stripe.deliver()
@@ -102,3 +101,22 @@ def test_doctor_names_a_missing_or_wrong_key(stripe, settings, key, problem):
     settings.STRIPE_SECRET_KEY = key
     with pytest.raises(CheckFailed, match=problem):
         check_stripe()
+
+
+def test_own_numbers_lapse_with_their_plan_and_return_with_it(customer, stripe):
+    def budget():
+        return customer.admin.ok("GET", "usage/")["token_allowance"]
+
+    set_plan(customer, "free", "--tokens", "500000")
+    subscription = buy(stripe, customer)
+    assert budget() == 100_000_000
+
+    assert "Stripe can still change this plan" in set_plan(customer, "business", "--tokens", "7000000000")
+    stripe.change(subscription, status="paused")
+    stripe.deliver()
+    assert budget() == 500_000
+
+    stripe.change(subscription, status="active")
+    stripe.deliver()
+    assert budget() == 7_000_000_000
+    assert "Its own budget of 7,000,000,000 is removed" in set_plan(customer, "business")

@@ -80,7 +80,7 @@ def test_once_it_is_spent_no_door_calls_the_model_and_the_message_is_kept(org, m
     chat = member.conversation()
     refused = member.ask("@assistant More?", chat)
     assert (refused["status"], codes(refused)) == ("failed", ["token_limit"])
-    assert "The operator can raise it" in refused["notices"][0]["detail"]
+    assert "An org admin can ask the operator to raise it" in refused["notices"][0]["detail"]
     response = complete(member)
     assert (response.status_code, response.json()["error"]["code"]) == (429, "token_limit")
     assert Study(member).ended()["notice"]["code"] == "token_limit" and calls(model) == 2
@@ -191,3 +191,38 @@ def test_the_home_and_the_operator_show_the_cost_where_it_is_known(org, admin, m
         assert f"{label} 20% cached{cost} 1,350,000" in home
     listed = words(operator_pages().get(f"/admin/orgs/organization/?q={org.slug}"))
     assert f"Business {cost[2:] or 'price not known'} 1,350,000" in listed
+
+
+def test_the_shared_budget_is_warned_of(server, model, mailoutbox):
+    email = f"{secrets.token_hex(4)}@example.com"
+    model.usage = lambda body: (85_000, 0, 1)
+    for org in (free_org(server, email), free_org(server, email)):
+        org.admin.ask("Hi")
+
+    warn_admins()
+
+    assert ["80%" in each.subject and "170,002" in each.body for each in mailoutbox if email in each.to] == [
+        True
+    ] * 2
+
+
+def test_deleting_an_organization_does_not_lose_what_its_running_reply_used(server, model, gate):
+    email = f"{secrets.token_hex(4)}@example.com"
+    deleted, kept = free_org(server, email), free_org(server, email)
+    model.will(["Some text. ", gate])
+    deleted.admin.first_text(deleted.admin.send("Hi"))
+
+    with deleted.scope():
+        delete_organization(actor=deleted.admin.member, typed_slug=deleted.slug)
+
+    eventually(lambda: used(kept.admin) > 0)
+
+
+def test_a_call_that_is_stopped_before_any_answer_is_counted(member, model, gate):
+    model.will(lambda body: gate.wait(10) and "Hi")
+    reply = member.send("Hi")
+    eventually(lambda: model.requests)
+
+    member.ok("POST", f"replies/{reply}/stop/")
+
+    assert member.wait(reply)["usage"]["input_tokens"] > 0 and used(member) > 0

@@ -14,6 +14,7 @@ from research.models import Watch
 from research.running import watches
 from research.tasks import advance
 from tests.fakes.model import call, offered, refusal, search
+from tests.own_models import use
 from tests.people import eventually
 from tests.research.helpers import asked, in_turn, report
 
@@ -285,3 +286,12 @@ def test_retention_counts_a_run_as_a_message(org, watched):
         Message.objects.update(created_at=long_ago)
         erase_expired()
         assert not Watch.objects.exists()
+
+
+def test_no_watch_is_made_on_a_page_before_a_change_of_model_is_confirmed(admin, member, watched, own):
+    use(admin, own)
+    fields = {"reply": watched.reply["id"], "every": "day"}
+
+    response = member.pages().post("/api/v1/watches/", fields, content_type="application/json")
+
+    assert response.status_code == 403 and "model has changed" in response.json()["detail"]

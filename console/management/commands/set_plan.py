@@ -46,15 +46,23 @@ class Command(base.Command):
                 self.stdout.write(f"{operator.org} is on the {subscription.plan} plan. Stripe sets it now.")
                 return
             earlier = Subscription.current()
-            # Naming its present plan takes it from Stripe, unless that is only to set or remove a number.
+            # Naming its present plan takes it from Stripe, unless that is only to set a number.
             subscription = set_plan(
                 actor=operator,
                 plan=base.find_plan(plan),
                 allowance=allowance,
                 tokens=tokens,
-                take_over=plan != Plan.FREE and not (gives_numbers or earlier.has_overrides),
+                take_over=plan != Plan.FREE and not gives_numbers,
             )
             self.describe(subscription, earlier.allowance_override)
+            if tokens is None and earlier.token_override is not None:
+                self.stdout.write(
+                    f"Its own budget of {earlier.token_override:,} is removed. --tokens sets one."
+                )
+            if subscription.can_buy:
+                self.stdout.write(
+                    "Stripe can still change this plan. These numbers apply only while it has it."
+                )
             if settings.STRIPE_SECRET_KEY and subscription.is_set_by_operator:
                 self.stdout.write(f"Stripe will not change this plan until `set_plan {slug} --stripe`.")
                 if warning := still_paying():
