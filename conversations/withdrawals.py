@@ -14,6 +14,9 @@ def withdraw(approvals: QuerySet[Approval], why: str) -> None:
 
 def withdraw_outdated(approvals: QuerySet[Approval]) -> int:
     """Returns how many are still pending."""
+    pending = approvals.filter(decision=Approval.PENDING)
+    if not pending.exists():  # Every page asks, and building the query below takes a sixth of its time.
+        return 0
     files = File.objects.filter(
         project=OuterRef("reply__message__conversation__project"), path=OuterRef("path"), deleted=False
     )
@@ -33,7 +36,7 @@ def withdraw_outdated(approvals: QuerySet[Approval]) -> int:
         default=Value(""),
         output_field=TextField(),
     )
-    judged = list(approvals.filter(decision=Approval.PENDING).annotate(why=obstacle).values_list("id", "why"))
+    judged = list(pending.annotate(why=obstacle).values_list("id", "why"))
     for why in {why for _, why in judged if why}:
         withdraw(Approval.objects.filter(id__in=[id for id, reason in judged if reason == why]), why)
     return sum(not why for _, why in judged)

@@ -137,20 +137,20 @@ def test_larger_projects_cost_no_extra_queries(project, org, admin, model, queri
     project.put("a.md", "Last")
     pages, inside = admin.pages(), project.page
     expected = {
-        "/projects/": 10,
-        inside: 12,
-        f"{inside}settings/": 15,
-        f"{inside}files/": 10,
-        f"{inside}files/?sort=name": 10,
-        f"{inside}files/?q=text": 12,
-        f"{inside}file/a.md": 13,
-        f"{inside}move/a.md": 12,
-        f"{inside}history/a.md": 15,
-        f"/c/{project.conversation}/": 22,
-        "/inbox/": 15,
+        "/projects/": 11,
+        inside: 13,
+        f"{inside}settings/": 16,
+        f"{inside}files/": 11,
+        f"{inside}files/?sort=name": 11,
+        f"{inside}files/?q=text": 13,
+        f"{inside}file/a.md": 14,
+        f"{inside}move/a.md": 13,
+        f"{inside}history/a.md": 16,
+        f"/c/{project.conversation}/": 24,
+        "/inbox/": 17,
         "/api/v1/projects/": 4,
         f"/api/v1/{project.api}files/": 3,
-        "/api/v1/approvals/": 3,
+        "/api/v1/approvals/": 4,
     }
 
     def cost(path):
