@@ -34,9 +34,13 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--only-database"):
-        items[:] = [
-            each for each in items if "database" in each.fixturenames or each.path.parent.name == "upgrade"
-        ]
+        items[:] = filter(depends_on_the_database, items)
+
+
+def depends_on_the_database(item):
+    """What is stored is the same whichever API the model is called by."""
+    api = item.callspec.params.get("api", "chat") if hasattr(item, "callspec") else "chat"
+    return api == "chat" and ("database" in item.fixturenames or item.path.parent.name == "upgrade")
 
 
 @pytest.fixture(scope="session")

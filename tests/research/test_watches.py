@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 
 from conversations.models import Conversation, Message
@@ -159,9 +160,13 @@ def test_a_follow_up_is_asked_again_with_what_led_to_it_and_reads_no_kept_copy(m
 
 
 def test_it_runs_once_for_a_due_time_however_late_or_often_beat_fires(org, watched):
+    def beat(_):
+        advance()
+        connection.close()
+
     make_due(org, ago=timedelta(days=3))
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: advance(), range(8)))
+        list(pool.map(beat, range(8)))
     watched.settled()
     advance()
 
