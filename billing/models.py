@@ -1,10 +1,10 @@
 from uuid import UUID
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, RegexValidator
 from django.db import models
 
+from billing.payments import stripe_api
 from orgs.models import OrgOwned, UUIDModel
 
 
@@ -95,7 +95,7 @@ class Subscription(OrgOwned):
 
     @property
     def can_buy(self) -> bool:
-        return bool(settings.STRIPE_SECRET_KEY and not self.is_set_by_operator)
+        return stripe_api.is_set_up() and not self.is_set_by_operator
 
     @property
     def allowance(self) -> int:

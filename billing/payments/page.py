@@ -63,7 +63,7 @@ def _show(request: MemberRequest) -> HttpResponse:
         bought=bought,
         plans=Plan.objects.filter(is_public | Q(id=subscription.plan_id)),
         is_selling=is_selling,
-        can_buy=is_selling and not subscription.is_set_by_operator,
+        can_buy=subscription.can_buy,
         has_portal=is_selling and StripeCustomer.objects.exists(),
         has_had_trial=checkout.has_had_trial(),
         is_waiting=is_waiting,
