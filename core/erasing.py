@@ -32,7 +32,10 @@ def delete_in_batches(rows: QuerySet[Any], *, last: Collection[type[models.Model
         return
     relations: Any = get_candidate_relations_to_delete(rows.model._meta)
     for relation in relations:
-        if relation.on_delete is models.CASCADE and relation.related_model not in last:
+        is_last = relation.related_model in last or getattr(
+            relation.related_model, "is_erased_with_owner", False
+        )
+        if relation.on_delete is models.CASCADE and not is_last:
             owned = {f"{relation.field.name}__in": rows.values("pk")}
             delete_in_batches(relation.related_model._base_manager.filter(**owned))
 

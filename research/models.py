@@ -136,6 +136,9 @@ class Step(OrgOwned):
 
     ACTIVE = (Status.WAITING, Status.RUNNING)
 
+    # If the running ones went first, the waiting ones would begin in their place.
+    is_erased_with_owner = True
+
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="steps")
     watch = models.ForeignKey(Watch, models.CASCADE, null=True, related_name="runs")
     role = models.CharField(max_length=10, choices=Role)

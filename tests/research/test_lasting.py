@@ -5,10 +5,12 @@ from datetime import timedelta
 from django.utils import timezone
 
 from conversations.engine.runner import runner
-from conversations.models import Message, Reply
+from conversations.models import Conversation, Message, Reply
+from core import erasing
 from research.models import Step
 from research.models import Study as StoredStudy
 from research.running import steps
+from research.running.steps import begin_next
 from research.tasks import advance
 from tests.fakes.brave import error
 from tests.fakes.model import search
@@ -217,3 +219,18 @@ def test_with_no_model_the_offline_index_is_quoted(org, member, script, settings
     done = grid.run()
     assert (done["rows"], done["columns"]) == (["gzip", "bz2", "lzma"], ["compression", "files"])
     assert [each["support"] for each in done["cells"]] == ["found"] * 6 and "each cell quotes" in grid.page
+
+
+def test_no_step_begins_between_the_batches_of_an_erasure(org, member, script, monkeypatch):
+    script.waiting = set(NAMES)
+    study = report(member, *NAMES).do("start")
+    eventually(lambda: len(script.searched) == 6)
+    begun = []
+    monkeypatch.setattr(erasing, "let_others_write", lambda: begun.append(begin_next(study.id, None)))
+
+    with org.scope():
+        erasing.erase(Conversation.objects.filter(id=study.conversation))
+
+    script.open.set()
+    eventually(lambda: not runner.jobs)
+    assert begun and not any(begun)
