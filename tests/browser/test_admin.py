@@ -26,6 +26,7 @@ def test_a_new_admin_gets_from_off_to_a_first_cited_answer(new_org, page_of):
     click(page, "Ask @researcher", "link")
     say(page, "What is tea?")
     expect(page.get_by_text("Tea is a drink").first).to_be_visible()
+    page.locator(".sources summary").click()
     expect(page.locator('a[href="https://a.example/tea"]').first).to_be_visible()
 
 

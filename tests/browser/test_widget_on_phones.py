@@ -46,7 +46,8 @@ def test_widget_has_its_usual_size_and_fills_the_screen_either_way_up(shop, scre
     page.get_by_role("button").tap()
     expect(page.locator("iframe")).to_be_visible()
     chat = page.frame_locator("iframe")
-    test_widget.ask(chat)
+    chat.locator("textarea").fill("What is tea?")
+    chat.get_by_role("button", name="Send").tap()  # On a touch screen, Enter adds a line.
 
     expect(chat.locator(".prose")).to_have_text("Tea is a drink.")
     assert_fills_the_screen(page, screen)

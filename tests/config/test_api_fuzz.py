@@ -19,7 +19,9 @@ FUZZ = settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_
 
 
 def deletions_last(operation):
-    return (operation.method == "delete", -len(operation.path))
+    holds_other_rows = operation.path.endswith(("conversations/{id}/", "projects/{id}/"))
+    is_deletion = operation.method == "delete"
+    return (is_deletion, is_deletion and holds_other_rows, -len(operation.path))
 
 
 def test_generated_requests_get_no_500_and_no_answer_outside_the_schema(org, model, crm, settings, dead_url):  # noqa: F811

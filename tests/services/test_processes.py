@@ -19,6 +19,8 @@ from django.conf import settings as django
 from django.db import connection
 from redis import Redis
 
+from billing.models import FreeTokens
+from billing.tallies import this_month
 from console.management.commands.dump import LEFT_OUT
 from conversations.models import Reply
 from orgs.models import Receipt
@@ -242,6 +244,7 @@ def test_every_row_moves_from_sqlite_to_postgresql(cluster, installation, org, d
     with_second_factor(owner)
     address, _ = EmailAddress.objects.get_or_create(user=owner.member.user, email=owner.email)
     EmailConfirmation.create(address)
+    FreeTokens.objects.get_or_create(month=this_month(), founder="a founder", defaults={"tokens": 5})
     before = tables(cluster.settings["DATABASE_URL"])
     assert [name for name, rows in before.items() if not rows] == []
     postgres = {"DATABASE_URL": database_url}
