@@ -4,7 +4,6 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, RegexValidator
 from django.db import models
 
-from billing.payments import stripe_api
 from orgs.models import OrgOwned, UUIDModel
 
 
@@ -92,10 +91,6 @@ class Subscription(OrgOwned):
     def is_set_by_operator(self) -> bool:
         """If so, Stripe does not change the plan. Only the operator creates an organization above Free."""
         return self.set_by == self.SetBy.OPERATOR if self.set_by else self.plan.slug != Plan.FREE
-
-    @property
-    def can_buy(self) -> bool:
-        return stripe_api.is_set_up() and not self.is_set_by_operator
 
     @property
     def allowance(self) -> int:

@@ -16,6 +16,7 @@ from django.utils.crypto import salted_hmac
 
 from billing.allowance import reset_notice
 from billing.models import FreeTokens, Plan, Subscription, TokenTally
+from billing.payments.checkout import can_buy
 from billing.tallies import KEY, this_month
 from core.counters import add_up
 from orgs.models import Member
@@ -83,7 +84,7 @@ class Budget:
         use = self.use()
         if use.allowance is not None and use.used >= use.allowance:
             shared = ", which it shares with its founder's other Free organizations" if use.is_shared else ""
-            can_upgrade = self.subscription.can_buy and self.subscription.token_override is None
+            can_upgrade = can_buy(self.subscription) and self.subscription.token_override is None
             who = (
                 "An org admin can upgrade the plan"
                 if can_upgrade

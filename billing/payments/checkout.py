@@ -15,6 +15,10 @@ def is_for_sale(plan: Plan) -> bool:
     return stripe_api.is_set_up() and bool(plan.stripe_price_id)
 
 
+def can_buy(subscription: Subscription) -> bool:
+    return stripe_api.is_set_up() and not subscription.is_set_by_operator
+
+
 def has_had_trial() -> bool:
     return StripeSubscription.objects.filter(had_trial=True).exists()
 

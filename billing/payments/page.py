@@ -63,7 +63,7 @@ def _show(request: MemberRequest) -> HttpResponse:
         bought=bought,
         plans=Plan.objects.filter(is_public | Q(id=subscription.plan_id)),
         is_selling=is_selling,
-        can_buy=subscription.can_buy,
+        can_buy=checkout.can_buy(subscription),
         has_portal=is_selling and StripeCustomer.objects.exists(),
         has_had_trial=checkout.has_had_trial(),
         is_waiting=is_waiting,

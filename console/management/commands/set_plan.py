@@ -7,6 +7,7 @@ from django_scopes import scope
 
 from billing.actions import set_plan
 from billing.models import Plan, Subscription
+from billing.payments.checkout import can_buy
 from billing.payments.subscriptions import hand_back_to_stripe, still_paying
 from console.management import base
 from orgs.models import Member
@@ -59,7 +60,7 @@ class Command(base.Command):
                 self.stdout.write(
                     f"Its own budget of {earlier.token_override:,} is removed. --tokens sets one."
                 )
-            if subscription.can_buy:
+            if can_buy(subscription):
                 self.stdout.write(
                     "Stripe can still change this plan. These numbers apply only while it has it."
                 )
