@@ -35,6 +35,13 @@ def assert_fills_the_screen(page, screen):
     assert page.locator("iframe").evaluate(ON_SCREEN) == pytest.approx([0, 0, *screen.values()], abs=2)
 
 
+def tap_in_frame(page, button):
+    """Playwright's own tap misses in a frame that is scaled. This one fills the screen."""
+    x, y, width, height = button.evaluate(ON_SCREEN)
+    scale = page.evaluate("visualViewport.scale")
+    page.touchscreen.tap((x + width / 2) / scale, (y + height / 2) / scale)
+
+
 @pytest.mark.parametrize(
     ("screen", "turned"), [(PHONE, LANDSCAPE), (LANDSCAPE, PHONE)], ids=["upright", "sideways"]
 )
@@ -47,7 +54,8 @@ def test_widget_has_its_usual_size_and_fills_the_screen_either_way_up(shop, scre
     expect(page.locator("iframe")).to_be_visible()
     chat = page.frame_locator("iframe")
     chat.locator("textarea").fill("What is tea?")
-    chat.get_by_role("button", name="Send").tap()  # On a touch screen, Enter adds a line.
+    assert_fills_the_screen(page, screen)
+    tap_in_frame(page, chat.get_by_role("button", name="Send"))  # On a touch screen, Enter adds a line.
 
     expect(chat.locator(".prose")).to_have_text("Tea is a drink.")
     assert_fills_the_screen(page, screen)
